@@ -1,0 +1,2 @@
+if (process.env.TF_PLUGIN_MAGIC_COOKIE) void import("./serve.ts");
+else void import("./cli/run.ts").then(({ runCommandLine }) => runCommandLine(process.argv.slice(2)));

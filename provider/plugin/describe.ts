@@ -1,0 +1,60 @@
+import { type Block, type FunctionSignature, flagsOf, type ValueType } from "../../schema/block.ts";
+import * as wire from "../../schema/wire/generated/tfplugin6.ts";
+import type { Catalogue } from "./api.ts";
+
+const descriptionKind = wire.StringKind.MARKDOWN;
+
+export function describeProvider(catalogue: Catalogue, stateVersions: Record<string, number>): wire.ProviderSchema {
+  const schemas = (blocks: Record<string, Block>, versions: Record<string, number> = {}): Record<string, wire.Schema> =>
+    Object.fromEntries(
+      Object.entries(blocks).map(([name, block]) => [
+        name,
+        { version: versions[name] ?? 0, block: describeBlock(block) },
+      ]),
+    );
+  return {
+    provider: { version: 0, block: describeBlock(catalogue.provider) },
+    resourceSchemas: schemas(catalogue.resources, stateVersions),
+    dataSourceSchemas: schemas(catalogue.dataSources),
+    ephemeralResourceSchemas: schemas(catalogue.ephemeralResources),
+    functions: Object.fromEntries(
+      Object.entries(catalogue.functions).map(([name, signature]) => [name, describeFunction(signature)]),
+    ),
+    serverCapabilities: { planDestroy: true, getProviderSchemaOptional: true, moveResourceState: true },
+  };
+}
+
+function describeBlock(block: Block): wire.Block {
+  return {
+    description: block.description,
+    descriptionKind,
+    attributes: Object.entries(block.attributes).map(([name, attribute]) => ({
+      name,
+      type: describeType(attribute.type),
+      description: attribute.description,
+      descriptionKind,
+      sensitive: attribute.sensitive ?? false,
+      writeOnly: attribute.writeOnly ?? false,
+      ...flagsOf(attribute),
+    })),
+    blockTypes: Object.entries(block.blocks ?? {}).map(([typeName, nested]) => ({
+      typeName,
+      block: describeBlock(nested),
+      nesting: wire.NestedBlock_Nesting.SINGLE,
+    })),
+  };
+}
+
+function describeFunction({ summary, description, parameter, returns }: FunctionSignature): wire.FunctionSignature {
+  return {
+    summary,
+    description,
+    descriptionKind,
+    parameters: [{ ...parameter, type: describeType(parameter.type) }],
+    result: { type: describeType(returns) },
+  };
+}
+
+function describeType(type: ValueType): Buffer {
+  return Buffer.from(JSON.stringify(type));
+}

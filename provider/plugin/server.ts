@@ -1,0 +1,48 @@
+import { X509Certificate } from "node:crypto";
+import { promisify } from "node:util";
+import { type handleUnaryCall, Server, ServerCredentials } from "@grpc/grpc-js";
+import { ProviderService } from "../../schema/wire/generated/tfplugin6.ts";
+import type { Calls } from "./calls.ts";
+import { createCertificate } from "./certificate.ts";
+
+const MAX_MESSAGE_BYTES = 1024 * 1024 * 1024;
+const PARENT_CHECK_MS = 200;
+const ANSWER_FLUSH_MS = 3;
+
+/** Serves `calls` on a unix socket, prints the handshake, and exits when Terraform says so or dies. */
+export async function serve(calls: Calls, socketPath: string, clientCertificate: string): Promise<void> {
+  const server = new Server({
+    "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
+    "grpc.max_send_message_length": MAX_MESSAGE_BYTES,
+    "grpc.enable_channelz": 0,
+  });
+  server.addService(
+    ProviderService,
+    Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, unary(call)])),
+  );
+  const shutDown: handleUnaryCall<unknown, null> = (_call, respond) => {
+    respond(null, null);
+    setTimeout(() => process.exit(0), ANSWER_FLUSH_MS);
+  };
+  server.register("/plugin.GRPCController/Shutdown", shutDown, () => Buffer.alloc(0), String, "unary");
+
+  const { der, keyPem } = createCertificate();
+  const identity = { private_key: Buffer.from(keyPem), cert_chain: Buffer.from(new X509Certificate(der).toString()) };
+  const credentials = ServerCredentials.createSsl(Buffer.from(clientCertificate), [identity], true);
+  await promisify(server.bindAsync.bind(server))(`unix:${socketPath}`, credentials);
+
+  followParent();
+  process.stdout.write(`1|6|unix|${socketPath}|grpc|${der.toString("base64").replace(/=+$/, "")}\n`);
+}
+
+function unary(call: (request: never) => Promise<unknown>): handleUnaryCall<unknown, unknown> {
+  return ({ request }, respond) => void call(request as never).then((response) => respond(null, response), respond);
+}
+
+function followParent(): void {
+  // A terminal or a CI runner signals the whole process group. Terraform then sends StopProvider, and waits for state.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => process.exit(1));
+  const parent = process.ppid;
+  setInterval(() => process.ppid !== parent && process.exit(1), PARENT_CHECK_MS);
+}

@@ -1,0 +1,101 @@
+import { Decoder, Encoder, ExtData } from "@msgpack/msgpack";
+import type { DynamicValue, ValueType } from "../../schema/block.ts";
+
+/** An attribute that is not wholly known yet. It keeps its wire form, because a plan must echo that exactly. */
+export class Unknown {
+  constructor(readonly partial: unknown = new ExtData(0, new Uint8Array(1))) {}
+}
+
+export type Pending<T> = { [K in keyof T]: T[K] | Unknown };
+
+export function known<T>(value: T | Unknown): T | undefined {
+  return value instanceof Unknown ? undefined : value;
+}
+
+export function isWhollyKnown<T extends object>(values: Pending<T>): values is Pending<T> & T {
+  return !Object.values(values).some((value) => value instanceof Unknown);
+}
+
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+// The decoder refuses the key "__proto__". Keys pass it with a prefix, which `fromWire` takes off.
+const keyDecoder = {
+  canBeCached: (): boolean => true,
+  decode: (bytes: Uint8Array, start: number, length: number): string =>
+    `.${utf8.decode(bytes.subarray(start, start + length))}`,
+};
+const decoder = new Decoder({ useBigInt64: true, keyDecoder });
+const encoder = new Encoder({ maxDepth: 1000 });
+
+export function decodeValue(bytes: Uint8Array | undefined, type: ValueType): unknown {
+  return bytes?.length ? fromWire(decoder.decode(bytes), type) : null;
+}
+
+/** Decodes an object. An attribute that holds an unknown value at any depth becomes one `Unknown`. */
+export function decodeBlock(bytes: Uint8Array | undefined, type: ValueType): unknown {
+  const block = decodeValue(bytes, type);
+  return block === null ? null : mapValues(block, (value) => (holdsUnknown(value) ? new Unknown(value) : value));
+}
+
+export function encodeValue(value: unknown, type: ValueType): Buffer {
+  return Buffer.from(encoder.encodeSharedRef(toWire(value, type)));
+}
+
+function holdsUnknown(value: unknown): boolean {
+  return value instanceof ExtData || (typeof value === "object" && Object.values(value ?? {}).some(holdsUnknown));
+}
+
+function mapValues(object: unknown, change: (value: unknown, key: string) => unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(object as object).map(([key, value]) => [key, change(value, key)]));
+}
+
+function fromWire(value: unknown, type: ValueType): unknown {
+  if (value === null || value instanceof ExtData || type === "string" || type === "bool") return value;
+  if (type === "number") return exactNumber(value as number | bigint | string);
+  if (type === "dynamic") {
+    const [actualType, actual] = value as [Uint8Array, unknown];
+    return fromWire(actual, JSON.parse(utf8.decode(actualType)));
+  }
+  if (Array.isArray(value)) return value.map((item, index) => fromWire(item, memberType(type, index)));
+  return Object.fromEntries(
+    Object.entries(value as object).map(([key, item]) => [
+      key.slice(1),
+      fromWire(item, memberType(type, key.slice(1))),
+    ]),
+  );
+}
+
+function toWire(value: unknown, type: ValueType): unknown {
+  if (value instanceof Unknown) return toWire(value.partial, type);
+  if (value === null || value === undefined || value instanceof ExtData) return value ?? null;
+  if (type === "dynamic") {
+    const actualType = typeOf(value as DynamicValue);
+    return [Buffer.from(JSON.stringify(actualType).normalize()), toWire(value, actualType)];
+  }
+  if (type === "string") return (value as string).normalize();
+  if (type === "bool") return value;
+  // As text, 0.1 is the number that HCL's 0.1 is, and integers keep every digit.
+  if (type === "number") return Number.isSafeInteger(value) ? value : String(value);
+  if (Array.isArray(value)) return value.map((item, index) => toWire(item, memberType(type, index)));
+  const keys = Object.keys(type[0] === "object" ? type[1] : (value as object));
+  const members = value as Record<string, unknown>;
+  return Object.fromEntries(keys.map((key) => [key.normalize(), toWire(members[key], memberType(type, key))]));
+}
+
+function memberType(type: Exclude<ValueType, string>, member: string | number): ValueType {
+  if (type[0] === "object" || type[0] === "tuple") return (type[1] as Record<string, ValueType>)[member] ?? "dynamic";
+  return type[1];
+}
+
+function exactNumber(value: number | bigint | string): number | bigint {
+  const rounded = Number(value);
+  return Number.isSafeInteger(rounded) || !/^-?\d+$/.test(String(value)) ? rounded : BigInt(value);
+}
+
+function typeOf(value: DynamicValue): ValueType {
+  if (value === null) return "dynamic";
+  if (typeof value === "string") return "string";
+  if (typeof value === "boolean") return "bool";
+  if (typeof value !== "object") return "number";
+  if (Array.isArray(value)) return ["tuple", value.map(typeOf)];
+  return ["object", mapValues(value, (item) => typeOf(item as DynamicValue)) as Record<string, ValueType>];
+}

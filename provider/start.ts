@@ -1,0 +1,2 @@
+// Loads the plugin bundle that lies beside this file.
+require("./provider.cjs");

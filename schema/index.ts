@@ -1,0 +1,16 @@
+import { functionSignatures } from "./functions.ts";
+import { manifestBlock } from "./manifest.ts";
+import { objectBlock } from "./object.ts";
+import { providerBlock } from "./provider.ts";
+import { renderBlock } from "./render.ts";
+
+export const DEFAULT_SOURCE = "terraform.local/local/k8s";
+
+/** Everything that the provider offers, for the generators of reference pages and bindings. */
+export const catalogue = {
+  provider: providerBlock,
+  resources: { k8s_manifest: manifestBlock },
+  dataSources: { k8s_object: objectBlock, k8s_render: renderBlock },
+  ephemeralResources: { k8s_object: objectBlock },
+  functions: functionSignatures,
+} as const;

@@ -1,0 +1,86 @@
+import type { Block, Values } from "./block.ts";
+
+/** Raise this, and add a step to provider/resources/manifest/upgrade.ts, when stored state changes its meaning. */
+export const MANIFEST_STATE_VERSION = 1;
+
+const strings = ["list", "string"] as const;
+
+export const manifestBlock = {
+  description: "Any number of Kubernetes objects, applied in order with kubectl.",
+  attributes: {
+    content: {
+      type: "string",
+      sensitive: true,
+      description: "YAML or JSON documents. Lists and JSON arrays are unpacked. Zero documents is valid.",
+    },
+    content_wo: {
+      type: "string",
+      sensitive: true,
+      writeOnly: true,
+      description:
+        "Alternative to `content` that is never stored. It is applied when `content_wo_version` changes or an object is missing. Refresh checks only that its objects exist.",
+    },
+    content_wo_version: { type: "string", description: "Change it to apply `content_wo` again." },
+    namespace: {
+      type: "string",
+      // An import fills it in, so that a configuration with or without it can plan nothing.
+      use: "defaulted",
+      description: "For namespaced objects that name none. Default: the context's, at the time the object is created.",
+    },
+    wait: { type: "bool", use: "defaulted", description: "Wait until written objects are ready. Default: `true`." },
+    wait_for: {
+      type: ["map", "string"],
+      description:
+        'Maps a selector to what `kubectl wait --for` takes, or to `"none"`. It replaces the default readiness of those objects, and holds even with `wait = false`.',
+    },
+    ignore_fields: {
+      type: strings,
+      description:
+        'Fields that are set at creation, then neither shown, compared nor rewritten. With `"*"`, objects are created, then left to others.',
+    },
+    sensitive_fields: { type: strings, description: 'More fields to mask. `"*"` masks all.' },
+    sensitive_values: { type: strings, sensitive: true, description: "Strings to mask wherever they occur." },
+    keep: { type: strings, description: "Selectors of objects to release instead of deleting." },
+    allow_prune: {
+      type: strings,
+      description: "Selectors of Namespaces, CRDs, volumes and claims that an update may delete.",
+    },
+    allow_recreate: {
+      type: strings,
+      description: "Selectors of objects that may be deleted and created again when an immutable field changes.",
+    },
+    cascade: { type: "string", description: 'As kubectl\'s: `"background"` (default), `"foreground"` or `"orphan"`.' },
+    app: { type: "string", description: "Records the objects in the cluster as an application of this name." },
+    take_ownership: { type: "bool", description: "Take over objects that belong to another application." },
+    server_side: { type: "bool", description: "Use server-side apply for every object." },
+    force_conflicts: { type: "bool", description: "With `server_side`, take fields from other managers." },
+    field_manager: { type: "string", description: "The manager name that the server records. Default: kubectl's." },
+    id: { type: "string", use: "computed", description: "Random. The owner annotation of each object holds it." },
+    manifests: {
+      type: ["map", "string"],
+      use: "computed",
+      description: "Each object as masked JSON, by `kind[.group]/[namespace/]name`. Read the plan here.",
+    },
+    inventory: {
+      type: [
+        "list",
+        ["object", { api_version: "string", kind: "string", namespace: "string", name: "string", uid: "string" }],
+      ],
+      use: "computed",
+      description:
+        "The objects in the cluster. `namespace` is empty for cluster-scoped ones. Unknown in any plan that changes something.",
+    },
+  },
+  blocks: {
+    timeouts: {
+      description: 'Durations such as `"90s"` or `"1h30m"`. Default: 10 minutes each.',
+      attributes: {
+        create: { type: "string", description: "Limit for creating and waiting." },
+        update: { type: "string", description: "Limit for updating, waiting and pruning." },
+        delete: { type: "string", description: "Limit for destroying." },
+      },
+    },
+  },
+} as const satisfies Block;
+
+export type ManifestValues = Values<typeof manifestBlock>;

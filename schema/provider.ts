@@ -1,0 +1,34 @@
+import type { Block, Values } from "./block.ts";
+
+export const providerBlock = {
+  description: "Applies raw Kubernetes manifests with kubectl.",
+  attributes: {
+    kubeconfig: { type: "string", description: "Path of the kubeconfig. `~` expands." },
+    config_path: { type: "string", description: "Another name for `kubeconfig`." },
+    kubeconfig_content: { type: "string", sensitive: true, description: "The text of a kubeconfig." },
+    kubeconfig_context: { type: "string", description: "The context to use. Default: the current one." },
+    config_context: { type: "string", description: "Another name for `kubeconfig_context`." },
+    host: { type: "string", description: "Address of the API server. With it, no kubeconfig is read." },
+    token: { type: "string", sensitive: true, description: "A bearer token." },
+    cluster_ca_certificate: { type: "string", description: "The cluster's certificate authority, as PEM." },
+    client_certificate: { type: "string", description: "A client certificate, as PEM." },
+    client_key: { type: "string", sensitive: true, description: "The client certificate's key, as PEM." },
+    insecure: { type: "bool", description: "Skip verifying the server's certificate." },
+    tls_server_name: { type: "string", description: "The name to expect in the server's certificate." },
+    proxy_url: { type: "string", description: "An `http`, `https` or `socks5` proxy for all requests." },
+    kubectl_path: { type: "string", description: "The kubectl to run. Default: `kubectl` on PATH." },
+  },
+  blocks: {
+    exec: {
+      description: "A credential plugin that kubectl runs.",
+      attributes: {
+        api_version: { type: "string", description: "Default: `client.authentication.k8s.io/v1beta1`." },
+        command: { type: "string", description: "The program. Required." },
+        args: { type: ["list", "string"], description: "Its arguments." },
+        env: { type: ["map", "string"], sensitive: true, description: "Variables added to its environment." },
+      },
+    },
+  },
+} as const satisfies Block;
+
+export type ProviderValues = Values<typeof providerBlock>;

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { execa } from "execa";
+import { ROOT } from "./paths.ts";
+
+/** Pinned conda-forge packages. Each set is one environment under .tools/. */
+export const TOOL_SETS = {
+  current: [
+    "terraform=1.15.5",
+    "opentofu=1.11.5",
+    "kubernetes-server=1.34.3",
+    "kubernetes-client=1.34.3",
+    "etcd=3.4.16",
+    "kubernetes-helm=4.2.0",
+    "jsonnet=0.22.0",
+    "cue=0.16.1",
+    "oras=1.2.3",
+    "crane=0.21.6",
+    "terraform-provider-kubectl=2.1.3",
+    "terraform-provider-kubernetes=3.1.0",
+  ],
+  oldest: ["terraform=1.5.7", "kubernetes-server=1.29.4", "kubernetes-client=1.29.4", "etcd=3.4.16"],
+} as const;
+
+export type ToolSet = keyof typeof TOOL_SETS;
+
+export const TOOL_SET: ToolSet = process.env.TOOL_SET === "oldest" ? "oldest" : "current";
+export const TOOLS = join(ROOT, ".tools", TOOL_SET);
+export const TOOLS_BIN = join(TOOLS, "bin");
+/** A filesystem mirror of the providers that this one is compared with. */
+export const PEER_MIRROR = join(TOOLS, "plugins");
+
+export function tool(name: string): string {
+  return join(TOOLS_BIN, name);
+}
+
+export async function installTools(): Promise<void> {
+  const packages = TOOL_SETS[TOOL_SET];
+  const stamp = join(TOOLS, "installed.txt");
+  if (existsSync(stamp) && (await readFile(stamp, "utf8")) === packages.join("\n")) return;
+  const manager = await findPackageManager();
+  console.log(`Installing pinned tools from conda-forge with ${manager}`);
+  await rm(TOOLS, { recursive: true, force: true });
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  await execa(manager, ["create", "--yes", "--quiet", "--prefix", TOOLS, ...channel, ...packages], {
+    stdio: "inherit",
+  });
+  await writeFile(stamp, packages.join("\n"));
+}
+
+async function findPackageManager(): Promise<string> {
+  for (const manager of ["micromamba", "mamba", "conda"]) {
+    if (!(await execa(manager, ["--version"], { reject: false })).failed) return manager;
+  }
+  throw new Error(
+    "Terraform, kubectl and the test control plane come from conda-forge. Put one of micromamba, mamba or conda on PATH.",
+  );
+}

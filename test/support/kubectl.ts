@@ -1,0 +1,36 @@
+import { execa } from "execa";
+import { inject } from "vitest";
+import { tool } from "../../scripts/tools.ts";
+
+/** The administrator's kubectl. Tests check the cluster through it, never through the provider's code. */
+export function createKubectl(cluster, namespace = "default") {
+  const run = (args, options = {}) =>
+    execa(tool("kubectl"), ["--kubeconfig", cluster.kubeconfig, "--namespace", namespace, ...args], {
+      env: inject("env"),
+      extendEnv: false,
+      ...options,
+    });
+  const kubectl = async (...args) => (await run(args)).stdout;
+  /** The object or list, or undefined if there is none. */
+  const get = async (...args) => {
+    const text = await kubectl("get", ...args, "--ignore-not-found", "-o", "json");
+    return text ? JSON.parse(text) : undefined;
+  };
+  return Object.assign(kubectl, {
+    run,
+    get,
+    uid: async (name) => (await get(name))?.metadata.uid,
+    names: async (...args) => (await kubectl("get", ...args, "-o", "name")).split("\n").filter(Boolean),
+    apply: (...objects) => run(["apply", "-f", "-"], { input: documents(...objects) }),
+    create: (...objects) => run(["create", "-f", "-"], { input: documents(...objects) }),
+    patch: (name, patch) => kubectl("patch", name, "--type=merge", "-p", JSON.stringify(patch)),
+    /** No pod runs here, so tests play the controller. */
+    setStatus: (name, status) =>
+      kubectl("patch", name, "--subresource=status", "--type=merge", "-p", JSON.stringify({ status })),
+  });
+}
+
+/** Objects and YAML texts as one content. */
+export function documents(...objects) {
+  return objects.map((object) => (typeof object === "string" ? object : JSON.stringify(object))).join("\n---\n");
+}
