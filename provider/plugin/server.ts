@@ -24,7 +24,7 @@ export async function serve(calls: Calls, socketPath: string, clientCertificate:
     respond(null, null);
     setTimeout(() => process.exit(0), ANSWER_FLUSH_MS);
   };
-  server.register("/plugin.GRPCController/Shutdown", shutDown, () => Buffer.alloc(0), String, "unary");
+  server.register("/plugin.GRPCController/Shutdown", shutDown, () => Buffer.alloc(0), Object, "unary");
 
   const { der, keyPem } = createCertificate();
   const identity = { private_key: Buffer.from(keyPem), cert_chain: Buffer.from(new X509Certificate(der).toString()) };
