@@ -43,6 +43,11 @@ export function stubOf({ apiVersion, kind, namespace, name }: Ref): KubeObject {
   return { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } };
 }
 
+export function withIdentityOf(object: KubeObject, fields: JsonObject): KubeObject {
+  const stub = stubOf(refOf(object));
+  return { ...fields, ...stub, metadata: { ...objectAt(fields, "metadata"), ...stub.metadata } };
+}
+
 export function uidOf(object: KubeObject): string {
   return textAt(object.metadata, "uid") ?? "";
 }

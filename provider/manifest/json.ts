@@ -56,6 +56,11 @@ export function mapObject(object: JsonObject, change: (value: Json, key: string)
   return copy;
 }
 
+export function withoutNulls(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  return isObject(value) ? mapObject(value, (member) => (member === null ? undefined : withoutNulls(member))) : value;
+}
+
 export function isEmpty(value: Json | undefined): boolean {
   return value === undefined || value === null || (typeof value === "object" && Object.keys(value).length === 0);
 }

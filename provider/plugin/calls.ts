@@ -40,12 +40,8 @@ export function createCalls<C extends Catalogue>(catalogue: C, provider: Impleme
       return {};
     },
     async configureProvider({ config }) {
-      try {
-        await provider.configure(decodeBlock(config?.msgpack, typeOfBlock(catalogue.provider)) as never);
-        return { diagnostics: [] };
-      } catch (error) {
-        return { diagnostics: encodeDiagnostics([diagnosticOf(error)]) };
-      }
+      provider.configure(decodeBlock(config?.msgpack, typeOfBlock(catalogue.provider)) as never);
+      return { diagnostics: [] };
     },
 
     validateResourceConfig: validateWith(resource),

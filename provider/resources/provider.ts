@@ -1,18 +1,27 @@
 import type { catalogue } from "../../schema/index.ts";
 import { MANIFEST_STATE_VERSION } from "../../schema/manifest.ts";
 import type { Implementation } from "../plugin/api.ts";
+import type { Session } from "./session.ts";
 
-const missing = (): Promise<never> => Promise.reject(new Error("not implemented"));
+type Provider = Implementation<typeof catalogue>;
 
-export function createProvider(): Implementation<typeof catalogue> {
+export function createProvider(): Provider {
   const stopping = new AbortController();
+  const session: Session = { config: undefined, stopped: stopping.signal };
+  const object = async (isEphemeral: boolean): ReturnType<Provider["dataSources"]["k8s_object"]> =>
+    (await import("./object.ts")).createObjectSource(session, isEphemeral);
   return {
     stateVersions: { k8s_manifest: MANIFEST_STATE_VERSION },
-    configure: async () => {},
+    configure(config) {
+      session.config = config;
+    },
     stop: () => stopping.abort(),
-    resources: { k8s_manifest: missing },
-    dataSources: { k8s_object: missing, k8s_render: missing },
-    ephemeralResources: { k8s_object: missing },
-    functions: missing,
+    resources: { k8s_manifest: async () => (await import("./manifest/resource.ts")).createManifestResource(session) },
+    dataSources: {
+      k8s_object: () => object(false),
+      k8s_render: () => Promise.reject(new Error("not implemented")),
+    },
+    ephemeralResources: { k8s_object: () => object(true) },
+    functions: async () => (await import("./functions.ts")).functions,
   };
 }

@@ -1,0 +1,56 @@
+import { groupKindOf, type KubeObject } from "../manifest/identity.ts";
+import { describeEnding, type ProgramResult, succeeded } from "../system/program.ts";
+import { ClusterError, failureFrom, hasCause, splitMessages } from "./failure.ts";
+import { indexNamedIn } from "./files.ts";
+
+/** Undefined is success. "unclear" means that the output does not say, and the object must run in a smaller batch. */
+export type Outcome = ClusterError | "unclear" | undefined;
+
+/** Works out from a command that ran with `-o name` what happened to each of its objects. */
+export function attributeOutcomes(objects: readonly KubeObject[], result: ProgramResult): Outcome[] {
+  if (succeeded(result)) return objects.map(() => undefined);
+
+  const messages = result.ending === "exited" ? splitMessages(result.stderr) : [];
+  const outcomes: Outcome[] = objects.map(() => "unclear");
+  const unnamed: string[] = [];
+  for (const message of messages) {
+    const index = indexNamedIn(message);
+    if (index === undefined) unnamed.push(message);
+    else outcomes[index] = failureFrom(message);
+  }
+
+  // Printed names lack the namespace, so namesakes have succeeded only if all of them are there.
+  const printed = countEach(result.stdout.split("\n"));
+  const nameOf = (object: KubeObject): string => `${groupKindOf(object)}/${object.metadata.name}`;
+  const candidates = countEach(objects.filter((_object, index) => outcomes[index] === "unclear").map(nameOf));
+  const open: number[] = [];
+  for (const [index, object] of objects.entries()) {
+    if (outcomes[index] !== "unclear") continue;
+    if (printed.get(nameOf(object)) === candidates.get(nameOf(object))) outcomes[index] = undefined;
+    else open.push(index);
+  }
+
+  const shared = sharedFailure(result, unnamed);
+  const concernsAll =
+    result.ending !== "exited" || hasCause(shared, "unreachable", "setup", "unauthorized", "unavailable");
+  // kubectl reports in the order of its files.
+  const isOnePerObject = unnamed.length === open.length && open.length > 1;
+  open.forEach((index, position) => {
+    if (isOnePerObject) outcomes[index] = failureFrom(unnamed[position] ?? "");
+    else if (open.length === 1 || (concernsAll && unnamed.length <= 1)) outcomes[index] = shared;
+  });
+  return outcomes;
+}
+
+function sharedFailure(result: ProgramResult, messages: string[]): ClusterError {
+  const ending = `kubectl ended without an answer (${describeEnding(result)}).`;
+  if (result.ending === "cancelled") return new ClusterError("cancelled", ending);
+  if (result.ending !== "exited") return new ClusterError("hung", ending);
+  return messages.length > 0 ? failureFrom(messages.join("\n")) : new ClusterError("other", ending);
+}
+
+function countEach(names: string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return counts;
+}

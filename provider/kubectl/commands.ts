@@ -1,0 +1,77 @@
+import { type KubeObject, type Ref, stubOf } from "../manifest/identity.ts";
+import { type Marks, metadataOf } from "../manifest/marks.ts";
+import { attributeOutcomes } from "./attribute.ts";
+import { Batcher } from "./batch.ts";
+import type { Connection } from "./connection.ts";
+import { hasCause } from "./failure.ts";
+import { runOnFiles } from "./files.ts";
+
+export interface ApplyMode {
+  serverSide: boolean;
+  forceConflicts: boolean;
+  fieldManager: string | null;
+}
+
+export function modeFlags({ serverSide, forceConflicts, fieldManager }: ApplyMode): string[] {
+  return [
+    ...(serverSide ? ["--server-side"] : []),
+    ...(serverSide && forceConflicts ? ["--force-conflicts"] : []),
+    ...(fieldManager ? [`--field-manager=${fieldManager}`] : []),
+  ];
+}
+
+/** The kubectl commands that write. Each takes one object, and runs in a batch with whatever else is waiting. */
+export class Commands {
+  private readonly batcher = new Batcher((args, objects, signal) => this.runBatch(args, objects, signal));
+
+  constructor(private readonly connection: Connection) {}
+
+  apply(object: KubeObject, mode: ApplyMode, signal: AbortSignal, flags: string[] = []): Promise<void> {
+    // With the default, kubectl parses the OpenAPI document again for each object. The merge is the same.
+    return this.batcher.submit(["apply", "--openapi-patch=false", ...modeFlags(mode), ...flags], object, signal);
+  }
+
+  dryRunApply(object: KubeObject, mode: ApplyMode, signal: AbortSignal): Promise<void> {
+    return this.apply(object, mode, signal, ["--dry-run=server"]);
+  }
+
+  setLastApplied(object: KubeObject, signal: AbortSignal): Promise<void> {
+    return this.batcher.submit(["apply", "set-last-applied", "--create-annotation"], object, signal);
+  }
+
+  /** Starts the deletion. kubectl's own waiting is throttled to five objects a second. */
+  delete(ref: Ref, cascade: string, signal: AbortSignal): Promise<void> {
+    const args = ["delete", "--wait=false", "--ignore-not-found", `--cascade=${cascade}`];
+    return this.batcher.submit(args, stubOf(ref), signal);
+  }
+
+  /** Changes this provider's marks on an object, and nothing else. */
+  async changeMarks(ref: Ref, from: Marks, to: Marks, signal: AbortSignal): Promise<void> {
+    // The owner goes last: while it is there, an interrupted release is tried again.
+    for (const [verb, section] of [
+      ["label", "labels"],
+      ["annotate", "annotations"],
+    ] as const) {
+      const changes = Object.entries(metadataOf(to)[section])
+        .filter(([key, value]) => value !== metadataOf(from)[section][key])
+        .map(([key, value]) => (value === undefined ? `${key}-` : `${key}=${value}`));
+      if (changes.length > 0) await this.batcher.submit([verb, "--overwrite", ...changes], stubOf(ref), signal);
+    }
+  }
+
+  private async runBatch(args: string[], objects: KubeObject[], signal: AbortSignal): Promise<(Error | undefined)[]> {
+    await Promise.all([this.connection.defaultNamespace(), this.connection.requireSupportedVersion()]);
+    const result = await runOnFiles(this.connection, [...args, "-o", "name"], objects, () => ({ signal }));
+    const outcomes = attributeOutcomes(objects, result);
+    if (outcomes.some((outcome) => hasCause(outcome, "kind not served"))) this.connection.dropDiscoveryCache();
+
+    // Every command here is safe to repeat.
+    const unclear = objects.filter((_object, index) => outcomes[index] === "unclear");
+    const half = Math.ceil(unclear.length / 2);
+    const repeated: (Error | undefined)[] = [];
+    for (const part of [unclear.slice(0, half), unclear.slice(half)]) {
+      if (part.length > 0) repeated.push(...(await this.runBatch(args, part, signal)));
+    }
+    return outcomes.map((outcome) => (outcome === "unclear" ? repeated.shift() : outcome));
+  }
+}

@@ -1,0 +1,138 @@
+import { groupOf, type Typed } from "../manifest/identity.ts";
+import { at, listAt, textAt } from "../manifest/json.ts";
+import type { Api } from "./api.ts";
+import { ClusterError, hasCause } from "./failure.ts";
+
+export interface ApiResource extends Typed {
+  plural: string;
+  /** Lower-case kind, plural, singular and short names. */
+  names: string[];
+  isNamespaced: boolean;
+  verbs: string[];
+}
+
+/** Which kinds the server has, from the server itself: kubectl's cache on disk can be stale. */
+export class Discovery {
+  private readonly versions = new Map<string, Promise<ApiResource[]>>();
+  private groups: Promise<Map<string, string[]>> | undefined;
+
+  constructor(private readonly api: Api) {}
+
+  /** The kind in exactly that version, or undefined if the server does not have it. */
+  async find({ apiVersion, kind }: Typed): Promise<ApiResource | undefined> {
+    return (await this.resourcesOf(apiVersion)).find((resource) => resource.kind === kind);
+  }
+
+  /** As `find`, falling back to the group's other versions, which serve the same objects. */
+  async findInAnyVersion(typed: Typed): Promise<ApiResource | undefined> {
+    const exact = typed.apiVersion.endsWith("/") ? undefined : await this.find(typed);
+    if (exact) return exact;
+    for (const apiVersion of (await this.groupVersions()).get(groupOf(typed)) ?? []) {
+      const found = await this.find({ apiVersion, kind: typed.kind });
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  async require(typed: Typed): Promise<ApiResource> {
+    const found = await this.find(typed);
+    if (found) return found;
+    const other = await this.findInAnyVersion(typed);
+    const hint = other ? `It serves ${other.apiVersion}.` : "Check the spelling, and that its CRD is installed.";
+    throw new ClusterError("kind not served", `The cluster has no kind ${typed.kind} in ${typed.apiVersion}. ${hint}`);
+  }
+
+  /** Every kind of some groups, each in its preferred version, and the groups that did not answer. */
+  async all(isWanted: (group: string) => boolean = () => true): Promise<{ found: ApiResource[]; failed: string[] }> {
+    const groups = [...(await this.groupVersions())].filter(([group]) => isWanted(group));
+    const failed: string[] = [];
+    const lists = await Promise.all(
+      groups
+        .flatMap(([, versions]) => versions)
+        .map((apiVersion) =>
+          this.resourcesOf(apiVersion).catch(() => {
+            failed.push(apiVersion);
+            return [];
+          }),
+        ),
+    );
+    const byKind = new Map<string, ApiResource>();
+    for (const resource of lists.flat()) {
+      const name = `${resource.kind}.${groupOf(resource)}`;
+      if (!byKind.has(name)) byKind.set(name, resource);
+    }
+    return { found: [...byKind.values()], failed };
+  }
+
+  /** Call when kinds may have come or gone. */
+  forget(): void {
+    this.versions.clear();
+    this.groups = undefined;
+  }
+
+  /** Call when a kind that is missing may have come since. */
+  async forgetUnlessKnown(typed: Typed): Promise<void> {
+    if (!(await this.findInAnyVersion(typed))) this.forget();
+  }
+
+  private resourcesOf(apiVersion: string): Promise<ApiResource[]> {
+    const known = this.versions.get(apiVersion);
+    if (known) return known;
+    const asked = this.api.get(versionPath(apiVersion)).then(
+      (list) =>
+        listAt(list, "resources").flatMap((entry) => {
+          const plural = textAt(entry, "name") ?? "";
+          const kind = textAt(entry, "kind") ?? "";
+          const names = [kind.toLowerCase(), plural, ...listAt(entry, "shortNames").map(String)];
+          const verbs = listAt(entry, "verbs").map(String);
+          const isNamespaced = at(entry, "namespaced") === true;
+          return plural.includes("/") ? [] : { apiVersion, kind, plural, names, verbs, isNamespaced };
+        }),
+      (error) => {
+        if (hasCause(error, "kind not served") && apiVersion !== "v1") return [];
+        this.versions.delete(apiVersion);
+        throw asUnreachable(error);
+      },
+    );
+    this.versions.set(apiVersion, asked);
+    return asked;
+  }
+
+  /** Each group's versions, the preferred one first. */
+  private groupVersions(): Promise<Map<string, string[]>> {
+    this.groups ??= this.api
+      .get("/apis")
+      .then((list) => {
+        if (list.kind !== "APIGroupList") throw new ClusterError("kind not served", "It lists no API groups.");
+        const groups = listAt(list, "groups").map((group): [string, string[]] => {
+          const versions = [at(group, "preferredVersion"), ...listAt(group, "versions")];
+          return [
+            textAt(group, "name") ?? "",
+            [...new Set(versions.flatMap((one) => textAt(one, "groupVersion") ?? []))],
+          ];
+        });
+        return new Map([["", ["v1"]], ...groups]);
+      })
+      .catch((error) => {
+        this.groups = undefined;
+        throw asUnreachable(error);
+      });
+    return this.groups;
+  }
+}
+
+/** A gateway that answers 404 to everything must not pass for a cluster in which everything is gone. */
+function asUnreachable(error: unknown): unknown {
+  if (!hasCause(error, "kind not served")) return error;
+  return new ClusterError("unreachable", error.detail, "The address does not lead to a Kubernetes API server");
+}
+
+function versionPath(apiVersion: string): string {
+  return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
+}
+
+/** With an empty namespace, the path that spans all namespaces. */
+export function collectionPath(resource: ApiResource, namespace: string): string {
+  const scope = resource.isNamespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+  return `${versionPath(resource.apiVersion)}${scope}/${resource.plural}`;
+}

@@ -1,0 +1,127 @@
+import { Problem } from "../manifest/problem.ts";
+
+/** What went wrong, as far as it decides what happens next. */
+export type Cause =
+  | "no kubeconfig yet"
+  | "setup"
+  | "unreachable"
+  | "hung"
+  | "unavailable"
+  | "webhook down"
+  | "unauthorized"
+  | "forbidden"
+  | "denied"
+  | "conflict"
+  | "field conflict"
+  | "terminating"
+  | "kind not served"
+  | "missing prerequisite"
+  | "not found"
+  | "exists"
+  | "allocated"
+  | "unknown field"
+  | "immutable"
+  | "invalid"
+  | "cancelled"
+  | "other";
+
+/** The first match decides. Messages of kubectl and of the API server both pass through here. */
+const CAUSES: readonly [Cause, RegExp][] = [
+  ["denied", /admission webhook "[^"]*" denied|ValidatingAdmissionPolicy '.*denied/],
+  ["unknown field", /strict decoding error|field not declared in schema|ValidationError\(.*unknown field/],
+  ["allocated", /provided (?:port|IP) is already allocated/],
+  // Some of these arrive as 500, though time does not cure them.
+  ["invalid", /\((?:Invalid|RequestEntityTooLarge)\)|" is invalid|^The request is invalid|cannot be handled as a/],
+  [
+    "invalid",
+    /failed to create typed patch object|cannot unmarshal|cannot convert|(?:request is|message) (?:too )?large/,
+  ],
+  ["invalid", /does not contain declared merge key|unrecognized type|quantities must match|illegal base64/],
+  ["webhook down", /failed calling webhook|conversion webhook for .* failed/],
+  ["setup", /x509: |tls: |getting credentials|exec plugin|HTTP response to HTTPS client|Proxy Authentication Required/],
+  ["unauthorized", /\(Unauthorized\)|must be logged in|asked for the client to provide credentials/],
+  ["terminating", /because it is being terminated|custom resource definition is terminating|object is being deleted/],
+  ["kind not served", /no matches for kind|could not find the requested resource|doesn't have a resource type/],
+  ["missing prerequisite", /namespaces "[^"]*" not found|error looking up service account|status unknown for quota/],
+  ["missing prerequisite", /roles\.rbac\.authorization\.k8s\.io "[^"]*" not found|no PriorityClass with name/],
+  ["forbidden", /\(Forbidden\)|is forbidden/],
+  ["field conflict", /Apply failed with \d+ conflict/],
+  ["exists", /\(AlreadyExists\)/],
+  ["conflict", /\(Conflict\)|the object has been modified/],
+  ["not found", /\(NotFound\)/],
+  ["unreachable", /connection refused|was refused|no such host|no route to host|network is unreachable|i\/o timeout/],
+  ["unreachable", /connection reset|broken pipe|\bEOF\b|handshake timeout|Unable to connect|dial tcp|proxyconnect/],
+  ["unreachable", /http2: |closed network connection|stream error|deadline exceeded|server closed idle connection/],
+  ["unavailable", /\((?:TooManyRequests|InternalError|ServiceUnavailable|Timeout|ServerTimeout)\)|too many requests/i],
+  ["unavailable", /unable to handle the request|an error on the server|Internal error|etcdserver:|is shutting down/],
+  ["unavailable", /failed to download openapi|unable to retrieve the complete list|^Error from server: /],
+];
+
+/** A change is immutable only if every cause that the server gives is one of these. */
+const IMMUTABLE = [
+  /is immutable/,
+  /may not change once set/,
+  /may not be changed in an update/,
+  /cannot change roleRef/,
+  /updates to \w+ are forbidden/,
+  /updates to statefulset spec for fields other than/,
+  /pod updates may not (?:change fields|add or remove containers)/,
+];
+
+const CAUSE_START =
+  /(?:^|[[*,] ?|: )(?=[\w.[\]/<>-]+: (?:Invalid value|Forbidden|Required value|Unsupported value|Duplicate value|Not found|Too long|Too many)\b)/m;
+
+export class ClusterError extends Problem {
+  constructor(
+    override readonly cause: Cause,
+    detail: string,
+    summary = "The cluster request failed",
+  ) {
+    super(summary, detail);
+  }
+}
+
+export function hasCause<C extends Cause>(error: unknown, ...causes: C[]): error is ClusterError & { cause: C } {
+  return error instanceof ClusterError && causes.includes(error.cause as C);
+}
+
+/** Classifies one error message, and cuts out the copies of the object that it holds. */
+export function failureFrom(message: string): ClusterError {
+  const text = withoutEchoes(message);
+  // The user's own values must not decide the cause.
+  const wording = text.replace(/(?<=value: )"(?:[^"\\]|\\.)*"/g, '""');
+  const [cause] = CAUSES.find(([, pattern]) => pattern.test(wording)) ?? ["other"];
+  const causes = wording.split(CAUSE_START).slice(1);
+  const isImmutable = causes.length > 0 && causes.every((one) => IMMUTABLE.some((pattern) => pattern.test(one)));
+  return new ClusterError(cause === "invalid" && isImmutable ? "immutable" : cause, text);
+}
+
+/** The errors in kubectl's standard error, without its warnings and log lines. */
+export function splitMessages(stderr: string): string[] {
+  return stderr
+    .replace(/^(?:Warning: |[IWE]\d{4} \d\d:\d\d:\d\d).*\n?/gm, "")
+    .split(
+      /^(?=Error from server|error[: ]|The \S+ (?:".*" )?is invalid|resource mapping not found|[Uu]nable to |Apply failed|[GP]\w+ "http)/m,
+    )
+    .map((message) => message.trim())
+    .filter(Boolean);
+}
+
+function withoutEchoes(message: string): string {
+  return (
+    message
+      .replace(
+        /error when (?:applying patch|creating patch with|retrieving current configuration of):\n.*?\n(?:for: |from server for: )"[^"]*":? /s,
+        "",
+      )
+      .replace(/(?:error when \w+|error validating|from) "[^"]*\.json":? ?/g, "")
+      .replace(/ ?"" is invalid: patch: Invalid value: "(?:[^"\\]|\\.)*": /, " ")
+      // Whole structs, as Go or JSON prints them, and the diff of a Pod's spec.
+      .replace(/(?<=Invalid value: )(?:[\w.[\]*&(]*\{.*?\}|\[.*?\])(?=: [a-z`])/g, "(…)")
+      .replace(/(?<=pod updates may not change fields other than [^\n]*)\n.*/s, "")
+      .replace(/\nPlease review the fields above.*/s, "")
+      .replace(/; if you choose to ignore these errors.*/s, "")
+      .replace(/^error: | (?= )/g, "")
+      .trim()
+  );
+}

@@ -1,0 +1,78 @@
+import { Agent, request } from "node:http";
+import { scratchPath } from "../system/janitor.ts";
+import { describeEnding } from "../system/program.ts";
+import type { Connection } from "./connection.ts";
+import { ClusterError } from "./failure.ts";
+
+const START_TIMEOUT_MS = 15_000;
+
+export interface Response {
+  status: number;
+  text: string;
+}
+
+/** One `kubectl proxy` on a socket in the private folder. It starts on first use, and again if it has died. */
+export class KubectlProxy {
+  private socket: Promise<string> | undefined;
+  private readonly agent = new Agent({ keepAlive: true });
+
+  constructor(private readonly connection: Connection) {}
+
+  /** Resolves once requests can be sent, and are sure to reach the configured cluster. */
+  async open(): Promise<string> {
+    this.socket ??= this.start();
+    const [context, socket] = await Promise.allSettled([this.connection.defaultNamespace(), this.socket]);
+    if (context.status === "rejected") throw context.reason;
+    if (socket.status === "rejected") throw socket.reason;
+    return socket.value;
+  }
+
+  async send(path: string, body: string | undefined, timeoutMs: number): Promise<Response> {
+    const socketPath = await this.open();
+    const headers = { host: "localhost", accept: "application/json", "content-type": "application/json" };
+    const method = body === undefined ? "GET" : "POST";
+    return new Promise((resolve, reject) => {
+      const fail = (error: Error): void => reject(new ClusterError("unreachable", error.message));
+      const outgoing = request({ socketPath, path, method, headers, agent: this.agent }, (incoming) => {
+        const chunks: Buffer[] = [];
+        incoming.on("data", (chunk) => chunks.push(chunk));
+        incoming.on("error", fail);
+        incoming.on("end", () => resolve({ status: incoming.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
+      });
+      outgoing.setTimeout(timeoutMs, () => outgoing.destroy(new Error("The API server did not answer in time.")));
+      outgoing.on("error", fail).end(body);
+    });
+  }
+
+  private start(): Promise<string> {
+    const socketPath = scratchPath("proxy.sock");
+    const args = [
+      "proxy",
+      `--unix-socket=${socketPath}`,
+      // The default refuses objects with names such as exec-x.
+      "--reject-paths=^$",
+      "--reject-methods=^(PUT|PATCH|DELETE)$",
+      "--append-server-path",
+    ];
+    const tooSlow = new AbortController();
+    const timer = setTimeout(() => tooSlow.abort(), START_TIMEOUT_MS);
+    return new Promise((resolve, reject) => {
+      const onOutput = (): void => {
+        clearTimeout(timer);
+        resolve(socketPath);
+      };
+      this.connection
+        .run(args, { onOutput, signal: tooSlow.signal })
+        .then(async (result) => {
+          if (result.stderr.includes("unknown flag")) await this.connection.requireSupportedVersion();
+          const ending = tooSlow.signal.aborted ? "timed out" : describeEnding(result);
+          throw new ClusterError("setup", result.stderr.trim(), `kubectl proxy did not start (${ending})`);
+        })
+        .catch((error) => {
+          clearTimeout(timer);
+          this.socket = undefined;
+          reject(error);
+        });
+    });
+  }
+}

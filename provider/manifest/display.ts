@@ -1,0 +1,102 @@
+import { type Field, pathsFor } from "./fields.ts";
+import { type KubeObject, type Ref, refOf, stubOf } from "./identity.ts";
+import { withoutFields } from "./ignored.ts";
+import { at, digestOf, isObject, listAt, objectAt, parseJson, stringifyForTerraform, withAt } from "./json.ts";
+import { CRD, isKind } from "./kinds.ts";
+import { type MaskOptions, maskObject } from "./mask.ts";
+import { SecretFinder, secretValuesOf } from "./secrets.ts";
+
+const STATUS_KEY = "(status)";
+
+export interface DisplayRules {
+  /** The resource's `namespace`, which selectors see in documents that name none. */
+  namespace: string | null;
+  ignoreFields: readonly Field[];
+  sensitiveFields: readonly Field[];
+  sensitiveValues: readonly string[];
+}
+
+/** An object as it was last declared, and its entry in `manifests` then. */
+export interface Before {
+  document: KubeObject | undefined;
+  shown: string;
+}
+
+/** Writes the entries of `manifests` for one content, and keeps what it masks out of messages. */
+export class Display {
+  private readonly secrets: string[];
+  private readonly finder: SecretFinder;
+
+  constructor(
+    private readonly rules: DisplayRules,
+    private readonly objects: readonly KubeObject[],
+  ) {
+    this.secrets = objects.flatMap(secretValuesOf);
+    this.finder = new SecretFinder(this.secrets, rules.sensitiveValues);
+  }
+
+  show(document: KubeObject, before?: Before): string {
+    return stringifyForTerraform(this.mask(document, before, {}));
+  }
+
+  showDrift(drifted: KubeObject, before: Before): string {
+    return stringifyForTerraform(this.mask(drifted, before, { isDrift: true }));
+  }
+
+  /** Takes every masked value out of a text, ignored fields included: they are sent, so errors can quote them. */
+  redactor(): (text: string) => string {
+    const hidden = new Set(this.secrets);
+    const names = new Set(this.objects.flatMap((object) => Object.values(refOf(object))));
+    const onHidden = (text: string): unknown => names.has(text) || hidden.add(text);
+    for (const object of this.objects) {
+      const paths = pathsFor(this.rules.sensitiveFields, selectableRefOf(object, this.rules.namespace));
+      maskObject(withSchemaDigests(object), { finder: this.finder, paths, onHidden });
+    }
+    // A value too short to look for by itself is unmistakable in the server's quotes.
+    const quoted = [...hidden].filter((text) => text.length > 0 && text.length < 4).map((text) => `"${text}"`);
+    const finder = new SecretFinder(hidden, [...this.rules.sensitiveValues, ...quoted]);
+    return (text) => finder.redact(text);
+  }
+
+  private mask(object: KubeObject, before: Before | undefined, options: Partial<MaskOptions>): KubeObject {
+    const ref = selectableRefOf(object, this.rules.namespace);
+    const visible = (whole: KubeObject): KubeObject =>
+      withSchemaDigests(withoutFields(whole, pathsFor(this.rules.ignoreFields, ref)));
+    return maskObject(visible(object), {
+      finder: this.finder,
+      paths: pathsFor(this.rules.sensitiveFields, ref),
+      before: before && { declared: before.document && visible(before.document), shown: parseJson(before.shown) },
+      ...options,
+    });
+  }
+}
+
+/** How selectors see a document. */
+export function selectableRefOf(document: KubeObject, namespace: string | null): Ref {
+  const ref = refOf(document);
+  return { ...ref, namespace: ref.namespace || (namespace ?? "") };
+}
+
+export function showIdentity(ref: Ref): string {
+  return stringifyForTerraform(stubOf(ref));
+}
+
+/** Adds a line that no plan has, so that the next plan shows the object as unfinished. Undefined removes it. */
+export function withStatus(shown: string, status: string | undefined): string {
+  if (status === undefined && !shown.includes(STATUS_KEY)) return shown;
+  return stringifyForTerraform(withAt(objectAt(parseJson(shown)), [STATUS_KEY], status));
+}
+
+export function hasStatus(shown: string): boolean {
+  return withStatus(shown, undefined) !== shown;
+}
+
+function withSchemaDigests(object: KubeObject): KubeObject {
+  if (!isKind(object, CRD) || !Array.isArray(at(object, "spec", "versions"))) return object;
+  const versions = listAt(object, "spec", "versions").map((version) => {
+    const schema = at(version, "schema", "openAPIV3Schema");
+    if (!isObject(version) || schema === undefined) return version;
+    return withAt(version, ["schema", "openAPIV3Schema"], `(schema sha256:${digestOf(schema)})`);
+  });
+  return withAt(object, ["spec", "versions"], versions) as KubeObject;
+}

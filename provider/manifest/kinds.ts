@@ -1,0 +1,56 @@
+import { groupKindOf, groupOf, type KubeObject, type Ref, type Typed } from "./identity.ts";
+import { at, textAt } from "./json.ts";
+
+export const CRD = "customresourcedefinition.apiextensions.k8s.io";
+export const API_SERVICE = "apiservice.apiregistration.k8s.io";
+export const JOB = "job.batch";
+
+/** A CRD's group must hold a dot, so groups without one are built in too. */
+const BUILT_IN_GROUPS = new Set(
+  [
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "authentication",
+    "authorization",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "internal.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+    "storagemigration",
+  ].map((group) => `${group}.k8s.io`),
+);
+
+export function isBuiltIn(typed: Typed): boolean {
+  const group = groupOf(typed);
+  return !group.includes(".") || BUILT_IN_GROUPS.has(group);
+}
+
+export function isKind(typed: Typed, groupKind: string): boolean {
+  return groupKindOf(typed) === groupKind;
+}
+
+/** The group and kind that a CRD defines, as `groupKindOf` writes them. */
+export function kindDefinedBy(object: KubeObject): string | undefined {
+  if (!isKind(object, CRD)) return undefined;
+  return `${textAt(object, "spec", "names", "kind")?.toLowerCase()}.${textAt(object, "spec", "group")}`;
+}
+
+/** The cluster removes such a Job once it has finished. */
+export function expiresByItself(object: KubeObject | undefined): boolean {
+  if (object === undefined || !isKind(object, JOB)) return false;
+  return typeof at(object, "spec", "ttlSecondsAfterFinished") === "number";
+}
+
+/** Kubernetes makes these in every namespace. */
+export function comesWithNamespace(ref: Ref): boolean {
+  return ["serviceaccount/default", "configmap/kube-root-ca.crt"].includes(`${groupKindOf(ref)}/${ref.name}`);
+}

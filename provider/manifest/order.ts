@@ -1,0 +1,107 @@
+import { annotationOf, formatRef, groupKindOf, groupOf, type KubeObject, keyOf, type Ref } from "./identity.ts";
+import { textAt } from "./json.ts";
+import { API_SERVICE, CRD, isBuiltIn, isKind, JOB, kindDefinedBy } from "./kinds.ts";
+import { Problem } from "./problem.ts";
+
+export const DEPENDS_ON = "config.kubernetes.io/depends-on";
+
+const WAVE = { definitions: 0, configuration: 1, workloads: 2, customResources: 3, admission: 4 } as const;
+
+/** Built-in kinds that are not listed are configuration. */
+const WAVES: readonly [wave: number, kinds: string[]][] = [
+  [WAVE.definitions, [CRD, "namespace"]],
+  [
+    WAVE.workloads,
+    ["pod", "replicationcontroller", "deployment.apps", "statefulset.apps", "daemonset.apps", "replicaset.apps"],
+  ],
+  [WAVE.workloads, [JOB, "cronjob.batch", "horizontalpodautoscaler.autoscaling"]],
+  // These go last, or they would intercept objects before the workload behind them runs.
+  [WAVE.admission, [API_SERVICE]],
+];
+const WAVE_OF_KIND = new Map(WAVES.flatMap(([wave, kinds]) => kinds.map((kind) => [kind, wave])));
+
+/** Within a wave these are sent first: the server checks other objects against them. */
+const SENT_FIRST = ["ResourceQuota", "LimitRange", "StorageClass", "ServiceAccount", "ClusterRole", "Role"];
+
+export interface Orderable {
+  ref: Ref;
+  object: KubeObject;
+}
+
+/** An entry of the depends-on annotation. Its `apiVersion` is the group with an empty version. */
+export function dependenciesOf(object: KubeObject): Ref[] {
+  const entries = (annotationOf(object, DEPENDS_ON) ?? "").split(",").map((entry) => entry.trim());
+  return entries.filter(Boolean).map((entry) => {
+    const [, group, namespace = "", kind, name] =
+      /^([^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(entry) ?? [];
+    if (kind !== undefined && name !== undefined) return { apiVersion: `${group}/`, kind, namespace, name };
+    throw new Problem(
+      `${object.kind}/${object.metadata.name}: invalid ${DEPENDS_ON}`,
+      `Expected group/namespaces/NAMESPACE/Kind/name or group/Kind/name, not "${entry}". The core group is empty.`,
+    );
+  });
+}
+
+/** Groups objects into waves. Each needs only what earlier waves hold. */
+export function inWaves<T extends Orderable>(items: readonly T[], declaredNeeds = dependenciesOf): T[][] {
+  const providers = new Map<string, T>();
+  for (const item of items) {
+    providers.set(keyOf(item.ref), item);
+    const definedKind = kindDefinedBy(item.object);
+    if (definedKind) providers.set(`kind ${definedKind}`, item);
+    if (isKind(item.ref, API_SERVICE) && textAt(item.object, "spec", "service", "name")) {
+      providers.set(`group ${textAt(item.object, "spec", "group")}`, item);
+    }
+  }
+  const needsOf = ({ ref, object }: T): T[] =>
+    [`namespace/${ref.namespace}`, `kind ${groupKindOf(ref)}`, `group ${groupOf(ref)}`]
+      .concat(declaredNeeds(object).map(keyOf))
+      .flatMap((name) => providers.get(name) ?? []);
+
+  // Depth first, on a stack of our own: a chain of dependencies can be as long as the content.
+  const levels = new Map<T, number>();
+  for (const start of items) {
+    const trail = levels.has(start) ? [] : [start];
+    const onTrail = new Set(trail);
+    for (let item = trail.at(-1); item !== undefined; item = trail.at(-1)) {
+      const needs = needsOf(item);
+      const open = needs.find((need) => !levels.has(need));
+      if (open === undefined) {
+        levels.set(item, Math.max(waveOf(item), ...needs.map((need) => (levels.get(need) ?? 0) + 1)));
+        trail.pop();
+      } else if (onTrail.has(open)) {
+        const cycle = [...trail.slice(trail.indexOf(open)), open].map(({ ref }) => formatRef(ref));
+        throw new Problem(`${cycle[0]}: dependency cycle`, `${DEPENDS_ON} leads in a circle: ${cycle.join(" -> ")}.`);
+      } else {
+        onTrail.add(open);
+        trail.push(open);
+      }
+    }
+  }
+
+  const waves: T[][] = [];
+  const rank = ({ ref }: T): number => (SENT_FIRST.includes(ref.kind) ? 0 : 1);
+  for (const item of items.toSorted((a, b) => rank(a) - rank(b))) {
+    const level = levels.get(item) ?? 0;
+    waves[level] ??= [];
+    waves[level].push(item);
+  }
+  return waves.filter(Boolean);
+}
+
+/** The waves in reverse. An annotation that someone has broken since must not block a destroy. */
+export function inDeletionWaves<T extends Orderable>(items: readonly T[]): T[][] {
+  try {
+    return inWaves(items).reverse();
+  } catch {
+    return inWaves(items, () => []).reverse();
+  }
+}
+
+function waveOf({ ref, object }: Orderable): number {
+  if (!isBuiltIn(ref)) return WAVE.customResources;
+  if (groupOf(ref) === "admissionregistration.k8s.io") return WAVE.admission;
+  // The token controller deletes such a Secret if its ServiceAccount is not there yet.
+  if (isKind(ref, "secret") && object.type === "kubernetes.io/service-account-token") return WAVE.workloads;
+  return WAVE_OF_KIND.get(groupKindOf(ref)) ?? WAVE.configuration;
+}

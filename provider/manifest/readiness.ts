@@ -1,0 +1,141 @@
+import { groupKindOf, isTerminating, type KubeObject } from "./identity.ts";
+import { at, type Json, listAt, textAt } from "./json.ts";
+import { CRD, JOB } from "./kinds.ts";
+
+export type Readiness = { state: "ready" } | { state: "waiting" | "failed"; reason: string };
+export type ReadinessRule = (live: KubeObject) => Readiness;
+
+export const READY: Readiness = { state: "ready" };
+export const waiting = (reason: string): Readiness => ({ state: "waiting", reason });
+const failed = (reason: string): Readiness => ({ state: "failed", reason });
+
+const RULES = new Map<string, ReadinessRule>([
+  ["deployment.apps", deployment],
+  ["statefulset.apps", statefulSet],
+  ["daemonset.apps", daemonSet],
+  ["replicaset.apps", replicaSet],
+  ["replicationcontroller", replicaSet],
+  [JOB, job],
+  ["pod", pod],
+  [CRD, definition],
+  // An address or a volume may come only once something uses it.
+  ["service", () => READY],
+  ["persistentvolumeclaim", () => READY],
+]);
+
+/** By the kstatus conventions. A custom resource whose controller has written no status yet looks ready. */
+export function readinessOf(live: KubeObject): Readiness {
+  if (isTerminating(live)) return waiting("it is being deleted");
+  // Until the controller catches up, status describes the previous spec.
+  if (isStale(live, at(live, "status"))) return waiting("its controller has not seen this change");
+  return (RULES.get(groupKindOf(live)) ?? fromConditions)(live);
+}
+
+export function conditionOf(live: KubeObject, type: string): Json | undefined {
+  return listAt(live, "status", "conditions").find(
+    (entry) => textAt(entry, "type")?.toLowerCase() === type.toLowerCase(),
+  );
+}
+
+/** Whether a status or a condition was written for an earlier generation. */
+export function isStale(live: KubeObject, report: Json | undefined): boolean {
+  return Number(at(report, "observedGeneration") ?? Number.NaN) < Number(at(live, "metadata", "generation"));
+}
+
+export function describeCondition(condition: Json | undefined): string {
+  const why = [textAt(condition, "reason"), textAt(condition, "message")].filter(Boolean).join(": ");
+  return `${textAt(condition, "type")} is ${textAt(condition, "status")}${why && ` (${why})`}`;
+}
+
+function conditionIs(live: KubeObject, type: string, status: string): Json | undefined {
+  const condition = conditionOf(live, type);
+  return textAt(condition, "status") === status ? condition : undefined;
+}
+
+function count(live: KubeObject, field: string): number {
+  return Number(at(live, "status", field) ?? 0);
+}
+
+function wantedReplicas(live: KubeObject): number {
+  return Number(at(live, "spec", "replicas") ?? 1);
+}
+
+/** The first of some status counts that is short of `wanted`. */
+function shortfall(live: KubeObject, wanted: number, fields: Record<string, string>): Readiness | undefined {
+  const [field, word] = Object.entries(fields).find(([name]) => count(live, name) < wanted) ?? [];
+  return field === undefined ? undefined : waiting(`${count(live, field)} of ${wanted} replicas are ${word}`);
+}
+
+function surplus(live: KubeObject): Readiness | undefined {
+  const extra = count(live, "replicas") - wantedReplicas(live);
+  return extra > 0 ? waiting(`${extra} old replicas have not ended`) : undefined;
+}
+
+function fromConditions(live: KubeObject): Readiness {
+  const stalled = conditionIs(live, "Stalled", "True");
+  if (stalled && !isStale(live, stalled)) return failed(describeCondition(stalled));
+  const ready = conditionOf(live, "Ready");
+  if (isStale(live, ready)) return waiting("its controller has not seen this change");
+  const blocker = conditionIs(live, "Reconciling", "True") ?? (textAt(ready, "status") === "True" ? undefined : ready);
+  return blocker ? waiting(describeCondition(blocker)) : READY;
+}
+
+function deployment(live: KubeObject): Readiness {
+  const progress = conditionOf(live, "Progressing");
+  if (textAt(progress, "reason") === "ProgressDeadlineExceeded") return failed(describeCondition(progress));
+  // A paused rollout never finishes.
+  if (at(live, "spec", "paused") === true) return READY;
+  const unavailable = conditionIs(live, "Available", "False");
+  return (
+    shortfall(live, wantedReplicas(live), { updatedReplicas: "updated", availableReplicas: "available" }) ??
+    surplus(live) ??
+    (unavailable ? waiting(describeCondition(unavailable)) : READY)
+  );
+}
+
+function statefulSet(live: KubeObject): Readiness {
+  if (at(live, "spec", "updateStrategy", "type") === "OnDelete") return READY;
+  const partition = Number(at(live, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0);
+  const isRolledOut = at(live, "status", "currentRevision") === at(live, "status", "updateRevision");
+  return (
+    shortfall(live, wantedReplicas(live), { readyReplicas: "ready" }) ??
+    surplus(live) ??
+    (isRolledOut ? undefined : shortfall(live, wantedReplicas(live) - partition, { updatedReplicas: "updated" })) ??
+    READY
+  );
+}
+
+function daemonSet(live: KubeObject): Readiness {
+  // Its counts start at zero, which would pass for a finished rollout.
+  if (at(live, "status", "observedGeneration") === undefined) return waiting("its controller has not seen it");
+  if (at(live, "spec", "updateStrategy", "type") === "OnDelete") return READY;
+  const fields = { updatedNumberScheduled: "updated", numberAvailable: "available" };
+  return shortfall(live, count(live, "desiredNumberScheduled"), fields) ?? READY;
+}
+
+function replicaSet(live: KubeObject): Readiness {
+  return shortfall(live, wantedReplicas(live), { availableReplicas: "available" }) ?? surplus(live) ?? READY;
+}
+
+function job(live: KubeObject): Readiness {
+  const failure = conditionIs(live, "Failed", "True");
+  if (failure) return failed(describeCondition(failure));
+  if (conditionIs(live, "Complete", "True") || at(live, "spec", "suspend") === true) return READY;
+  return waiting(`it has not completed (${count(live, "active")} pods active, ${count(live, "failed")} failed)`);
+}
+
+function pod(live: KubeObject): Readiness {
+  const phase = textAt(live, "status", "phase");
+  if (phase === "Failed") return failed(textAt(live, "status", "message") ?? "its phase is Failed");
+  if (phase === "Succeeded" || conditionIs(live, "Ready", "True")) return READY;
+  const [cause] = listAt(live, "status", "containerStatuses").flatMap(
+    (container) => textAt(container, "state", "waiting", "reason") ?? [],
+  );
+  return waiting(`its phase is ${phase ?? "unknown"}${cause ? ` (${cause})` : ""}`);
+}
+
+function definition(live: KubeObject): Readiness {
+  const conflict = conditionIs(live, "NamesAccepted", "False");
+  if (conflict) return failed(describeCondition(conflict));
+  return conditionIs(live, "Established", "True") ? READY : waiting("it is not established");
+}

@@ -1,0 +1,95 @@
+import type { Cluster } from "../kubectl/cluster.ts";
+import type { ApiResource } from "../kubectl/discovery.ts";
+import { hasCause } from "../kubectl/failure.ts";
+import { formatRef, groupKindOf, groupOf, type KubeObject, type Ref } from "../manifest/identity.ts";
+import { isBuiltIn } from "../manifest/kinds.ts";
+import { type Finding, listSome, Problem, warning } from "../manifest/problem.ts";
+import { isControllersChild } from "../manifest/server-fields.ts";
+import { membersOf } from "./app.ts";
+import { isParent } from "./app-parent.ts";
+import type { App } from "./policy.ts";
+import { forEachObject } from "./report.ts";
+
+export type Query =
+  | { type: "ref"; ref: Ref }
+  | { type: "name"; kind: string; namespace: string; name: string }
+  | { type: "app"; app: App }
+  | { type: "label"; selector: string };
+
+/** The live objects that a query names. Finding none is an error. */
+export async function findObjects(cluster: Cluster, query: Query, findings: Finding[]): Promise<KubeObject[]> {
+  if (query.type === "ref") return [await readExisting(cluster, query.ref)];
+  if (query.type === "name") {
+    const { apiVersion, kind } = await resourceCalled(cluster, query.kind);
+    return [await readExisting(cluster, { apiVersion, kind, namespace: query.namespace, name: query.name })];
+  }
+  if (query.type === "label") return findLabelled(cluster, query.selector, findings);
+  const members = await membersOf(cluster, query.app);
+  if (members) return members;
+  const { name, namespace } = query.app;
+  throw new Problem(
+    `The application ${namespace}/${name} was not found`,
+    `There is no ConfigMap k8s-app-${name} in ${namespace}.`,
+  );
+}
+
+export async function readExisting(cluster: Cluster, written: Ref): Promise<KubeObject> {
+  const [live] = await forEachObject([{ ref: written }], "read failed", async () => {
+    if (!(await cluster.discovery.findInAnyVersion(written))) await cluster.discovery.require(written);
+    const ref = await cluster.locate(written);
+    const found = await cluster.reader.read(ref);
+    if (found) return found;
+    throw new Problem(
+      `${formatRef(ref)} was not found`,
+      "It does not exist in the cluster. Check its name and namespace.",
+    );
+  });
+  return live as KubeObject;
+}
+
+async function resourceCalled(cluster: Cluster, text: string): Promise<ApiResource> {
+  const [name = "", ...parts] = text.toLowerCase().split(".");
+  const { found } = await cluster.discovery.all((group) => parts.length === 0 || group === parts.join("."));
+  const named = found.filter(({ names }) => names.includes(name));
+  // As for kubectl, built-in kinds come first.
+  const resource = named.length === 1 ? named[0] : named.find(isBuiltIn);
+  if (resource) return resource;
+  throw named.length > 0
+    ? new Problem(`The kind ${text} is ambiguous`, `Write one of ${named.map(groupKindOf).join(", ")}.`)
+    : new Problem(`The cluster has no kind ${text}`, "Check the spelling, and that its CRD is installed.");
+}
+
+async function findLabelled(cluster: Cluster, labelSelector: string, findings: Finding[]): Promise<KubeObject[]> {
+  const { found, failed } = await cluster.discovery.all((group) => group !== "events.k8s.io");
+  const kinds = found.filter(
+    (resource) =>
+      ["list", "patch"].every((verb) => resource.verbs.includes(verb)) &&
+      !(resource.kind === "Event" && !groupOf(resource)),
+  );
+  const namespace = await cluster.connection.defaultNamespace();
+  const lists = kinds.map(async (resource) => {
+    for (const scope of resource.isNamespaced ? ["", namespace] : [""]) {
+      try {
+        return await cluster.reader.list(resource, scope, { labelSelector });
+      } catch (error) {
+        if (!hasCause(error, "forbidden", "unavailable", "webhook down", "kind not served")) throw error;
+        if (scope === "") failed.push(groupKindOf(resource));
+      }
+    }
+    return [];
+  });
+  const objects = (await Promise.all(lists))
+    .flat()
+    .filter((object) => !isControllersChild(object) && !isParent(object));
+  if (failed.length > 0) {
+    findings.push(
+      warning(
+        `The search for ${labelSelector} was incomplete`,
+        `Not listed across the cluster: ${listSome(failed, 10)}.`,
+      ),
+    );
+  }
+  if (objects.length === 0)
+    throw new Problem(`No object was found with the label ${labelSelector}`, "Nothing was imported.");
+  return objects;
+}

@@ -1,0 +1,142 @@
+import { ClusterError, hasCause } from "../kubectl/failure.ts";
+import { forServerSide } from "../manifest/client-side.ts";
+import { isTerminating, type KubeObject, keyOf, refOf, uidOf } from "../manifest/identity.ts";
+import { ignoresEverything } from "../manifest/ignored.ts";
+import { textAt } from "../manifest/json.ts";
+import { expiresByItself, isBuiltIn, isKind, JOB } from "../manifest/kinds.ts";
+import { lastAppliedOf, type Marks, marksOf } from "../manifest/marks.ts";
+import { readinessOf } from "../manifest/readiness.ts";
+import { requireRecreation } from "./recreate.ts";
+import { untilGone, whatHolds } from "./remove.ts";
+import {
+  fingerprintOf,
+  marksFor,
+  priorDocumentOf,
+  type Request,
+  refuseOthersMember,
+  requestFor,
+  unmanagedPathsOf,
+} from "./request.ts";
+import { unlessAborted } from "./retry.ts";
+import type { Run } from "./run.ts";
+import type { Target } from "./targets.ts";
+import { isHeld, sighted, type Tracked } from "./tracked.ts";
+import { waitFor } from "./wait.ts";
+
+/** One attempt to bring an object to its declared state. Returns it as it then is. Safe to repeat. */
+export async function writeObject(run: Run, target: Target): Promise<KubeObject | undefined> {
+  await locate(run, target);
+  let live = await run.read(target.ref);
+  const { prior } = target;
+  if (!live && prior?.expires && !prior.pending && !target.isDocumentChanged) {
+    run.track({ ...recordFor(target), uid: prior.uid });
+    return undefined;
+  }
+  if (live && isTerminating(live)) throw new ClusterError("terminating", `It cannot be written: ${whatHolds(live)}.`);
+  if (live) refuseOthersMember(target.ref, live, run.policy);
+  if (live && isFailedRun(run, target, live)) live = await deleteAndWait(run, live);
+
+  try {
+    return await send(run, target, live);
+  } catch (error) {
+    if (!live || !hasCause(error, "immutable")) throw error;
+    await requireRecreation(run.cluster, run.policy, target, live, error);
+    return send(run, target, await deleteAndWait(run, live));
+  }
+}
+
+/** The record of a target, before anything is known of the live object. */
+export function recordFor({ key, ref, shown, object }: Target): Tracked {
+  return { key, ref, shown, document: object, uid: "", expires: expiresByItself(object) || undefined };
+}
+
+/** A kind that was not served when the run began may turn out to have no namespace. */
+async function locate(run: Run, target: Target): Promise<void> {
+  const { discovery } = run.cluster;
+  const resource = await unlessAborted(run.signal, discovery.require(target.ref)).catch((error) => {
+    if (!hasCause(error, "kind not served")) throw error;
+    discovery.forget();
+    // No CRD can add to a built-in group.
+    throw isBuiltIn(target.ref) ? new ClusterError("invalid", error.detail) : error;
+  });
+  if (!resource.isNamespaced) target.ref = { ...target.ref, namespace: "" };
+}
+
+function isFailedRun(run: Run, { prior, ref }: Target, live: KubeObject): boolean {
+  const { owner, adopted } = marksOf(live);
+  // Without a record, the mark is that of the resource which this one replaces.
+  const wasLeftUnfinished = prior ? prior.pending && isHeld(prior, live, run.policy.owner) : owner;
+  // A Job that this run has started, and that fails at once, is not started again.
+  const isFirstAttempt = run.recordOf(ref)?.uid === prior?.uid;
+  return (
+    isKind(ref, JOB) && Boolean(wasLeftUnfinished) && !adopted && isFirstAttempt && readinessOf(live).state === "failed"
+  );
+}
+
+async function deleteAndWait(run: Run, live: KubeObject): Promise<undefined> {
+  await run.cluster.commands.delete(refOf(live), run.policy.cascade, run.signal);
+  const record = run.recordOf(refOf(live));
+  if (record) run.track({ ...record, pending: "not written" });
+  await waitFor(run, [untilGone(live)], "gone");
+  return undefined;
+}
+
+async function send(run: Run, target: Target, live: KubeObject | undefined): Promise<KubeObject | undefined> {
+  const { policy } = run;
+  const marks = marksFor(target.prior, live, policy);
+  const request = requestFor(target, live, marks, policy);
+  const written = { ...recordFor(target), serverSide: request.isForced || undefined };
+
+  // If the answer is lost, the object may have been written all the same.
+  const before = run.recordOf(target.ref);
+  run.track({ ...(before ?? written), pending: "not written" });
+  if (!live || !ignoresEverything(unmanagedPathsOf(target, policy))) {
+    try {
+      if (live) await prepareMerge(run, target, live, request);
+      await run.cluster.commands.apply(request.object, request.mode, run.signal);
+    } catch (error) {
+      if (hasCause(error, "cancelled", "hung", "unreachable", "unavailable", "other")) throw error;
+      if (before) run.track(before);
+      else run.forget(target.ref);
+      throw error;
+    }
+  }
+  run.track({ ...written, uid: live ? uidOf(live) : "", adopted: marks.adopted, pending: "not written" });
+
+  const result = await readMarked(run, target, marks);
+  if (result === undefined && !written.expires)
+    throw new ClusterError("conflict", "It vanished as soon as it was written.");
+  // Applying to a terminating object succeeds, and the object then goes.
+  if (result && isTerminating(result) && !written.expires) throw new ClusterError("terminating", whatHolds(result));
+  const observed = result && {
+    ...sighted(written, result, policy.owner),
+    version: textAt(result.metadata, "resourceVersion"),
+    seen: fingerprintOf(target, result, policy),
+  };
+  run.track(observed ?? written);
+  return result;
+}
+
+/** Tells kubectl what was declared before, where the object does not, or fields that have left would stay. */
+async function prepareMerge(run: Run, target: Target, live: KubeObject, { mode, isForced }: Request): Promise<void> {
+  const lastApplied = lastAppliedOf(live);
+  const previous = priorDocumentOf(target);
+  if (!mode.serverSide && !lastApplied && previous) await run.cluster.commands.setLastApplied(previous, run.signal);
+  // kubectl finds the fields to hand over by the annotation, which the server drops once it is too large.
+  if (isForced && lastApplied && !target.prior?.serverSide && keyOf(refOf(lastApplied)) === keyOf(target.ref)) {
+    const request = requestFor({ ...target, object: lastApplied }, live, marksOf(live), run.policy);
+    await run.cluster.commands.apply(forServerSide(request.object), mode, run.signal).catch((error) => {
+      if (!hasCause(error, "invalid", "immutable", "unknown field")) throw error;
+    });
+  }
+}
+
+/** Apply cannot remove a mark that somebody else set, and is not run at all on an object that is left to others. */
+async function readMarked(run: Run, { ref }: Target, marks: Marks): Promise<KubeObject | undefined> {
+  const live = await run.read(ref);
+  const found = marksOf(live);
+  if (!live || (found.owner === marks.owner && found.adopted === Boolean(marks.adopted) && found.app === marks.app))
+    return live;
+  await run.cluster.commands.changeMarks(ref, found, marks, run.signal);
+  return run.read(ref);
+}

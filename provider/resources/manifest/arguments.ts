@@ -1,0 +1,128 @@
+import type { ManifestValues } from "../../../schema/manifest.ts";
+import type { DisplayRules } from "../../manifest/display.ts";
+import { parseDuration } from "../../manifest/duration.ts";
+import { type Field, parseField } from "../../manifest/fields.ts";
+import type { Ref } from "../../manifest/identity.ts";
+import { type Finding, Problem, warning } from "../../manifest/problem.ts";
+import { parseSelector, type Selector, selects, specificityOf } from "../../manifest/selector.ts";
+import { parseWaitFor } from "../../manifest/wait-for.ts";
+import { known, type Pending } from "../../plugin/values.ts";
+import type { Policy, WaitRule } from "../../reconcile/policy.ts";
+
+/** Here an argument that is not known yet counts as not set. */
+type Arguments = Pending<ManifestValues>;
+
+const CASCADES = ["background", "foreground", "orphan"];
+const DNS_LABEL = /^[a-z\d](?:[-a-z\d]{0,61}[a-z\d])?$/;
+const APP_NAME = /^[a-z\d](?:[-.a-z\d]{0,200}[a-z\d])?$/;
+const SELECTOR_LISTS = ["keep", "allow_prune", "allow_recreate"] as const;
+const FIELD_LISTS = ["ignore_fields", "sensitive_fields"] as const;
+
+export function validateArguments(config: Arguments): void {
+  const { content, content_wo, content_wo_version } = config;
+  const [cascade, namespace, app] = [config.cascade, config.namespace, config.app].map(known);
+  const lowerCase = "Expected lower-case letters, digits and hyphens.";
+  const faults: [isFaulty: unknown, summary: string, detail: string][] = [
+    [content === null && content_wo === null, "No content", "Set content or content_wo."],
+    [known(content) != null && known(content_wo) != null, "content and content_wo conflict", "Set only one."],
+    [
+      known(content_wo_version) && content_wo === null,
+      "content_wo_version needs content_wo",
+      "It has no effect on content.",
+    ],
+    [
+      cascade != null && !CASCADES.includes(cascade),
+      `Invalid cascade "${cascade}"`,
+      `Expected one of ${CASCADES.join(", ")}.`,
+    ],
+    [namespace && !DNS_LABEL.test(namespace), `Invalid namespace "${namespace}"`, lowerCase],
+    [app != null && !APP_NAME.test(app), `Invalid app "${app}"`, lowerCase],
+  ];
+  const [, summary, detail] = faults.find(([isFaulty]) => isFaulty) ?? [];
+  if (summary) throw new Problem(summary, detail);
+  for (const operation of ["create", "update", "delete"] as const) timeoutOf(config, operation);
+  policyOf(config, "", "");
+  displayRulesOf(config);
+}
+
+export function timeoutOf({ timeouts }: Arguments, operation: "create" | "update" | "delete"): number {
+  return parseDuration(known(timeouts)?.[operation], `timeouts.${operation}`);
+}
+
+export function policyOf(values: Arguments, owner: string, appNamespace: string | undefined): Policy {
+  const app = known(values.app);
+  return {
+    owner,
+    namespace: known(values.namespace) || null,
+    wait: known(values.wait) ?? true,
+    waitFor: waitRulesOf(values),
+    ignoreFields: fieldsOf(values, "ignore_fields"),
+    keep: selectorsOf(values, "keep"),
+    allowPrune: selectorsOf(values, "allow_prune"),
+    allowRecreate: selectorsOf(values, "allow_recreate"),
+    cascade: known(values.cascade) ?? "background",
+    app: app && appNamespace ? { name: app, namespace: appNamespace } : undefined,
+    takeOwnership: known(values.take_ownership) ?? false,
+    serverSide: known(values.server_side) ?? false,
+    forceConflicts: known(values.force_conflicts) ?? false,
+    fieldManager: known(values.field_manager) || null,
+  };
+}
+
+export function displayRulesOf(values: Arguments): DisplayRules {
+  // All of a write-only content counts as secret.
+  const everything = values.content_wo === null ? [] : [parseField("*", "content_wo")];
+  return {
+    namespace: known(values.namespace) || null,
+    ignoreFields: fieldsOf(values, "ignore_fields"),
+    sensitiveFields: [...fieldsOf(values, "sensitive_fields"), ...everything],
+    sensitiveValues: (known(values.sensitive_values) ?? []).filter(Boolean),
+  };
+}
+
+/** Selectors that match nothing are most likely misspelt. `leaving` are tracked objects that are no longer declared. */
+export function checkSelectors(values: Arguments, declared: readonly Ref[], leaving: readonly Ref[]): Finding[] {
+  const unmatched = (selectors: Selector[], refs: readonly Ref[]): string[] =>
+    selectors
+      .filter((selector) => selector.text !== "*" && !refs.some((ref) => selects(selector, ref)))
+      .map(({ text }) => `"${text}"`);
+  const detail = "A selector is kind, kind/name or kind/namespace/name, with the kind in full, as in the content.";
+  const unawaitable = unmatched(
+    waitRulesOf(values).map(({ selector }) => selector),
+    declared,
+  );
+  if (unawaitable.length > 0) throw new Problem(`wait_for: ${unawaitable.join(", ")} matches no object`, detail);
+
+  const lists = [
+    ...SELECTOR_LISTS.map((name) => [name, selectorsOf(values, name)] as const),
+    ...FIELD_LISTS.map((name) => [name, fieldsOf(values, name).map(({ selector }) => selector)] as const),
+  ];
+  return lists.flatMap(([name, selectors]) => {
+    const texts = unmatched(selectors, [...declared, ...leaving]);
+    return texts.length > 0 ? warning(`${name}: ${texts.join(", ")} matches no object`, detail) : [];
+  });
+}
+
+/** The `wait_for` entry that decides for an object. */
+export function waitExpressionFor(values: ManifestValues): (ref: Ref) => string | undefined {
+  const rules = waitRulesOf(values);
+  return (ref) => values.wait_for?.[rules.find(({ selector }) => selects(selector, ref))?.selector.text ?? ""];
+}
+
+function waitRulesOf(values: Arguments): WaitRule[] {
+  return Object.entries(known(values.wait_for) ?? {})
+    .filter(([, expression]) => expression !== null)
+    .map(([text, expression]) => ({
+      selector: parseSelector(text, "wait_for"),
+      check: expression === "none" ? undefined : parseWaitFor(expression),
+    }))
+    .sort((a, b) => specificityOf(b.selector) - specificityOf(a.selector));
+}
+
+function selectorsOf(values: Arguments, name: (typeof SELECTOR_LISTS)[number]): Selector[] {
+  return (known(values[name]) ?? []).map((text) => parseSelector(text ?? "", name));
+}
+
+function fieldsOf(values: Arguments, name: (typeof FIELD_LISTS)[number]): Field[] {
+  return (known(values[name]) ?? []).map((text) => parseField(text ?? "", name));
+}

@@ -1,0 +1,52 @@
+import type { ManifestValues } from "../../../schema/manifest.ts";
+import { inNamespace } from "../../manifest/declared.ts";
+import { showIdentity } from "../../manifest/display.ts";
+import { type KubeObject, keyOf, refOf, withIdentityOf } from "../../manifest/identity.ts";
+import { lastAppliedOf } from "../../manifest/marks.ts";
+import type { Finding } from "../../manifest/problem.ts";
+import { contentOfLive, declaredPartOf } from "../../manifest/server-fields.ts";
+import type { Result, Stored } from "../../plugin/api.ts";
+import { findObjects } from "../../reconcile/find.ts";
+import type { Tracked } from "../../reconcile/tracked.ts";
+import { clusterOf, type Session } from "../session.ts";
+import { parseImportId } from "./import-id.ts";
+import { asContent, blankValues, newId, writeState } from "./state.ts";
+
+export async function importManifest(session: Session, id: string): Promise<Result<ManifestValues>> {
+  const queries = parseImportId(id);
+  const cluster = await clusterOf(session);
+  const diagnostics: Finding[] = [];
+  const found = await Promise.all(queries.map((query) => findObjects(cluster, query, diagnostics)));
+  const objects = new Map(found.flat().map((live) => [keyOf(refOf(live)), live]));
+  const app = queries.find((query) => query.type === "app")?.app;
+  const values = app ? { app: app.name, namespace: app.namespace } : {};
+  return { ...importedState([...objects.values()].map(contentOf), values), diagnostics };
+}
+
+/** The state for objects that were made elsewhere. Nothing is written to them, and the next refresh notes their uids. */
+export function importedState(
+  documents: readonly KubeObject[],
+  values: Partial<ManifestValues>,
+  traits: Partial<Tracked> = {},
+): Stored<ManifestValues> {
+  const { records, content } = asContent(
+    documents.map((document) => {
+      const ref = refOf(document);
+      return { key: keyOf(ref), ref, uid: "", shown: showIdentity(ref), document, imported: true, ...traits };
+    }),
+  );
+  const namespace = values.namespace ?? records.find(({ ref }) => ref.namespace)?.ref.namespace ?? null;
+  return writeState({
+    values: { ...blankValues(), ...values, id: newId(), content, namespace, wait: true },
+    records,
+    appNamespace: namespace ?? undefined,
+  });
+}
+
+function contentOf(live: KubeObject): KubeObject {
+  const applied = lastAppliedOf(live);
+  // A copy of another object carries that one's annotation.
+  if (applied?.kind !== live.kind || applied.metadata.name !== live.metadata.name) return contentOfLive(live);
+  const document = withIdentityOf({ ...live, apiVersion: applied.apiVersion }, declaredPartOf(applied));
+  return inNamespace(document, refOf(live).namespace);
+}

@@ -1,0 +1,36 @@
+import type { ManifestValues } from "../../../schema/manifest.ts";
+import { readContent } from "../../manifest/declared.ts";
+import type { Resource } from "../../plugin/api.ts";
+import type { Session } from "../session.ts";
+import { applyManifest } from "./apply.ts";
+import { validateArguments } from "./arguments.ts";
+import { destroyManifest } from "./destroy.ts";
+import { importManifest } from "./import.ts";
+import { moveManifest } from "./move.ts";
+import { planManifest } from "./plan.ts";
+import { readManifest } from "./read.ts";
+import { parseNotes, readState } from "./state.ts";
+import { upgradeManifest } from "./upgrade.ts";
+
+/** Terraform validates before every plan, in a process of its own. Longer contents are parsed by the plan alone. */
+const LONGEST_VALIDATED_CONTENT = 100_000;
+
+export function createManifestResource(session: Session): Resource<ManifestValues> {
+  return {
+    validate(config) {
+      validateArguments(config);
+      const { content } = config;
+      if (typeof content === "string" && content.length <= LONGEST_VALIDATED_CONTENT) readContent(content);
+    },
+    upgrade: upgradeManifest,
+    read: (stored) => readManifest(session, stored),
+    plan: (request) => planManifest(session, request),
+    async apply({ prior, planned, config, private: notes }) {
+      const state = prior ? readState({ values: prior, private: notes }) : undefined;
+      if (planned && config) return applyManifest(session, state, planned, config);
+      return state ? destroyManifest(session, state, parseNotes(notes).successor) : { values: null };
+    },
+    import: (id) => importManifest(session, id),
+    move: moveManifest,
+  };
+}

@@ -1,0 +1,94 @@
+import { isUtf8 } from "node:buffer";
+import type { ObjectValues } from "../../schema/object.ts";
+import type { Cluster } from "../kubectl/cluster.ts";
+import { parseDuration } from "../manifest/duration.ts";
+import { formatRef, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
+import { objectAt, withAt } from "../manifest/json.ts";
+import { isKind } from "../manifest/kinds.ts";
+import { LAST_APPLIED } from "../manifest/marks.ts";
+import { Problem, warning } from "../manifest/problem.ts";
+import { parseWaitFor } from "../manifest/wait-for.ts";
+import type { Result, Source } from "../plugin/api.ts";
+import { known, Unknown } from "../plugin/values.ts";
+import { readExisting } from "../reconcile/find.ts";
+import { Deadline } from "../reconcile/run.ts";
+import { waitFor } from "../reconcile/wait.ts";
+import { clusterOf, isClusterKnown, type Session } from "./session.ts";
+
+export function createObjectSource(session: Session, isEphemeral: boolean): Source<ObjectValues> {
+  return {
+    validate(config) {
+      const expression = known(config.wait_for);
+      if (expression && expression !== "none") parseWaitFor(expression);
+      parseDuration(known(config.timeout), "timeout");
+      const empty = (["api_version", "kind", "name"] as const).find((name) => config[name] === "");
+      if (empty) throw new Problem(`${empty} is empty`, "An object needs api_version, kind and name.");
+    },
+
+    async read(config) {
+      // Terraform lets an ephemeral result be unknown in a plan, but not a data source's.
+      if (isEphemeral && !isClusterKnown(session)) {
+        return { values: { ...config, object: new Unknown(), uid: new Unknown(), secret_data: new Unknown() } };
+      }
+      const cluster = await clusterOf(session);
+      const ref = {
+        apiVersion: config.api_version,
+        kind: config.kind,
+        namespace: config.namespace ?? "",
+        name: config.name,
+      };
+      // The same apply may have created its CRD.
+      await cluster.discovery.forgetUnlessKnown(ref);
+      const { wait_for: expression, timeout } = config;
+      const live =
+        expression && expression !== "none"
+          ? await awaitObject(cluster, ref, expression, timeout)
+          : await readExisting(cluster, ref);
+      return live ? present(config, live) : { values: config };
+    },
+  };
+}
+
+async function awaitObject(
+  cluster: Cluster,
+  written: Ref,
+  expression: string,
+  timeout: string | null,
+): Promise<KubeObject | undefined> {
+  const ref = { ...written, namespace: written.namespace || (await cluster.connection.defaultNamespace()) };
+  const deadline = new Deadline(cluster, parseDuration(timeout, "timeout"));
+  let found: KubeObject | undefined;
+  const onReady = (live: KubeObject | undefined): void => {
+    found = live;
+  };
+  try {
+    await waitFor(deadline, [{ ref: await cluster.locate(ref), check: parseWaitFor(expression), onReady }], "ready");
+    return found;
+  } finally {
+    deadline.close();
+  }
+}
+
+function present(config: ObjectValues, live: KubeObject): Result<ObjectValues> {
+  const object = withAt(
+    withAt(live, ["metadata", "managedFields"], undefined),
+    ["metadata", "annotations", LAST_APPLIED],
+    undefined,
+  );
+  const values = { ...config, object, uid: uidOf(live) };
+  if (!isKind(live, "secret")) return { values };
+
+  const entries = Object.entries(objectAt(live, "data")).map(
+    ([key, text]) => [key, Buffer.from(String(text), "base64")] as const,
+  );
+  const binary = entries.filter(([, bytes]) => !isUtf8(bytes)).map(([key]) => key);
+  const texts = entries.filter(([key]) => !binary.includes(key)).map(([key, bytes]) => [key, bytes.toString()]);
+  const summary = `${formatRef(refOf(live))} has values that are not text`;
+  return {
+    values: { ...values, object: withAt(object, ["data"], undefined), secret_data: Object.fromEntries(texts) },
+    diagnostics:
+      binary.length > 0
+        ? [warning(summary, `Terraform's strings cannot hold them, so secret_data lacks ${binary.join(", ")}.`)]
+        : [],
+  };
+}

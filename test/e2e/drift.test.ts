@@ -1,0 +1,164 @@
+import { test } from "vitest";
+import { createShim } from "../support/kubectl-shim.ts";
+import { configMap, deployment, imageOf, job, jobComplete, object, role, secret, service } from "../support/objects.ts";
+import { until } from "../support/until.ts";
+import { createWorkspace } from "../support/workspace.ts";
+
+const RESPELLED = {
+  resources: { requests: { cpu: 0.5, memory: "1024Mi" } },
+  args: [],
+  env: [{ name: "A", value: "" }],
+};
+
+test.for([
+  ["kubectl diff", ""],
+  ["the local comparison, when diff fails", '[ "$1" = diff ] && exit 2'],
+])("%s shows each hand change by field, and apply restores it", async ([, shimLines], { expect }) => {
+  const workspace = await createWorkspace();
+  const { declare, terraform, kubectl } = workspace;
+  const shim = await createShim(workspace, shimLines);
+  const web = { ...deployment("web", RESPELLED, { replicas: 2 }), status: {} };
+  const objects = [web, configMap("applied"), configMap("deleted"), secret("db", { password: "declared-value" })];
+  await declare([...objects, role("reader"), service("quiet")], "", shim.providerBlock);
+  await terraform.apply();
+
+  // What others add is theirs.
+  await kubectl("set", "env", "deployment/web", "ADDED=by-others");
+  await kubectl("label", "deployment/web", "added=by-others");
+  await kubectl("patch", "service/quiet", "-p", '{"spec":{"ports":[{"port":80,"name":"by-others"}]}}');
+  await terraform.emptyPlan();
+
+  await kubectl("set", "image", "deployment/web", "main=web:hacked");
+  await kubectl("scale", "deployment/web", "--replicas=5");
+  await kubectl.apply(configMap("applied", { key: "value", extra: "applied-by-hand" }));
+  await kubectl("delete", "configmap/deleted");
+  await kubectl.patch("secret/db", { stringData: { password: "edited-value" } });
+  await kubectl.patch("role/reader", { rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["get", "delete"] }] });
+  const plan = await terraform.apply();
+  expect(plan).toMatch(/~ image += "web:hacked" -> "web:1"/);
+  expect(plan).toMatch(/~ replicas += 5 -> 2/);
+  expect(plan).toMatch(/- extra += "applied-by-hand"/);
+  expect(plan).toMatch(/\+ "configmap\/deleted"/);
+  expect(plan).toContain('- "delete"');
+  expect(plan).toContain('"(sensitive, changed outside Terraform)" -> "(sensitive, revision 1)"');
+  expect(plan).not.toMatch(/by-others|500m|1Gi|edited-value|declared-value|\(status\)/);
+
+  const live = await kubectl.get("deployment/web");
+  expect([imageOf(live), live.spec.replicas, live.metadata.labels.added]).toEqual(["web:1", 2, "by-others"]);
+  expect((await kubectl.get("configmap/applied")).data).toEqual({ key: "value" });
+  expect(await kubectl.uid("configmap/deleted")).toBeDefined();
+  expect(atob((await kubectl.get("secret/db")).data.password)).toBe("declared-value");
+  await terraform.emptyPlan();
+});
+
+test("a hand change that is undone by hand leaves nothing to do", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  await declare([configMap("a")]);
+  await terraform.apply();
+  await kubectl.patch("configmap/a", { data: { key: "edited" } });
+  await terraform.apply("-refresh-only");
+  expect((await terraform.attributes()).manifests["configmap/a"]).toContain("edited");
+  await kubectl.patch("configmap/a", { data: { key: "value" } });
+  await terraform.emptyPlan();
+});
+
+test("an ignored replica count survives an image update, and its removal from the content", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  const ignore = 'ignore_fields = ["deployment/web:spec.replicas"]';
+  await declare([deployment("web", {}, { replicas: 2 })], ignore);
+  expect(await terraform.apply()).not.toMatch(/replicas +=/);
+  expect((await kubectl.get("deployment/web")).spec.replicas).toBe(2);
+  await kubectl("scale", "deployment/web", "--replicas=7");
+  await declare([deployment("web", {}, { replicas: 3 })], ignore);
+  await terraform.emptyPlan();
+  for (const changed of [
+    deployment("web", { image: "web:2" }, { replicas: 3 }),
+    deployment("web", { image: "web:3" }),
+  ]) {
+    await declare([changed], ignore);
+    await terraform.apply();
+    const live = await kubectl.get("deployment/web");
+    expect([imageOf(live), live.spec.replicas]).toEqual([imageOf(changed), 7]);
+  }
+});
+
+test('ignore_fields = ["*"] creates objects and leaves them to others', async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  await kubectl.create(configMap("there", { key: "theirs" }));
+  await declare([configMap("a"), configMap("there")], 'ignore_fields = ["*"]');
+  await terraform.apply();
+  expect((await kubectl.get("configmap/a")).data).toEqual({ key: "value" });
+  await kubectl.apply(configMap("a", { key: "from-git" }));
+  await declare([configMap("a", { key: "newer" }), configMap("there")], 'ignore_fields = ["*"]');
+  await terraform.emptyPlan();
+  await declare([configMap("a", { key: "newer" }), configMap("there"), configMap("b")], 'ignore_fields = ["*"]');
+  await terraform.apply();
+  expect((await kubectl.get("configmaps")).items.map(({ data }) => data.key)).toEqual(["from-git", "value", "theirs"]);
+});
+
+test("what controllers fill in is neither drift nor overwritten", async ({ expect }) => {
+  const { declare, terraform, kubectl, namespace } = await createWorkspace();
+  const clusterRole = (name, fields, labels) =>
+    object("rbac.authorization.k8s.io/v1", "ClusterRole", name, fields, { labels });
+  const objects = (labels) => [
+    clusterRole(
+      namespace,
+      { rules: [], aggregationRule: { clusterRoleSelectors: [{ matchLabels: { into: namespace } }] } },
+      labels,
+    ),
+    clusterRole(`${namespace}-part`, { rules: role("x").rules }, { into: namespace }),
+    object(
+      "admissionregistration.k8s.io/v1",
+      "ValidatingWebhookConfiguration",
+      namespace,
+      {
+        webhooks: [
+          {
+            name: "never.example.com",
+            sideEffects: "None",
+            admissionReviewVersions: ["v1"],
+            clientConfig: { caBundle: "Cg==", service: { namespace, name: "none" } },
+          },
+        ],
+      },
+      { labels },
+    ),
+  ];
+  await declare(objects({}));
+  await terraform.apply();
+  const hook = `validatingwebhookconfiguration/${namespace}`;
+  const caBundle = btoa("-----BEGIN CERTIFICATE-----\ninjected");
+  await kubectl(
+    "patch",
+    hook,
+    "-p",
+    JSON.stringify({ webhooks: [{ name: "never.example.com", clientConfig: { caBundle } }] }),
+  );
+  await until(async () => (await kubectl.get(`clusterrole/${namespace}`)).rules?.length);
+  await terraform.emptyPlan();
+
+  await declare(objects({ version: "2" }));
+  await terraform.apply();
+  expect((await kubectl.get(hook)).webhooks[0].clientConfig.caBundle).toBe(caBundle);
+  expect((await kubectl.get(`clusterrole/${namespace}`)).rules).toHaveLength(1);
+  await terraform.destroy();
+});
+
+test("a Job that its TTL removed is done, and runs again only when its document changes", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  const migrate = (image) => job("migrate", image, { ttlSecondsAfterFinished: 0 });
+  await declare([migrate("migrate:1")], "wait = true");
+  const applied = terraform.apply();
+  await until(() => kubectl.uid("job/migrate"));
+  await kubectl.setStatus("job/migrate", jobComplete());
+  await applied;
+  await until(async () => !(await kubectl.uid("job/migrate")));
+  await terraform.emptyPlan();
+
+  await declare([migrate("migrate:1"), configMap("a")], 'app = "shop"');
+  await terraform.apply();
+  expect(await kubectl.names("jobs")).toEqual([]);
+  await declare([migrate("migrate:2")]);
+  await terraform.apply();
+  expect(imageOf(await kubectl.get("job/migrate"))).toBe("migrate:2");
+});
