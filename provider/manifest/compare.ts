@@ -7,6 +7,14 @@ export function valuesAtDeclaredPaths(declared: Json, live: Json | undefined): J
   return mapObject(declared, (value, key) => valuesAtDeclaredPaths(value, at(live, key)));
 }
 
+/** Where two values differ. Lists count as one value. */
+export function differingPaths(a: Json | undefined, b: Json | undefined, path = ""): string[] {
+  if (equal(a, b)) return [];
+  if (!isObject(a) || !isObject(b)) return [path];
+  const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
+  return [...keys].flatMap((key) => differingPaths(at(a, key), at(b, key), path ? `${path}.${key}` : key));
+}
+
 export interface Evidence {
   /** What an apply would leave, where the server has said so. It overrules every guess below. */
   merged?: { value: Json | undefined };

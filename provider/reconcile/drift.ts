@@ -25,7 +25,9 @@ export async function confirmDrift(
   suspects: readonly Suspect[],
 ): Promise<Map<Suspect, KubeObject>> {
   // An object that this provider has never written is no suspect if it plainly matches.
-  const doubtful = suspects.filter((one) => one.prior.seen !== undefined || !equal(compare(one, policy), one.object));
+  const doubtful = suspects.filter(
+    (one) => one.prior.seen !== undefined || !equal(withLiveValues(one, policy), one.object),
+  );
   const verdicts = new Map<string, Verdict>();
   const requests = doubtful.map((suspect) => requestFor(suspect, suspect.live, marksOf(suspect.live), policy));
   await Promise.all(
@@ -42,7 +44,7 @@ export async function confirmDrift(
     const verdict = verdicts.get(keyOf(suspect.ref));
     if (verdict?.differs === false) continue;
     // diff masks a Secret's values.
-    const document = compare(suspect, policy, isKind(suspect.ref, "secret") ? undefined : verdict?.merged);
+    const document = withLiveValues(suspect, policy, isKind(suspect.ref, "secret") ? undefined : verdict?.merged);
     if (verdict?.differs || !equal(document, suspect.object)) drifted.set(suspect, document);
   }
   return drifted;
@@ -53,7 +55,8 @@ export function hasLeftApp({ standing, imported }: Tracked, live: KubeObject, { 
   return app !== undefined && standing !== "foreign" && !imported && marksOf(live).app !== appIdOf(app);
 }
 
-function compare(suspect: Suspect, policy: Policy, merged?: KubeObject): KubeObject {
+/** The document with the live values that an apply would change. */
+export function withLiveValues(suspect: Suspect, policy: Policy, merged?: KubeObject): KubeObject {
   const { object, ref, live } = suspect;
   const paths = unmanagedPathsOf(suspect, policy);
   const declared = storedFormOf(object, ref.namespace);

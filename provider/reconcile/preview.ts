@@ -1,13 +1,15 @@
 import type { Cluster } from "../kubectl/cluster.ts";
 import { ClusterError, hasCause } from "../kubectl/failure.ts";
+import { differingPaths } from "../manifest/compare.ts";
 import { groupKindOf, groupOf, isTerminating, type KubeObject } from "../manifest/identity.ts";
 import { ignoresEverything } from "../manifest/ignored.ts";
 import { textAt } from "../manifest/json.ts";
 import { API_SERVICE, isBuiltIn, isKind, kindDefinedBy } from "../manifest/kinds.ts";
 import { lastAppliedOf, marksOf } from "../manifest/marks.ts";
 import { inWaves } from "../manifest/order.ts";
-import type { Finding } from "../manifest/problem.ts";
+import { type Finding, listSome } from "../manifest/problem.ts";
 import { claim } from "./claims.ts";
+import { type Suspect, withLiveValues } from "./drift.ts";
 import { announceFates, decideFates, requirePruneConsent } from "./fate.ts";
 import { type Policy, UNBORN } from "./policy.ts";
 import { requireRecreation } from "./recreate.ts";
@@ -79,6 +81,7 @@ async function tryObject(cluster: Cluster, policy: Policy, target: Target, notic
   refuseOthersMember(target.ref, live, policy);
   if (!isHeld(target.prior, live, policy.owner)) announceTakeover(notices, target, live);
   if (ignoresEverything(unmanagedPathsOf(target, policy))) return;
+  if (target.prior?.imported) announceFirstUpdate(notices, { ...target, prior: target.prior, live }, policy);
   try {
     await cluster.commands.dryRunApply(request.object, request.mode, cluster.stopped);
   } catch (error) {
@@ -102,4 +105,11 @@ function announceTakeover(notices: Notices, { ref }: Target, live: KubeObject): 
       "Another resource owns it, or the one that this replaces. After this apply, only this one deletes it.";
     notices.add(ref, "has another owner and will be taken over", detail);
   }
+}
+
+/** An imported object shows only its identity, so its first plan cannot tell changed fields from the rest. */
+function announceFirstUpdate(notices: Notices, suspect: Suspect, policy: Policy): void {
+  const paths = differingPaths(suspect.object, withLiveValues(suspect, policy));
+  const detail = "The plan shows imported objects in full for the first time. These are the fields that differ.";
+  if (paths.length > 0) notices.add(suspect.ref, "differs from the content", detail, listSome(paths, 10));
 }

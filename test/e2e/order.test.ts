@@ -55,7 +55,7 @@ test("a plan needs no CRD or CRD field that another resource brings in the same 
   expect((await kubectl.get(`widgets.${group}/one`)).spec.colour).toBe("red");
   await declare({ size: { type: "integer" }, colour: { type: "string" } }, { size: "big" });
   expect(await terraform.failedPlan()).toContain("must be of type integer");
-  await terraform.destroy();
+  await terraform.destroy("-refresh=false");
 });
 
 test("depends-on holds an object back until its dependency is ready, and a cycle is an error", async ({ expect }) => {

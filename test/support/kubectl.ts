@@ -4,8 +4,8 @@ import { tool } from "../../scripts/tools.ts";
 
 /** The administrator's kubectl. Tests check the cluster through it, never through the provider's code. */
 export function createKubectl(cluster, namespace = "default") {
-  const run = (args, options = {}) =>
-    execa(tool("kubectl"), ["--kubeconfig", cluster.kubeconfig, "--namespace", namespace, ...args], {
+  const run = (args, options = {}, target = ["--kubeconfig", cluster.kubeconfig, "--namespace", namespace]) =>
+    execa(tool("kubectl"), [...target, ...args], {
       env: inject("env"),
       extendEnv: false,
       ...options,

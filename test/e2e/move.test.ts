@@ -1,0 +1,114 @@
+import { readFile } from "node:fs/promises";
+import { test } from "vitest";
+import { documents } from "../support/kubectl.ts";
+import { configMap, deployment, imageOf } from "../support/objects.ts";
+import { createWorkspace } from "../support/workspace.ts";
+
+const moved = (from, to) => `moved {\nfrom = ${from}\nto = ${to}\n}\n`;
+
+test.for(["terraform", "tofu"])(
+  "%s moves from alekc/kubectl: for_each, override_namespace and apply_only",
+  async (program, { expect }) => {
+    const { configure, terraform, kubectl, namespace, kubeconfig, write } = await createWorkspace({ program });
+    await write(
+      "providers_override.tf",
+      'terraform {\nrequired_providers {\nkubectl = { source = "registry.terraform.io/hashicorp/kubectl" }\n}\n}',
+    );
+    const objects = (image, data) => ({ web: deployment("web", { image }), settings: configMap("settings", data) });
+    const locals = (...args) =>
+      `locals { objects = jsondecode(${JSON.stringify(JSON.stringify(objects(...args)))}) }\n`;
+    const precious = JSON.stringify(JSON.stringify(configMap("precious", undefined, { namespace })));
+    await configure(`${locals("web:1", { stays: "1", leaves: "2" })}
+    provider "kubectl" { config_path = "${kubeconfig}" }
+    resource "kubectl_manifest" "each" {
+      for_each           = local.objects
+      yaml_body          = yamlencode(each.value)
+      override_namespace = "${namespace}"
+      wait_for_rollout   = false
+    }
+    resource "kubectl_manifest" "precious" {
+      yaml_body  = ${precious}
+      apply_only = true
+    }`);
+    await terraform.apply();
+    const uids = () => kubectl("get", "deployments,configmaps", "-o", "jsonpath={..uid}");
+    const before = await uids();
+
+    const ours = (...args) =>
+      configure(`${locals(...args)}
+      resource "k8s_manifest" "each" {
+        for_each  = local.objects
+        content   = yamlencode(each.value)
+        namespace = "${namespace}"
+        wait      = false
+      }
+      resource "k8s_manifest" "precious" { content = ${precious} }
+      ${moved("kubectl_manifest.each", "k8s_manifest.each")}${moved("kubectl_manifest.precious", "k8s_manifest.precious")}`);
+    await ours("web:1", { stays: "1", leaves: "2" });
+    expect(await terraform.apply()).toContain("0 added, 1 changed, 0 destroyed");
+    await ours("web:2", { stays: "1" });
+    await terraform.apply();
+    expect(await uids()).toBe(before);
+    expect(imageOf(await kubectl.get("deployment/web"))).toBe("web:2");
+    expect((await kubectl.get("configmap/settings")).data).toEqual({ stays: "1" });
+    await terraform.destroy();
+    expect(await kubectl.names("deployments,configmaps")).toEqual(["configmap/precious"]);
+  },
+);
+
+test("moves from hashicorp/kubernetes, and removes fields that later leave", async ({ expect }) => {
+  const { configure, declare, terraform, kubectl, namespace, kubeconfig } = await createWorkspace();
+  const settings = (data) => configMap("settings", data, { namespace });
+  await configure(`
+    provider "kubernetes" { config_path = "${kubeconfig}" }
+    resource "kubernetes_manifest" "old" { manifest = ${JSON.stringify(settings({ stays: "1", leaves: "2" }))} }`);
+  await terraform.apply();
+  const uid = await kubectl.uid("configmap/settings");
+  await declare([settings({ stays: "1", leaves: "2" })], "", moved("kubernetes_manifest.old", "k8s_manifest.test"));
+  expect(await terraform.apply()).toContain("0 added, 0 changed, 0 destroyed");
+  await declare([settings({ stays: "1" })]);
+  await terraform.apply();
+  expect(await kubectl.get("configmap/settings")).toMatchObject({ metadata: { uid }, data: { stays: "1" } });
+  expect((await kubectl.get("configmap/settings")).data.leaves).toBeUndefined();
+});
+
+test.for([
+  ["ericchiang", (namespace) => ({ id: `/api/v1/namespaces/${namespace}/configmaps/a` })],
+  ["banzaicloud", (namespace) => ({ id: `${namespace}::v1::ConfigMap::a`, namespace, delete_cascade: null })],
+])("opens the state of %s/k8s after replace-provider", async ([author, attributesFor], { expect }) => {
+  const { declare, terraform, kubectl, namespace, write } = await createWorkspace();
+  await kubectl.apply(configMap("a"));
+  const uid = await kubectl.uid("configmap/a");
+  await declare([configMap("a")], `namespace = "${namespace}"`);
+  await terraform.init();
+  const attributes = { ...attributesFor(namespace), content: documents(configMap("a")) };
+  const instances = [{ schema_version: 0, attributes, private: btoa("null") }];
+  const resource = {
+    mode: "managed",
+    type: "k8s_manifest",
+    name: "test",
+    provider: `provider["registry.terraform.io/${author}/k8s"]`,
+    instances,
+  };
+  await write(
+    "terraform.tfstate",
+    JSON.stringify({ version: 4, terraform_version: "1.0.0", serial: 1, lineage: "old", resources: [resource] }),
+  );
+  await terraform.run(["state", "replace-provider", "-auto-approve", `${author}/k8s`, "terraform.local/local/k8s"]);
+  expect(await terraform.apply()).toContain("0 added, 0 changed, 0 destroyed");
+  expect((await terraform.attributes()).inventory).toMatchObject([{ namespace, uid }]);
+  await terraform.destroy();
+  expect(await kubectl.names("configmaps")).toEqual([]);
+});
+
+// Never regenerate these files. A release that changes the format adds a folder beside them.
+test.for(["v1"])("opens a stored %s state, and honours the marks that went with it", async (version, { expect }) => {
+  const { configure, terraform, kubectl, write } = await createWorkspace();
+  const fixture = (name) => readFile(new URL(`../fixtures/state/${version}/${name}`, import.meta.url), "utf8");
+  await kubectl.create(await fixture("cluster.json"));
+  await write("terraform.tfstate", await fixture("state.json"));
+  await configure(await fixture("resources.tf"));
+  await terraform.emptyPlan();
+  await terraform.destroy();
+  expect(await kubectl.names("configmaps,secrets", "-n", `state-${version}`)).toEqual(["configmap/adopted"]);
+});

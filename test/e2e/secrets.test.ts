@@ -1,0 +1,136 @@
+import { mkdtemp, readdir, readFile, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { unzipSync } from "fflate";
+import { test } from "vitest";
+import { createShim } from "../support/kubectl-shim.ts";
+import { configMap, deployment, job, secret, service } from "../support/objects.ts";
+import { isRunning, parentOf } from "../support/processes.ts";
+import { until } from "../support/until.ts";
+import { createWorkspace } from "../support/workspace.ts";
+
+const leaksIn = (text, values) =>
+  values.flatMap((value) => [value, btoa(value).slice(0, 12)]).filter((form) => text.includes(form));
+
+test("no masked value or credential reaches a plan, an error, the debug log or a command line", async ({ expect }) => {
+  const workspace = await createWorkspace({ env: { TF_LOG: "debug" } });
+  const { declare, terraform, kubectl, cluster, namespace } = workspace;
+  const shim = await createShim(workspace);
+  const values = [
+    "in-a-secret-1",
+    "in-an-env-var-2",
+    "in-a-url-3",
+    "in-a-config-4",
+    "in-a-field-5",
+    "in-a-list-6",
+    "by-hand-7",
+  ];
+  const env = [
+    { name: "DB_PASSWORD", value: values[1] },
+    { name: "DSN", value: `postgres://app:${values[2]}@db/shop` },
+  ];
+  const objects = (image, more = []) => [
+    secret("db", { key: values[0] }),
+    deployment("web", { env, args: [`--key=${values[0]}`, values[5]] }),
+    configMap("settings", { "api-token": values[3], licence: values[4], plain: "visible" }),
+    job("migrate", `${image}-${values[5]}`),
+    ...more,
+  ];
+  const declareWith = (...args) =>
+    declare(
+      objects(...args),
+      `namespace = "${namespace}"\nsensitive_fields = ["configmap:data.licence"]\nsensitive_values = ["${values[5]}"]`,
+      `provider "k8s" {\nhost = "${cluster.server}"\ninsecure = true\ntoken = "${cluster.token}"\nkubectl_path = "${shim.path}"\n}`,
+    );
+  await declareWith("one");
+  const outputs = [await terraform.apply()];
+  expect(outputs[0]).toContain("postgres://app:(sensitive, revision 1)@db/shop");
+  expect(outputs[0]).toContain('"visible"');
+  expect(outputs[0]).toMatch(/kubectl apply [^(]*\(exit code 0, \d+ ms\)/);
+
+  await kubectl.patch("configmap/settings", { data: { licence: values[6] } });
+  await kubectl(
+    "patch",
+    "deployment/web",
+    "--type=json",
+    "-p",
+    JSON.stringify([{ op: "add", path: "/spec/template/spec/containers/0/args/0", value: values[6] }]),
+  );
+  await declareWith("two");
+  outputs.push(await terraform.changedPlan());
+  await declareWith("one", [service("bad", { type: values[0] })]);
+  outputs.push(await terraform.failedPlan());
+  expect(outputs.at(-1)).toContain('Unsupported value: "(sensitive)"');
+  await declareWith("one", [`kind: Secret\nstringData:\n  a: *${values[0]}\n`]);
+  outputs.push(await terraform.failedPlan());
+  expect(leaksIn([...outputs, ...(await shim.calls())].join("\n"), [...values, cluster.token])).toEqual([]);
+});
+
+test.for(["terraform", "tofu"])("%s keeps content_wo out of state and saved plans", async (program, { expect }) => {
+  const { configure, terraform, kubectl, dir } = await createWorkspace({ program });
+  const live = async () => atob((await kubectl.get("secret/db")).data.password);
+  const applyWith = async (password, version) => {
+    await configure(`
+      variable "password" { ephemeral = true }
+      resource "k8s_manifest" "test" {
+        content_wo = jsonencode({ apiVersion = "v1", kind = "Secret", metadata = { name = "db" }, stringData = { password = var.password } })
+        content_wo_version = ${version}
+      }`);
+    const options = { env: { TF_VAR_password: password } };
+    const outputs = [(await terraform.run(["plan", "-out=plan"], [0], options)).all];
+    outputs.push((await terraform.run(["apply", "plan"], [0], options)).all);
+    const saved = Object.values(unzipSync(await readFile(join(dir, "plan")))).map((bytes) =>
+      Buffer.from(bytes).toString(),
+    );
+    const notes = atob((await terraform.state()).resources[0].instances[0].private);
+    expect(leaksIn([...outputs, ...saved, notes, JSON.stringify(await terraform.state())].join(), [password])).toEqual(
+      [],
+    );
+    expect(notes).not.toContain("seen");
+  };
+  await applyWith("first-password", 1);
+  await applyWith("second-password", 1);
+  expect(await live()).toBe("first-password");
+  await applyWith("second-password", 2);
+  expect(await live()).toBe("second-password");
+  await kubectl("delete", "secret/db");
+  await applyWith("third-password", 2);
+  expect(await live()).toBe("third-password");
+});
+
+test.for([
+  ["Ctrl-C", (terraform) => process.kill(-terraform, "SIGINT")],
+  ["SIGKILL of Terraform", (terraform) => process.kill(terraform, "SIGKILL")],
+  ["SIGKILL of the provider", (_terraform, provider) => process.kill(provider, "SIGKILL")],
+  ["SIGKILL of their process group", (terraform) => process.kill(-terraform, "SIGKILL")],
+])(
+  "after %s no kubectl and no temporary file is left, and a rerun converges",
+  async ([name, end], { expect, onTestFinished }) => {
+    const TMPDIR = await mkdtemp(join(tmpdir(), "t-"));
+    onTestFinished(() => rm(TMPDIR, { recursive: true }));
+    const workspace = await createWorkspace({ env: { TMPDIR } });
+    const { declare, terraform, kubectl } = workspace;
+    const shim = await createShim(
+      workspace,
+      'for last; do :; done; [ "$1" = apply ] && grep -q Deployment "$last"/* && exec sleep 600',
+    );
+    await declare([secret("db", { a: "b" }), deployment("web")], "", shim.providerBlock);
+    await terraform.init();
+    const running = terraform.start(["apply", "-auto-approve"], { detached: true });
+    await until(async () => (await shim.calls()).filter((call) => call.startsWith("apply")).length === 2);
+    const leftovers = async () => (await readdir(TMPDIR)).filter((entry) => entry.startsWith("tf-k8s-"));
+    expect((await stat(join(TMPDIR, (await leftovers())[0]))).mode & 0o077).toBe(0);
+
+    const pids = await shim.pids();
+    end(running.pid, parentOf(pids.at(-1)));
+    await running;
+    await until(async () => !pids.some(isRunning) && (await leftovers()).length === 0);
+    if (name === "Ctrl-C") expect((await terraform.attributes()).inventory).toMatchObject([{ name: "db" }]);
+
+    const uid = await kubectl.uid("secret/db");
+    await createShim(workspace);
+    await terraform.apply();
+    expect((await terraform.attributes()).inventory).toMatchObject([{ uid }, { name: "web" }]);
+    expect(await leftovers()).toEqual([]);
+  },
+);

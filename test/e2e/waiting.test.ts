@@ -1,0 +1,56 @@
+import { test } from "vitest";
+import { claim, configMap, deployment, object, rolledOut, service } from "../support/objects.ts";
+import { until } from "../support/until.ts";
+import { createWorkspace } from "../support/workspace.ts";
+
+test("by default an apply waits for a rollout, but not for Services and claims", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  const objects = (image) => [deployment("web", { image }), service("web", { type: "LoadBalancer" }), claim("data")];
+  await declare(objects("web:1"), "wait = null");
+  const applied = terraform.apply();
+  await until(() => kubectl.uid("deployment/web"));
+  await kubectl.setStatus("deployment/web", rolledOut());
+  await applied;
+
+  await declare(objects("web:2"), "wait = null");
+  const failed = terraform.failedApply();
+  await until(async () => (await kubectl.get("deployment/web")).metadata.generation === 2);
+  const conditions = [{ type: "Progressing", status: "False", reason: "ProgressDeadlineExceeded" }];
+  await kubectl.setStatus("deployment/web", { ...rolledOut(2), conditions });
+  expect(await failed).toMatch(/Deployment\/\w+\/web failed.*ProgressDeadlineExceeded/);
+});
+
+test("wait_for replaces the default, and holds with wait = false", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  const objects = [deployment("web"), service("web", { type: "LoadBalancer" })];
+  await declare(objects, 'wait_for = { "service/typo" = "condition=Ready" }');
+  expect(await terraform.failedPlan()).toContain('wait_for: "service/typo" matches no object');
+
+  const address = '"service/web" = "jsonpath={.status.loadBalancer.ingress}"';
+  await declare(objects, `wait_for = { ${address} }\ntimeouts { create = "8s" }`);
+  expect(await terraform.failedApply()).toContain(".status.loadBalancer.ingress is not set");
+  await kubectl.setStatus("service/web", { loadBalancer: { ingress: [{ ip: "127.0.0.9" }] } });
+  await declare(objects, `wait = true\nwait_for = { ${address}, deployment = "none" }`);
+  await terraform.apply();
+  await terraform.emptyPlan();
+});
+
+test("a timeout names the object, the reason and its warning events; on delete, its finalizers", async ({ expect }) => {
+  const { declare, terraform, kubectl, namespace } = await createWorkspace();
+  const held = configMap("held", undefined, { finalizers: ["example.com/hold"] });
+  await declare([deployment("web"), held]);
+  await terraform.apply();
+  const involvedObject = { kind: "Deployment", namespace, name: "web", uid: await kubectl.uid("deployment/web") };
+  await kubectl.create(
+    object("v1", "Event", "e", { involvedObject, type: "Warning", reason: "FailedCreate", message: "quota is full" }),
+  );
+  await declare(
+    [deployment("web", { image: "web:2" }), held],
+    'wait = true\ntimeouts {\nupdate = "6s"\ndelete = "8s"\n}',
+  );
+  expect(await terraform.failedApply()).toMatch(
+    /Deployment\/\w+\/web is not ready: waiting timed out after 6s.*0 of 1 replicas are updated Warning FailedCreate: quota is full/,
+  );
+  expect(await terraform.failedDestroy()).toMatch(/ConfigMap\/\w+\/held is not gone.*finalizers example.com\/hold/);
+  expect((await terraform.attributes()).inventory.map(({ name }) => name)).toEqual(["held"]);
+});

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, request } from "node:https";
+import { text } from "node:stream/consumers";
+import { kubeconfigText } from "../../scripts/control-plane.ts";
+
+/** An HTTPS server on loopback that ends with the test. It borrows the API server's certificate. */
+async function listen(context, cluster, handler) {
+  const identity = { cert: readFileSync(cluster.caFile), key: readFileSync(cluster.caFile.replace(/crt$/, "key")) };
+  const server = createServer(identity, handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  context.onTestFinished(() => {
+    server.close();
+    server.closeAllConnections();
+  });
+  return `https://127.0.0.1:${server.address().port}`;
+}
+
+/** An admission webhook. `decide` gets the object, and returns a JSON patch, or undefined to be down. */
+export async function startWebhook(context, { cluster }, decide) {
+  const url = await listen(context, cluster, async (incoming, outgoing) => {
+    const review = JSON.parse(await text(incoming));
+    const patch = decide(review.request.object);
+    if (patch === undefined) return incoming.socket.destroy();
+    const response = {
+      uid: review.request.uid,
+      allowed: true,
+      patchType: "JSONPatch",
+      patch: btoa(JSON.stringify(patch)),
+    };
+    outgoing.setHeader("content-type", "application/json");
+    outgoing.end(JSON.stringify({ apiVersion: review.apiVersion, kind: review.kind, response }));
+  });
+  return { url, caBundle: readFileSync(cluster.caFile, "base64") };
+}
+
+const REASONS = { 401: "Unauthorized", 403: "Forbidden", 429: "TooManyRequests", 500: "InternalError" };
+
+/**
+ * Puts a gateway between a workspace and its API server. For each request, `gateway.fault` may return a status to
+ * answer with, "hang", "drop", or "drop answer", which lets the request through first.
+ */
+export async function startGateway(context, { cluster, namespace, write }) {
+  const gateway = { fault: (_request) => undefined, requests: [] };
+  const server = await listen(context, cluster, (incoming, outgoing) => {
+    const { method, url, headers } = incoming;
+    const seen = { method, url, isWrite: method !== "GET" && !url.includes("dryRun") };
+    gateway.requests.push(seen);
+    const fault = gateway.fault(seen);
+    if (fault === "hang") return;
+    if (fault === "drop") return incoming.socket.destroy();
+    if (typeof fault === "number") {
+      const status = {
+        kind: "Status",
+        apiVersion: "v1",
+        status: "Failure",
+        code: fault,
+        reason: REASONS[fault],
+        message: "injected",
+      };
+      outgoing.writeHead(fault, { "content-type": fault === 404 ? "text/plain" : "application/json" });
+      return outgoing.end(fault === 404 ? "404 page not found" : JSON.stringify(status));
+    }
+    const forwarded = request(cluster.server + url, { method, headers, ca: readFileSync(cluster.caFile) }, (answer) => {
+      if (fault === "drop answer") return incoming.socket.destroy();
+      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+    });
+    incoming.pipe(forwarded.on("error", () => incoming.socket.destroy()));
+  });
+  await write(
+    "kubeconfig",
+    kubeconfigText({ server, "certificate-authority": cluster.caFile }, { token: cluster.token }, namespace),
+  );
+  return gateway;
+}
