@@ -69,7 +69,7 @@ const IMMUTABLE = [
 ];
 
 const CAUSE_START =
-  /(?:^|[[*,] ?|: )(?=[\w.[\]/<>-]+: (?:Invalid value|Forbidden|Required value|Unsupported value|Duplicate value|Not found|Too long|Too many)\b)/m;
+  /(?:^\* |, |: \[?)(?=\w[\w.[\]/<>-]*: (?:Invalid value|Forbidden|Required value|Unsupported value|Duplicate value|Not found|Too long|Too many)\b)/m;
 
 export class ClusterError extends Problem {
   constructor(

@@ -1,5 +1,5 @@
 import { groupKindOf, type KubeObject } from "./identity.ts";
-import { at, isEmpty, type JsonObject, listAt, mapObject, objectAt, textAt, withAt } from "./json.ts";
+import { at, isEmpty, type JsonObject, listAt, mapObject, objectAt, textAt, withAt, withoutNulls } from "./json.ts";
 import { isBuiltIn, JOB } from "./kinds.ts";
 import { LAST_APPLIED, withMarks } from "./marks.ts";
 
@@ -78,6 +78,13 @@ function withoutControllerMarks(object: KubeObject): JsonObject {
   for (const label of JOB_LABELS) {
     result = withAt(result, ["metadata", "labels", label], undefined);
     result = withAt(result, ["spec", "template", "metadata", "labels", label], undefined);
+  }
+  // If an emptied map stayed, a content without it would make apply delete those labels.
+  for (const path of [
+    ["spec", "template", "metadata", "labels"],
+    ["spec", "template", "metadata"],
+  ]) {
+    if (isEmpty(withoutNulls(objectAt(result, ...path)))) result = withAt(result, path, undefined);
   }
   return result;
 }

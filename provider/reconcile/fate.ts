@@ -4,7 +4,7 @@ import { Problem } from "../manifest/problem.ts";
 import { anySelects } from "../manifest/selector.ts";
 import type { Policy } from "./policy.ts";
 import { type Notices, namesOf } from "./report.ts";
-import type { Standing, Tracked } from "./tracked.ts";
+import type { Tracked } from "./tracked.ts";
 
 const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
@@ -81,9 +81,9 @@ export function announceFates(fates: Map<Tracked, Fate>, notices: Notices): void
 }
 
 /** Throws unless an object whose change is immutable may be deleted and created again. */
-export function requireRecreateConsent(ref: Ref, standing: Standing, policy: Policy, refusal: string): void {
+export function requireRecreateConsent(ref: Ref, isOwnWork: boolean, policy: Policy, refusal: string): void {
   const isNever = isKind(ref, "namespace") || isKind(ref, CRD);
-  const isSafe = SAFE_TO_RECREATE.includes(groupKindOf(ref)) && standing === "own" && !anySelects(policy.keep, ref);
+  const isSafe = SAFE_TO_RECREATE.includes(groupKindOf(ref)) && isOwnWork && !anySelects(policy.keep, ref);
   if (!isNever && (isSafe || anySelects(policy.allowRecreate, ref))) return;
   const advice = isNever
     ? `A ${ref.kind} is never recreated, not even with allow_recreate: that would delete ${HOLDS_DATA.get(groupKindOf(ref))}.`

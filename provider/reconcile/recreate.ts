@@ -15,8 +15,9 @@ export async function requireRecreation(
   live: KubeObject,
   refusal: ClusterError,
 ): Promise<void> {
-  const standing = target.prior ? standingOf(target.prior, live, policy.owner) : "foreign";
-  requireRecreateConsent(target.ref, standing, policy, refusal.detail);
+  const { prior } = target;
+  const isOwnWork = prior !== undefined && !prior.imported && standingOf(prior, live, policy.owner) === "own";
+  requireRecreateConsent(target.ref, isOwnWork, policy, refusal.detail);
   const { object } = requestFor(target, undefined, marksFor(target.prior, undefined, policy), policy);
   await cluster.dryRunCreate(object).catch((error) => {
     // The old object still holds the name, and perhaps a port or a share of a quota.

@@ -17,7 +17,7 @@ test.for(["terraform", "tofu"])(
     ];
     await kubectl.apply(...objects);
     const versions = () =>
-      kubectl("get", "deployments,services,configmaps,secrets", "-o", "jsonpath={..resourceVersion}");
+      kubectl("get", "deployments,services,configmaps,secrets", "-o", "jsonpath={.items[*].metadata.resourceVersion}");
     const before = await versions();
     const ids = [
       `deployment.apps/${namespace}/web`,

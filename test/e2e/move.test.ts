@@ -105,7 +105,7 @@ test.for([
 test.for(["v1"])("opens a stored %s state, and honours the marks that went with it", async (version, { expect }) => {
   const { configure, terraform, kubectl, write } = await createWorkspace();
   const fixture = (name) => readFile(new URL(`../fixtures/state/${version}/${name}`, import.meta.url), "utf8");
-  await kubectl.create(await fixture("cluster.json"));
+  await kubectl.run(["create", "-f", "-", "-n", `state-${version}`], { input: await fixture("cluster.json") });
   await write("terraform.tfstate", await fixture("state.json"));
   await configure(await fixture("resources.tf"));
   await terraform.emptyPlan();

@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { attributeOutcomes } from "../../../provider/kubectl/attribute.ts";
+import { failureFrom } from "../../../provider/kubectl/failure.ts";
+import { configMap } from "../../support/objects.ts";
+
+const file = (index) => `"/tmp/x/3-objects/0000${index}.json"`;
+const patchError = (index, cause) =>
+  `Error from server (Invalid): error when applying patch:\n{"data":{"key":"echoed"}}\nto:\nResource: "r"\nName: "a", Namespace: "x"\nfor: ${file(index)}: error when patching ${file(index)}: ${cause}`;
+const IMMUTABLE = 'spec.selector: Invalid value: {"matchLabels":{"a":"echoed"}}: field is immutable';
+
+test.for([
+  [patchError(0, `Deployment.apps "a" is invalid: ${IMMUTABLE}`), "immutable"],
+  [
+    patchError(0, `Deployment.apps "a" is invalid: [${IMMUTABLE}, spec.replicas: Invalid value: -1: must be positive]`),
+    "invalid",
+  ],
+  [
+    `The Job "a" is invalid: \n* ${IMMUTABLE}\n* spec.template: Invalid value: core.PodTemplateSpec{Name:"echoed"}: field is immutable`,
+    "immutable",
+  ],
+  [
+    'The Service "a" is invalid: spec.clusterIPs[0]: Invalid value: []string{"echoed"}: may not change once set',
+    "immutable",
+  ],
+  ['The Secret "a" is invalid: data: Forbidden: field is immutable when `immutable` is set', "immutable"],
+  ['The Pod "a" is invalid: metadata.labels: Invalid value: "field is immutable": a valid label must be', "invalid"],
+  [
+    patchError(
+      0,
+      ' "" is invalid: patch: Invalid value: "map[a:\\"echoed\\"]": strict decoding error: unknown field "b"',
+    ),
+    "unknown field",
+  ],
+  [
+    "Error from server: failed to create typed patch object (x/m; apps/v1, Kind=Deployment): .spec.replicas: expected numeric",
+    "invalid",
+  ],
+  [
+    'The Service "a" is invalid: spec.ports[0].nodePort: Invalid value: 30000: provided port is already allocated',
+    "allocated",
+  ],
+  [
+    'Error from server (InternalError): Internal error occurred: failed calling webhook "a": x509: unknown authority',
+    "webhook down",
+  ],
+  ['Error from server (Forbidden): admission webhook "a" denied the request: connection refused', "denied"],
+  [
+    'Error from server (Forbidden): secrets "a" is forbidden: unable to create new content in namespace x because it is being terminated',
+    "terminating",
+  ],
+  [
+    'Error from server (Forbidden): pods "a" is forbidden: error looking up service account x/default',
+    "missing prerequisite",
+  ],
+  ["error: You must be logged in to the server (Unauthorized)", "unauthorized"],
+  ["Error from server (TooManyRequests): slow down", "unavailable"],
+  [
+    'error: error validating data: failed to download openapi: Get "https://h": dial tcp: connection refused',
+    "unreachable",
+  ],
+  ["Unable to connect to the server: getting credentials: exec: executable aws not found", "setup"],
+  ["something new", "other"],
+])("%j is %s", ([message, cause]) => {
+  const failure = failureFrom(message);
+  expect(failure.cause).toBe(cause);
+  expect(failure.detail).not.toMatch(/echoed|\.json/);
+});
+
+const FORBIDDEN = "Error from server (Forbidden): no";
+test.for([
+  [
+    "by file",
+    "configmap/b\nconfigmap/a",
+    patchError(2, 'X "a" is invalid: a: Required value'),
+    [undefined, undefined, "invalid"],
+  ],
+  [
+    "by order",
+    "configmap/b",
+    `Warning: old\n${FORBIDDEN}\nError from server (Conflict): later`,
+    ["forbidden", undefined, "conflict"],
+  ],
+  ["to none of two namesakes", "configmap/a\nconfigmap/b", FORBIDDEN, ["unclear", undefined, "unclear"]],
+  [
+    "to all, if the server is away",
+    "",
+    "Unable to connect to the server: EOF",
+    ["unreachable", "unreachable", "unreachable"],
+  ],
+])("attributes errors %s", ([, stdout, stderr, expected]) => {
+  const objects = [configMap("a", {}, { namespace: "x" }), configMap("b"), configMap("a", {}, { namespace: "y" })];
+  const outcomes = attributeOutcomes(objects, { ending: "exited", exitCode: 1, stdout, stderr });
+  expect(outcomes.map((outcome) => outcome?.cause ?? outcome)).toEqual(expected);
+});
