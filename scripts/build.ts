@@ -1,17 +1,48 @@
-import { chmod, copyFile, rm } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { chmod, copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build } from "esbuild";
 import { execa } from "execa";
-import { CLI, ROOT } from "./paths.ts";
+import { noticesFor } from "./notices.ts";
+import { CLI, NOTICES, PLUGIN_BUNDLE, ROOT } from "./paths.ts";
 
 process.chdir(ROOT);
 await rm("dist", { recursive: true, force: true });
 await execa("buf", ["generate"], { cwd: "schema/wire", preferLocal: true, localDir: ROOT });
 
-const bundle: BuildOptions = { bundle: true, platform: "node", target: "node20", format: "cjs", logLevel: "warning" };
-await Promise.all([
-  build({ ...bundle, entryPoints: ["provider/serve.ts"], outfile: "dist/plugin/provider.cjs", minify: true }),
-  build({ ...bundle, entryPoints: ["provider/start.ts"], outfile: "dist/plugin/start.cjs", bundle: false }),
+const bundle = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  logLevel: "warning",
+  metafile: true,
+  // grpc-js loads it only to serve channelz and load reports, which the plugin does not.
+  external: ["@grpc/proto-loader"],
+} satisfies BuildOptions;
+
+const [plugin, cli] = await Promise.all([
+  build({
+    ...bundle,
+    entryPoints: ["provider/serve.ts"],
+    outfile: PLUGIN_BUNDLE,
+    minify: true,
+    // Code that comes from V8's cache cannot call import().
+    supported: { "dynamic-import": false },
+  }),
   build({ ...bundle, entryPoints: ["provider/main.ts"], outfile: CLI, banner: { js: "#!/usr/bin/env node" } }),
 ]);
+const bundleHash = createHash("sha256")
+  .update(await readFile(PLUGIN_BUNDLE))
+  .digest("hex");
+await build({
+  ...bundle,
+  entryPoints: ["provider/start.ts"],
+  outfile: "dist/plugin/start.cjs",
+  target: "node8",
+  define: { BUNDLE_HASH: JSON.stringify(bundleHash.slice(0, 32)) },
+});
 await copyFile("provider/cli/launcher.sh", "dist/plugin/launcher.sh");
+await copyFile("LICENSE", "dist/plugin/LICENSE");
+await writeFile(`dist/plugin/${NOTICES}`, await noticesFor(plugin.metafile));
+await writeFile(`dist/${NOTICES}`, await noticesFor(plugin.metafile, cli.metafile));
 await chmod(CLI, 0o755);
