@@ -1,0 +1,192 @@
+import { type catalogue, DEFAULT_SOURCE } from "../../schema/index.ts";
+
+/** What a reference page says beyond the schema. */
+export interface Notes {
+  /** HCL that passes `terraform validate` by itself. */
+  example: string;
+  remarks?: string;
+  /** Link texts, by path from docs/. */
+  seeAlso: Record<string, string>;
+}
+
+type Catalogue = typeof catalogue;
+/** An addition to the catalogue does not compile until it has notes. */
+type AllNotes = { [Part in keyof Catalogue]: Part extends "provider" ? Notes : Record<keyof Catalogue[Part], Notes> };
+
+const provider: Notes = {
+  example: `
+terraform {
+  required_providers {
+    k8s = { source = "${DEFAULT_SOURCE}" }
+  }
+}
+
+provider "k8s" {
+  kubeconfig         = "~/.kube/config"
+  kubeconfig_context = "staging"
+}`,
+  remarks: `
+With an empty block, the provider reads the \`KUBE_*\` variables of HashiCorp's provider, such as \`KUBE_CONFIG_PATH\`
+and \`KUBE_CTX\`. After them, kubectl's own rules apply. An unknown or empty setting never falls back to another cluster.`,
+  seeAlso: {
+    "guides/installing.md": "Installing",
+    "guides/connecting.md": "Connecting to a cluster",
+    "guides/troubleshooting.md": "Troubleshooting",
+    "migrating.md": "Migrating from other providers",
+    "security.md": "Security",
+  },
+};
+
+const manifest: Notes = {
+  example: `
+resource "k8s_manifest" "shop" {
+  content = <<-YAML
+    apiVersion: v1
+    kind: Namespace
+    metadata:
+      name: shop
+    ---
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: settings
+      namespace: shop
+    data:
+      currency: EUR
+  YAML
+
+  keep = ["namespace/shop"]
+}`,
+  remarks: `
+## Selectors and fields
+
+A **selector** is \`*\`, \`kind\`, \`kind/name\` or \`kind/namespace/name\`. The kind takes any letter case and an optional
+\`.group\`.
+
+A **field** is \`[selector:]path\`:
+
+- \`spec.replicas\`
+- \`deployment/web:spec.template.spec.containers[name=main].image\`
+- \`metadata.annotations["a.io/b"]\`
+- \`webhooks[*].clientConfig.caBundle\``,
+  seeAlso: {
+    "guides/plans.md": "Reading a plan, and drift",
+    "guides/applying.md": "Order, retries and waiting",
+    "guides/deleting.md": "What gets deleted, and when",
+    "migrating.md": "Importing objects and moving them from other providers",
+    "security.md": "What is masked, and what state holds",
+  },
+};
+
+const objectData: Notes = {
+  example: `
+data "k8s_object" "ingress" {
+  api_version = "v1"
+  kind        = "Service"
+  namespace   = "ingress-nginx"
+  name        = "ingress-nginx-controller"
+  wait_for    = "jsonpath={.status.loadBalancer.ingress}"
+}
+
+output "address" {
+  value = data.k8s_object.ingress.object.status.loadBalancer.ingress[0]
+}`,
+  seeAlso: {
+    "ephemeral-resources/object.md": "Reading an object without storing it in state",
+    "guides/applying.md": "Order, retries and waiting",
+  },
+};
+
+const render: Notes = {
+  example: `
+data "k8s_render" "shop" {
+  source = "\${path.module}/overlays/production"
+}
+
+resource "k8s_manifest" "shop" {
+  content = data.k8s_render.shop.content
+}`,
+  remarks: `
+Without \`command\`, a directory with a kustomization goes through \`kubectl kustomize\`. Any other gives its YAML and JSON
+files in name order.`,
+  seeAlso: { "resources/manifest.md": "k8s_manifest", "security.md": "Security" },
+};
+
+const objectEphemeral: Notes = {
+  example: `
+ephemeral "k8s_object" "database" {
+  api_version = "v1"
+  kind        = "Secret"
+  namespace   = "postgres"
+  name        = "credentials"
+}
+
+resource "k8s_manifest" "copy" {
+  content_wo = yamlencode({
+    apiVersion = "v1"
+    kind       = "Secret"
+    metadata   = { name = "database", namespace = "shop" }
+    stringData = ephemeral.k8s_object.database.secret_data
+  })
+  content_wo_version = "1"
+}`,
+  remarks: `
+Nothing that it reads is stored in a plan or in state. Ephemeral resources need Terraform 1.10 or OpenTofu 1.11.
+\`content_wo\` needs 1.11 of either.`,
+  seeAlso: { "data-sources/object.md": "The data source", "security.md": "What is masked, and what state holds" },
+};
+
+const decode: Notes = {
+  example: `
+locals {
+  objects = provider::k8s::decode(<<-YAML
+    { apiVersion: v1, kind: Namespace, metadata: { name: shop } }
+    ---
+    { apiVersion: v1, kind: ServiceAccount, metadata: { name: web, namespace: shop } }
+  YAML
+  )
+}
+
+output "kinds" {
+  value = [for object in local.objects : object.kind] # ["Namespace", "ServiceAccount"]
+}`,
+  seeAlso: { "functions/encode.md": "encode", "functions/split.md": "split" },
+};
+
+const encode: Notes = {
+  example: `
+resource "k8s_manifest" "teams" {
+  content = provider::k8s::encode([
+    for team in ["search", "payments"] : {
+      apiVersion = "v1"
+      kind       = "Namespace"
+      metadata   = { name = team }
+    }
+  ])
+}`,
+  seeAlso: { "functions/decode.md": "decode", "resources/manifest.md": "k8s_manifest" },
+};
+
+const split: Notes = {
+  example: `
+resource "k8s_manifest" "account" {
+  for_each = provider::k8s::split(<<-YAML
+    { apiVersion: v1, kind: ServiceAccount, metadata: { name: web } }
+    ---
+    { apiVersion: v1, kind: ServiceAccount, metadata: { name: worker } }
+  YAML
+  )
+
+  content = each.value # each.key is "serviceaccount/web" or "serviceaccount/worker"
+}`,
+  remarks: "Objects are put in order only within one resource, so keep those that depend on each other together.",
+  seeAlso: { "guides/applying.md": "Order, retries and waiting", "functions/decode.md": "decode" },
+};
+
+export const NOTES: AllNotes = {
+  provider,
+  resources: { k8s_manifest: manifest },
+  dataSources: { k8s_object: objectData, k8s_render: render },
+  ephemeralResources: { k8s_object: objectEphemeral },
+  functions: { decode, encode, split },
+};
