@@ -48,7 +48,7 @@ export function kubeconfigText(cluster: object, user: object, namespace?: string
 }
 
 /** etcd, kube-apiserver and the controller manager, on loopback. No pod ever runs. */
-export async function startControlPlane(apiServerFlags: string[] = []): Promise<ControlPlane> {
+export async function startControlPlane(apiServerFlags: string[] = [], signal?: AbortSignal): Promise<ControlPlane> {
   const dir = await mkdtemp(join(tmpdir(), "k8s-control-plane-"));
   const file = (name: string): string => join(dir, name);
   const [clientPort, peerPort, apiPort] = await Promise.all([freePort(), freePort(), freePort()]);
@@ -83,7 +83,7 @@ export async function startControlPlane(apiServerFlags: string[] = []): Promise<
   };
   const awaitPath = async (path: string): Promise<void> => {
     const args = ["--kubeconfig", access.kubeconfig, "--cache-dir", file("cache"), "get", "--raw", path];
-    for (const deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(250)) {
+    for (const deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline && !signal?.aborted; await sleep(250)) {
       if (!(await execa(tool("kubectl"), args, { reject: false })).failed) return;
     }
     const log = await readFile(file("kube-apiserver.log"), "utf8");

@@ -1,0 +1,69 @@
+// Takes examples/basic through its life on a control plane of its own, then removes everything.
+import { copyFile, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { startControlPlane } from "./control-plane.ts";
+import { ROOT } from "./paths.ts";
+import { createSandbox } from "./sandbox.ts";
+import { runScript } from "./script.ts";
+import { tool } from "./tools.ts";
+
+/** Not the whole folder: it may hold the state of a run against the user's own cluster. */
+const EXAMPLE_FILES = ["main.tf", "hello.yaml"];
+const SHOW_DEPLOYMENT = "kubectl -n hello get deployment web -o wide";
+
+/** Each step's title and commands. A number is the exit code of a command that does not end with 0. */
+const STEPS: [title: string, ...commands: (string | [string, number])[]][] = [
+  ["Plan: every field is shown, and the Secret's value is masked", "terraform plan -out=create.tfplan"],
+  ["Apply", "terraform apply create.tfplan", SHOW_DEPLOYMENT],
+  ["Plan again: the server's defaults are no change", "terraform plan -detailed-exitcode"],
+  [
+    "Someone changes the cluster by hand",
+    "kubectl -n hello set image deployment/web web=nginx:1.25",
+    "kubectl -n hello scale deployment/web --replicas=5",
+  ],
+  ["The plan reveals it, field by field", ["terraform plan -detailed-exitcode -out=repair.tfplan", 2]],
+  ["Apply repairs it", "terraform apply repair.tfplan", SHOW_DEPLOYMENT],
+  ["Destroy", "terraform destroy -auto-approve", "kubectl get namespaces"],
+];
+
+const hasColours = process.stdout.isTTY && process.stdout.hasColors();
+
+function heading(text: string): void {
+  console.log(hasColours ? `\n\x1b[1;36m== ${text}\x1b[0m` : `\n== ${text}`);
+}
+
+await runScript(async ({ signal, defer }) => {
+  heading("Starting etcd, kube-apiserver and the controller manager on loopback");
+  const home = await mkdtemp(join(tmpdir(), "k8s-demo-"));
+  defer(() => rm(home, { recursive: true, force: true, maxRetries: 3 }));
+  const controlPlane = await startControlPlane([], signal);
+  defer(() => controlPlane.stop().then(() => heading("Stopped the control plane")));
+
+  heading("Installing the provider into a scratch mirror");
+  const cwd = join(home, "basic");
+  await mkdir(cwd);
+  for (const file of EXAMPLE_FILES) await copyFile(join(ROOT, "examples/basic", file), join(cwd, file));
+  const env = {
+    ...(await createSandbox(home)),
+    KUBECONFIG: controlPlane.access.kubeconfig,
+    // No pod runs on this control plane, so no rollout would finish.
+    TF_VAR_wait: "false",
+    TF_CLI_ARGS: hasColours ? "" : "-no-color",
+  };
+  const run = execa({ cwd, env, extendEnv: false, cancelSignal: signal });
+  await run(tool("terraform"), ["init"]);
+
+  for (const [title, ...commands] of STEPS) {
+    heading(title);
+    for (const command of commands) {
+      const [line, expected] = typeof command === "string" ? [command, 0] : command;
+      const [program = "", ...args] = line.split(" ");
+      signal.throwIfAborted();
+      console.log(`\n$ ${line}`);
+      const { exitCode } = await run(tool(program), args, { stdio: ["ignore", "inherit", "inherit"], reject: false });
+      if (exitCode !== expected) throw new Error(`\`${line}\` ended with code ${exitCode}, not ${expected}.`);
+    }
+  }
+});

@@ -1,0 +1,27 @@
+import { constants } from "node:os";
+
+/** What a script needs in order to leave nothing behind. */
+export interface Script {
+  /** Aborted by Ctrl-C, SIGTERM, a closed terminal or a closed pipe. */
+  signal: AbortSignal;
+  /** Runs `step` when the script ends, however it ends. The last one deferred runs first. */
+  defer(step: () => Promise<unknown>): void;
+}
+
+/** Runs a script's body. A failure prints its message and sets the exit code. */
+export async function runScript(body: (script: Script) => Promise<void>): Promise<void> {
+  const stopping = new AbortController();
+  const deferred: (() => Promise<unknown>)[] = [];
+  const stopOn = (signal: NodeJS.Signals) => (): void => {
+    process.exitCode = 128 + constants.signals[signal];
+    stopping.abort();
+  };
+  const report = (error: Error): void => {
+    console.error(stopping.signal.aborted ? "Interrupted." : error.message);
+    process.exitCode ||= 1;
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, stopOn(signal));
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", stopOn("SIGPIPE"));
+  await body({ signal: stopping.signal, defer: (step) => void deferred.unshift(step) }).catch(report);
+  for (const step of deferred) await step().catch(report);
+}
