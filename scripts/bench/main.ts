@@ -1,0 +1,53 @@
+// Times this provider against its peers. `npm run bench -- --help` lists the options.
+import { runScript } from "../script.ts";
+import { drawChart } from "./chart.ts";
+import { type Measurement, measure } from "./measure.ts";
+import { parseOptions, USAGE } from "./options.ts";
+import { writePage } from "./page.ts";
+import { Results, type Sample } from "./results.ts";
+import { startRig } from "./rig.ts";
+import { createScenarios, type Scenario } from "./scenarios.ts";
+import { describeResults } from "./tables.ts";
+
+await runScript(async (script) => {
+  const args = process.argv.slice(2);
+  const options = parseOptions(args);
+  if (options.wantsHelp) return console.log(USAGE);
+  const scenarios = createScenarios(options.size, options.argoCdFile);
+  const withPickedTools = (scenario: Scenario): Scenario => ({
+    ...scenario,
+    tools: scenario.tools.filter((tool) => options.tools.includes(tool)),
+  });
+  const rig = await startRig(script);
+
+  // Fills the caches that a user's machine has too: programs in memory, kubectl's discovery, compiled code.
+  const warmUp = withPickedTools({ ...scenarios.one, steps: ["create", "destroy"] });
+  for await (const measurement of measure(rig, warmUp, "warm-up", 1)) logProgress("warm-up", measurement);
+
+  const samples: Sample[] = [];
+  for (const name of options.scenarios) {
+    const scenario = withPickedTools(scenarios[name]);
+    if (scenario.obstacle) console.error(`Skipping ${name}: ${scenario.obstacle}.`);
+    if (scenario.obstacle || scenario.tools.length === 0) continue;
+    for await (const measurement of measure(rig, scenario, scenario.namespace ?? name, options.rounds)) {
+      logProgress(name, measurement);
+      samples.push({ scenario: name, ...measurement });
+    }
+  }
+
+  const results = new Results(samples);
+  const tables = describeResults(results, scenarios);
+  console.log(`\n${tables}`);
+  if (!options.page) return;
+  const command = ["npm run bench --", ...args].join(" ");
+  await writePage(options.page, { command, rounds: options.rounds, tables, chart: drawChart(results, scenarios) });
+});
+
+function logProgress(scenario: string, { tool, step, seconds, kubectlStarts, peakMegabytes }: Measurement): void {
+  const countOf = (verb: string): string => `${kubectlStarts.filter((other) => other === verb).length} ${verb}`;
+  const starts = [...new Set(kubectlStarts)].map(countOf).join(", ") || "none";
+  const cost = tool === "k8s" ? `  ${peakMegabytes.toFixed(0)} MB  kubectl: ${starts}` : "";
+  console.error(
+    `${scenario.padEnd(8)} ${tool.padEnd(10)} ${step.padEnd(8)} ${seconds.toFixed(2).padStart(6)} s${cost}`,
+  );
+}

@@ -1,0 +1,74 @@
+import { mkdtemp, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { execa } from "execa";
+import { kubeconfigText } from "../control-plane.ts";
+import { tool } from "../tools.ts";
+import { checkGone, checkNeighbours, checkPresent, createNeighbours, type Kubectl } from "./cluster.ts";
+import { CONTENDERS, OBJECTS_FILE, type ToolName } from "./contenders.ts";
+import type { Sample } from "./results.ts";
+import type { Rig } from "./rig.ts";
+import type { Scenario } from "./scenarios.ts";
+import type { Workload } from "./workloads.ts";
+
+export type Measurement = Omit<Sample, "scenario">;
+
+/** A scenario's namespace, and the environment that points each tool at it. */
+interface Stage {
+  scenario: Scenario;
+  workload: Workload;
+  env: Record<string, string>;
+  kubectl: Kubectl;
+}
+
+const MAX_LISTING_BYTES = 1e9;
+
+/** Tools take turns within a round, so that a slow minute on the machine does not fall on one of them. */
+export async function* measure(
+  rig: Rig,
+  scenario: Scenario,
+  namespace: string,
+  rounds: number,
+): AsyncGenerator<Measurement> {
+  const stage = await createStage(rig, scenario, namespace);
+  if (scenario.neighbours) await createNeighbours(stage.kubectl, scenario.neighbours);
+  for (let round = 0; round < rounds; round++) {
+    for (const name of scenario.tools) yield* runSteps(rig, stage, name);
+  }
+  if (scenario.neighbours) await checkNeighbours(stage.kubectl, scenario.neighbours);
+}
+
+async function createStage(rig: Rig, scenario: Scenario, namespace: string): Promise<Stage> {
+  const { server, caFile, token } = rig.cluster;
+  const kubeconfig = join(rig.home, `${namespace}.kubeconfig`);
+  await writeFile(kubeconfig, kubeconfigText({ server, "certificate-authority": caFile }, { token }, namespace));
+  const env = { ...rig.env, KUBECONFIG: kubeconfig, KUBE_CONFIG_PATH: kubeconfig, TF_CLI_ARGS: "-no-color" };
+  const run = execa({ env, extendEnv: false, cancelSignal: rig.signal, maxBuffer: MAX_LISTING_BYTES });
+  const kubectl: Kubectl = async (args, input) => (await run(tool("kubectl"), args, { input })).stdout;
+  await kubectl(["create", "namespace", namespace]);
+  return { scenario, workload: scenario.workload(namespace), env, kubectl };
+}
+
+async function* runSteps(rig: Rig, stage: Stage, name: ToolName): AsyncGenerator<Measurement> {
+  const { scenario, workload, kubectl } = stage;
+  const { label, program, configuration, args } = CONTENDERS[name];
+  const cwd = await mkdtemp(join(rig.home, `${name}-`));
+  const env = { ...stage.env, ...(name === "k8s" && rig.probes.env) };
+  const run = execa({ cwd, env, extendEnv: false, stdin: "ignore", stdout: "ignore", cancelSignal: rig.signal });
+
+  for (const step of scenario.steps) {
+    try {
+      const documents = workload.documents(step);
+      await writeFile(join(cwd, OBJECTS_FILE), documents.join("\n---\n"));
+      if (configuration) await writeFile(join(cwd, "main.tf"), configuration(documents, scenario.layout));
+      if (configuration && step === "create") await run(tool(program), ["init"]);
+
+      const [requests, cost] = await Promise.all([rig.audit.watch(), rig.probes.watch()]);
+      const { durationMs } = await run(tool(program), args(step, scenario.layout));
+      const measurement = { tool: name, step, seconds: durationMs / 1000, ...(await requests()), ...(await cost()) };
+      await (step === "destroy" ? checkGone : checkPresent)(kubectl, workload.expected(step));
+      yield measurement;
+    } catch (error) {
+      throw new Error(`${scenario.title}, ${label}, ${step}: ${(error as Error).message}`);
+    }
+  }
+}

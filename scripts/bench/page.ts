@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import { availableParallelism, cpus, totalmem, type } from "node:os";
+import { basename } from "node:path";
+import { TOOL_SETS } from "../tools.ts";
+
+const START = "<!-- `npm run bench -- --write` replaces everything from here to the closing marker. -->";
+const END = "<!-- End of the benchmark's text. -->";
+
+/** The conda-forge packages that take part, by the names that readers know. */
+const PROGRAMS: Record<string, string> = {
+  terraform: "Terraform",
+  "kubernetes-client": "kubectl",
+  "kubernetes-server": "kube-apiserver",
+  etcd: "etcd",
+  "terraform-provider-kubectl": "alekc/kubectl",
+  "terraform-provider-kubernetes": "hashicorp/kubernetes",
+};
+
+export interface Report {
+  command: string;
+  rounds: number;
+  tables: string;
+  chart: string;
+}
+
+/** Puts a report between the page's markers, or at its end if it has none, and the chart in a file beside it. */
+export async function writePage(page: string, report: Report): Promise<void> {
+  const chartFile = `${page.replace(/\.md$/, "")}.svg`;
+  const text = existsSync(page) ? await readFile(page, "utf8") : "# Performance\n";
+  const [before, rest = ""] = text.split(START);
+  const after = rest.split(END)[1] ?? "\n";
+  const image = `![Wall time of each tool at each step](${basename(chartFile)})`;
+  await writeFile(chartFile, report.chart);
+  await writeFile(page, [before?.trimEnd(), START, image, report.tables, method(report), END].join("\n\n") + after);
+}
+
+function method({ command, rounds }: Report): string {
+  const versions = TOOL_SETS.current
+    .map((pin) => pin.split("="))
+    .flatMap(([name = "", version]) => (PROGRAMS[name] ? `${PROGRAMS[name]} ${version}` : []));
+  const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
+  return `## Method and hardware
+
+- Command: \`${command}\`. Rounds: ${rounds}, in which the tools take turns, after an untimed warm-up.
+- Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
+- Versions: Node ${process.versions.node}, ${versions.join(", ")}.
+- One control plane on loopback shares the machine with the tools. No pod runs and etcd does not sync to disk. A remote
+  cluster adds its latency to every request.
+- Generated objects are ConfigMaps, Deployments and Services in equal numbers. An update changes one field of each.
+- A time is one whole command: \`terraform apply -auto-approve\`, \`plan\` or \`destroy -auto-approve\`. Providers have their
+  default settings, except that none waits for rollouts. For one file, alekc/kubectl uses \`kubectl_file_documents\` and
+  \`for_each\`, and hashicorp/kubernetes uses \`yamldecode\` and \`for_each\`.
+- Bare kubectl runs \`apply --openapi-patch=false\` (\`--server-side\` for Argo CD), \`get -f\` in place of a plan, and
+  \`delete --wait=false\`.
+- After each step, kubectl checks that the cluster holds what was declared. An empty plan must be empty.
+- A shim on PATH counts kubectl starts, and an exit hook reads the provider's peak memory, without kubectl's. Both run
+  inside this provider's timed commands. Writes and lists are counted in the API server's audit log.`;
+}

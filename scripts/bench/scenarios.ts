@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import type { Layout, ToolName } from "./contenders.ts";
+import { configMaps, mixedObjects, type Step, upstreamFile, type Workload } from "./workloads.ts";
+
+export const SCENARIO_NAMES = ["file", "each", "small", "one", "large", "argo-cd", "alone", "crowded"] as const;
+export type ScenarioName = (typeof SCENARIO_NAMES)[number];
+
+export interface Scenario {
+  title: string;
+  workload(namespace: string): Workload;
+  layout: Layout;
+  tools: ToolName[];
+  steps: Step[];
+  /** Default: the scenario's name. */
+  namespace?: string;
+  /** How many ConfigMaps of other owners share the namespace. */
+  neighbours?: number;
+  /** Why it cannot run here. */
+  obstacle?: string;
+}
+
+const LIFE: Step[] = ["create", "plan", "update", "destroy"];
+/** hashicorp/kubernetes takes about half a second an object. */
+const MOST_FOR_HASHICORP = 30;
+
+/** In the order in which they run. `size` is 300 in a full run, and the other sizes follow from it. */
+export function createScenarios(size: number, argoCdFile: string): Record<ScenarioName, Scenario> {
+  const count = (number: number): string => number.toLocaleString("en");
+  const oneFile = (objects: number, tools: ToolName[]): Scenario => ({
+    title: objects === 1 ? "One object" : `${count(objects)} objects in one file`,
+    workload: (namespace) => mixedObjects(objects, namespace),
+    layout: "one file",
+    tools,
+    steps: LIFE,
+  });
+  const fiveConfigMaps: Scenario = {
+    ...oneFile(5, ["k8s"]),
+    title: "5 ConfigMaps",
+    workload: (namespace) => configMaps(5, namespace),
+  };
+  const neighbours = Math.round((size * 5000) / 300);
+  return {
+    file: { ...oneFile(size, ["k8s", "alekc", "kubectl"]), steps: ["create", "plan", "update", "touch", "destroy"] },
+    each: {
+      ...oneFile(size, ["k8s", "alekc"]),
+      title: `${count(size)} objects, one resource each`,
+      layout: "one resource each",
+    },
+    small: oneFile(Math.min(Math.ceil(size / 10), MOST_FOR_HASHICORP), ["k8s", "alekc", "hashicorp", "kubectl"]),
+    one: oneFile(1, ["k8s", "alekc", "hashicorp", "kubectl"]),
+    large: oneFile(size * 10, ["k8s", "kubectl"]),
+    "argo-cd": {
+      title: "Argo CD's install.yaml",
+      workload: () => upstreamFile(argoCdFile),
+      layout: "upstream file",
+      tools: ["k8s", "kubectl"],
+      steps: ["create", "plan", "destroy"],
+      namespace: "argocd",
+      obstacle: existsSync(argoCdFile) ? undefined : "name Argo CD's manifests/install.yaml with --argo-cd FILE",
+    },
+    alone: fiveConfigMaps,
+    // Last, because the neighbours stay until the control plane stops.
+    crowded: { ...fiveConfigMaps, title: `5 ConfigMaps beside ${count(neighbours)} others`, neighbours },
+  };
+}

@@ -1,0 +1,143 @@
+import type { Results, Sample } from "./results.ts";
+import type { Scenario, ScenarioName } from "./scenarios.ts";
+import { STEPS, type Step } from "./workloads.ts";
+
+const COMPARISONS = {
+  "at least": (value: number, limit: number): boolean => value >= limit,
+  over: (value: number, limit: number): boolean => value > limit,
+  "at most": (value: number, limit: number): boolean => value <= limit,
+  under: (value: number, limit: number): boolean => value < limit,
+  exactly: (value: number, limit: number): boolean => value === limit,
+};
+
+interface Target {
+  scenario: ScenarioName;
+  figure: string;
+  comparison: keyof typeof COMPARISONS;
+  limits: Partial<Record<Step, number>>;
+  value(step: Step): number;
+}
+
+export interface Verdict {
+  work: string;
+  figure: string;
+  step: string;
+  value: number;
+  goal: string;
+  isMet: boolean;
+}
+
+/** Two medians of the same work differ by up to about this much. */
+const NOISE = 1.1;
+
+const everyStep = (limit: number): Target["limits"] => ({ create: limit, plan: limit, update: limit, destroy: limit });
+
+function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>): Target[] {
+  const seconds = results.medianSeconds.bind(results);
+  const most =
+    (scenario: ScenarioName, figure: (sample: Sample) => number): Target["value"] =>
+    (step) =>
+      results.most(scenario, step, figure);
+  return [
+    {
+      scenario: "file",
+      figure: "alekc/kubectl's time over ours",
+      comparison: "at least",
+      limits: { create: 3, plan: 2, update: 4, destroy: 4 },
+      value: (step) => seconds("file", "alekc", step) / seconds("file", "k8s", step),
+    },
+    {
+      scenario: "file",
+      figure: "kubectl starts",
+      comparison: "at most",
+      limits: { plan: 2 },
+      value: most("file", ({ kubectlStarts }) => kubectlStarts.length),
+    },
+    {
+      scenario: "file",
+      figure: "writes that the API server saw",
+      comparison: "exactly",
+      limits: { touch: 1 },
+      value: most("file", ({ writes }) => writes),
+    },
+    {
+      scenario: "each",
+      figure: "alekc/kubectl's time over ours",
+      comparison: "at least",
+      limits: everyStep(1),
+      value: (step) => seconds("each", "alekc", step) / seconds("each", "k8s", step),
+    },
+    {
+      scenario: "each",
+      figure: "kubectl starts",
+      comparison: "at most",
+      limits: { plan: 2 },
+      value: most("each", ({ kubectlStarts }) => kubectlStarts.length),
+    },
+    {
+      scenario: "one",
+      figure: "hashicorp/kubernetes' time over ours",
+      comparison: "over",
+      limits: everyStep(1),
+      value: (step) => seconds("one", "hashicorp", step) / seconds("one", "k8s", step),
+    },
+    {
+      scenario: "large",
+      figure: `time over that of ${scenarios.file.title}`,
+      comparison: "at most",
+      limits: everyStep(12),
+      value: (step) => seconds("large", "k8s", step) / seconds("file", "k8s", step),
+    },
+    {
+      scenario: "large",
+      figure: "peak memory, MB",
+      comparison: "under",
+      limits: everyStep(500),
+      value: most("large", ({ peakMegabytes }) => peakMegabytes),
+    },
+    {
+      scenario: "large",
+      figure: "lists without paging",
+      comparison: "exactly",
+      limits: { plan: 0 },
+      value: most("large", ({ unpagedLists }) => unpagedLists),
+    },
+    {
+      scenario: "argo-cd",
+      figure: "time over that of `kubectl get -f`",
+      comparison: "under",
+      limits: { plan: 3 },
+      value: (step) => seconds("argo-cd", "k8s", step) / seconds("argo-cd", "kubectl", step),
+    },
+    {
+      scenario: "crowded",
+      figure: "time over that without them",
+      comparison: "at most",
+      limits: everyStep(NOISE),
+      value: (step) => seconds("crowded", "k8s", step) / seconds("alone", "k8s", step),
+    },
+    {
+      scenario: "crowded",
+      figure: "lists without paging",
+      comparison: "exactly",
+      limits: everyStep(0),
+      value: most("crowded", ({ unpagedLists }) => unpagedLists),
+    },
+  ];
+}
+
+/** One verdict for each target and step that the run measured. */
+export function judge(results: Results, scenarios: Record<ScenarioName, Scenario>): Verdict[] {
+  return targetsFor(results, scenarios)
+    .flatMap(({ scenario, figure, comparison, limits, value }) =>
+      (Object.entries(limits) as [Step, number][]).map(([step, limit]) => ({
+        work: scenarios[scenario].title,
+        figure,
+        step: STEPS[step],
+        value: value(step),
+        goal: `${comparison} ${limit}`,
+        isMet: COMPARISONS[comparison](value(step), limit),
+      })),
+    )
+    .filter(({ value }) => !Number.isNaN(value));
+}
