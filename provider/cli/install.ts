@@ -27,6 +27,8 @@ export function runInstall(args: string[]): void {
   const defaultDir = join(homedir(), ".terraform.d", "plugins");
   const dir = values.dir === undefined ? defaultDir : parseDir(values.dir);
   const outcome = writeMirror(dir, source);
+  // Terraform also looks in terraform.d/plugins under the folder that it runs in.
+  const isFound = dir === defaultDir || dir.endsWith("/terraform.d/plugins");
 
   const paragraphs = [
     `${HEADLINES[outcome]} in ${dir}\nfor ${PLATFORMS.join(", ")}.`,
@@ -34,8 +36,8 @@ export function runInstall(args: string[]): void {
       `Lock files that hold the old build's checksum will refuse this one. Delete the\n"${source}" block from their .terraform.lock.hcl.`,
     "Add this to your configuration, then run `terraform init`:",
     requiredProviders(source),
-    dir !== defaultDir && "Name the mirror in your CLI configuration (~/.terraformrc or ~/.tofurc):",
-    dir !== defaultDir && providerInstallation(dir, source),
+    !isFound && "Name the mirror in your CLI configuration (~/.terraformrc or ~/.tofurc):",
+    !isFound && providerInstallation(dir, source),
   ];
   console.log(paragraphs.filter(Boolean).join("\n\n"));
 }
