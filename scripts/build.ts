@@ -5,6 +5,9 @@ import { execa } from "execa";
 import { noticesFor } from "./notices.ts";
 import { CLI, NOTICES, PLUGIN_BUNDLE, ROOT } from "./paths.ts";
 
+/** For entry points, which a Node that is too old must parse in order to say so. */
+const ANY_NODE = "node10.4";
+
 process.chdir(ROOT);
 await rm("dist", { recursive: true, force: true });
 await execa("buf", ["generate"], { cwd: "schema/wire", preferLocal: true, localDir: ROOT });
@@ -29,7 +32,13 @@ const [plugin, cli] = await Promise.all([
     // Code that comes from V8's cache cannot call import().
     supported: { "dynamic-import": false },
   }),
-  build({ ...bundle, entryPoints: ["provider/main.ts"], outfile: CLI, banner: { js: "#!/usr/bin/env node" } }),
+  build({
+    ...bundle,
+    entryPoints: ["provider/main.ts"],
+    outfile: CLI,
+    banner: { js: "#!/usr/bin/env node" },
+    target: ANY_NODE,
+  }),
 ]);
 const bundleHash = createHash("sha256")
   .update(await readFile(PLUGIN_BUNDLE))
@@ -38,7 +47,7 @@ await build({
   ...bundle,
   entryPoints: ["provider/start.ts"],
   outfile: "dist/plugin/start.cjs",
-  target: "node8",
+  target: ANY_NODE,
   define: { BUNDLE_HASH: JSON.stringify(bundleHash.slice(0, 32)) },
 });
 await copyFile("provider/cli/launcher.sh", "dist/plugin/launcher.sh");

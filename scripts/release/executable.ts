@@ -8,9 +8,12 @@ const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
 /** Returns a copy of the running Node with the plugin inside it. `scratch` is an empty folder to work in. */
 export async function buildExecutable(scratch: string): Promise<Buffer> {
-  if (!(await readFile(process.execPath)).includes(FUSE)) {
+  const isLinked = Object.entries(process.config.variables).some(
+    ([key, on]) => /^node_shared/.test(key) && on === true,
+  );
+  if (isLinked || !(await readFile(process.execPath)).includes(FUSE)) {
     throw new Error(
-      `${process.execPath} cannot be made self-contained: it is linked to a shared libnode, or built without ` +
+      `${process.execPath} cannot be made self-contained: it is linked to shared libraries, or built without ` +
         "single executable support. Run the release with a Node from https://nodejs.org.",
     );
   }

@@ -38,13 +38,14 @@ function platform(): string {
 }
 
 async function buildZip(): Promise<Uint8Array> {
+  tmp.setGracefulCleanup();
+  const executable = await buildExecutable(tmp.dirSync({ unsafeCleanup: true }).name);
   const nodeLicence = NODE_LICENCES.map((path) => join(dirname(process.execPath), path)).find(existsSync);
   if (!nodeLicence) throw new Error(`The zip must carry Node's licence, and there is none near ${process.execPath}.`);
-  tmp.setGracefulCleanup();
   const entry = (bytes: Buffer, mode = 0o100644): Zippable[string] => [bytes, { os: ZIP_UNIX, attrs: mode << 16 }];
   return zipSync(
     {
-      [`${name}_v${version}`]: entry(await buildExecutable(tmp.dirSync({ unsafeCleanup: true }).name), 0o100755),
+      [`${name}_v${version}`]: entry(executable, 0o100755),
       LICENSE: entry(await readFile(join(ROOT, "LICENSE"))),
       "LICENSE.node": entry(await readFile(nodeLicence)),
       [NOTICES]: entry(await readFile(join(dirname(PLUGIN_BUNDLE), NOTICES))),
