@@ -6,8 +6,10 @@ import { DEFAULT_SOURCE } from "../../schema/index.ts";
 import { Problem } from "../manifest/problem.ts";
 import { type Outcome, PLATFORMS, writeMirror } from "./mirror.ts";
 
-export const INSTALL_USAGE = `terraform-provider-k8s install [--dir DIR] [--source ADDRESS]
-  Writes the provider into a filesystem mirror, for Linux and macOS on amd64 and arm64.
+export const INSTALL_USAGE = `Usage: terraform-provider-k8s install [--dir DIR] [--source ADDRESS]
+
+Writes the provider into a filesystem mirror, for Linux and macOS on amd64 and arm64.
+
   --dir DIR         The mirror. Default: ~/.terraform.d/plugins, where Terraform and OpenTofu look.
   --source ADDRESS  The address for required_providers, as HOST/NAMESPACE/k8s. Default: ${DEFAULT_SOURCE}`;
 

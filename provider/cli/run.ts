@@ -15,7 +15,7 @@ const HELP = [
   `terraform-provider-k8s ${version} applies raw Kubernetes manifests with kubectl.\n` +
     "It is a plugin that Terraform or OpenTofu starts. By hand, it has these commands:",
   ...Object.values(COMMANDS).map(({ usage }) => usage.trim()),
-  "terraform-provider-k8s --help | --version",
+  "Usage: terraform-provider-k8s --help | --version",
 ].join("\n\n");
 
 const asksForHelp = (arg: string): boolean => arg === "--help" || arg === "-h";
