@@ -52,7 +52,9 @@ await runScript(async ({ signal, defer }) => {
     TF_VAR_wait: "false",
     TF_CLI_ARGS: hasColours ? "" : "-no-color",
   };
-  const run = execa({ cwd, env, extendEnv: false, cancelSignal: signal });
+  // Ctrl-C reaches Terraform itself, and a second interrupt would make it warn of data loss. So the signal to cancel is
+  // a harmless one, which execa follows with SIGKILL after five seconds.
+  const run = execa({ cwd, env, extendEnv: false, cancelSignal: signal, killSignal: "SIGCONT" });
   await run(tool("terraform"), ["init"]);
 
   for (const [title, ...commands] of STEPS) {

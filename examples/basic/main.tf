@@ -15,7 +15,3 @@ resource "k8s_manifest" "hello" {
   content = file("${path.module}/hello.yaml")
   wait    = var.wait
 }
-
-output "objects" {
-  value = [for object in k8s_manifest.hello.inventory : "${object.kind}/${object.name}"]
-}

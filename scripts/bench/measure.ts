@@ -55,9 +55,10 @@ async function* runSteps(rig: Rig, stage: Stage, name: ToolName): AsyncGenerator
   const env = { ...stage.env, ...(name === "k8s" && rig.probes.env) };
   const run = execa({ cwd, env, extendEnv: false, stdin: "ignore", stdout: "ignore", cancelSignal: rig.signal });
 
-  for (const step of scenario.steps) {
+  for (const [index, step] of scenario.steps.entries()) {
     try {
-      const documents = workload.documents(step);
+      // A destroy with changed documents would first plan that change.
+      const documents = workload.documents(step === "destroy" ? (scenario.steps[index - 1] ?? step) : step);
       await writeFile(join(cwd, OBJECTS_FILE), documents.join("\n---\n"));
       if (configuration) await writeFile(join(cwd, "main.tf"), configuration(documents, scenario.layout));
       if (configuration && step === "create") await run(tool(program), ["init"]);

@@ -30,7 +30,9 @@ function timeRows(results: Results, scenarios: Scenarios): string[][] {
         const seconds = results.medianSeconds(scenario, tool, step);
         const ratio = seconds / results.medianSeconds(scenario, "k8s", step);
         if (Number.isNaN(seconds)) return "";
-        return seconds.toFixed(2) + (tool === "k8s" || Number.isNaN(ratio) ? "" : ` (${ratio.toFixed(1)}×)`);
+        return (
+          seconds.toFixed(2) + (tool === "k8s" || Number.isNaN(ratio) ? "" : ` (${ratio.toFixed(ratio < 1 ? 2 : 1)}×)`)
+        );
       }),
     ),
   );

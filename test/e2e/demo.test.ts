@@ -20,14 +20,14 @@ async function startDemo(t) {
     cancelSignal: t.signal,
   });
   async function expectNothingLeft() {
+    await t.expect.poll(() => isAlive(-demo.pid), { timeout: 30_000 }).toBe(false);
     t.expect((await readdir(scratch)).filter((name) => !name.startsWith("tsx-"))).toEqual([]);
     t.expect((await readdir(home)).sort()).toEqual(["kubeconfig", "tmp"]);
-    // Signal 0 only asks whether the group has a member.
-    await t.expect.poll(() => isAlive(-demo.pid), { timeout: 30_000 }).toBe(false);
   }
   return { demo, expectNothingLeft };
 }
 
+/** Signal 0 only asks whether the group has a member. */
 function isAlive(group) {
   try {
     return process.kill(group, 0);
