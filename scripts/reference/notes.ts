@@ -31,6 +31,8 @@ and \`KUBE_CTX\`. After them, kubectl's own rules apply. An unknown or empty set
   seeAlso: {
     "guides/installing.md": "Installing",
     "guides/connecting.md": "Connecting to a cluster",
+    "guides/types.md": "Types for Kubernetes kinds",
+    "guides/cdktf.md": "CDKTF",
     "guides/troubleshooting.md": "Troubleshooting",
     "migrating.md": "Migrating from other providers",
     "security.md": "Security",
@@ -109,7 +111,7 @@ resource "k8s_manifest" "shop" {
   remarks: `
 Without \`command\`, a directory with a kustomization goes through \`kubectl kustomize\`. Any other gives its YAML and JSON
 files in name order.`,
-  seeAlso: { "resources/manifest.md": "k8s_manifest", "security.md": "Security" },
+  seeAlso: { "guides/render.md": "Rendering manifests", "resources/manifest.md": "k8s_manifest" },
 };
 
 const objectEphemeral: Notes = {
