@@ -21,14 +21,17 @@ export function createKubectl(cluster, namespace = "default") {
     get,
     uid: async (name) => (await get(name))?.metadata.uid,
     names: async (...args) => (await kubectl("get", ...args, "-o", "name")).split("\n").filter(Boolean),
-    apply: (...objects) => run(["apply", "-f", "-"], { input: documents(...objects) }),
-    create: (...objects) => run(["create", "-f", "-"], { input: documents(...objects) }),
+    apply: (...objects) => run(["apply", "-f", "-"], { input: stream(objects) }),
+    create: (...objects) => run(["create", "-f", "-"], { input: stream(objects) }),
     patch: (name, patch) => kubectl("patch", name, "--type=merge", "-p", JSON.stringify(patch)),
     /** No pod runs here, so tests play the controller. */
     setStatus: (name, status) =>
       kubectl("patch", name, "--subresource=status", "--type=merge", "-p", JSON.stringify({ status })),
   });
 }
+
+/** Old kubectl takes input that starts with a brace for JSON, and then rejects `---`. */
+const stream = (objects) => `---\n${documents(...objects)}`;
 
 /** Objects and YAML texts as one content. */
 export function documents(...objects) {
