@@ -1,4 +1,4 @@
-import { parseDocuments } from "./documents.ts";
+import { type Document, parseDocuments } from "./documents.ts";
 import { formatRef, type KubeObject, keyOf, refOf } from "./identity.ts";
 import { at, isObject, type Json, type JsonObject, objectAt, textAt } from "./json.ts";
 import { checkObjectCount } from "./limits.ts";
@@ -12,6 +12,10 @@ export interface Located {
 
 /** Every Kubernetes object in a text, as written, with Lists and arrays unpacked. */
 export function parseObjects(content: string): Located[] {
+  return objectsIn(parseDocuments(content));
+}
+
+export function objectsIn(documents: Document[]): Located[] {
   const found: Located[] = [];
   const unpack = (value: Json, place: string, inherited: JsonObject): void => {
     const items = Array.isArray(value) ? value : itemsOf(value);
@@ -25,7 +29,7 @@ export function parseObjects(content: string): Located[] {
       if (item !== null) unpack(item, `${place}, item ${index + 1}`, itemTypeOf(value));
     });
   };
-  for (const { value, place } of parseDocuments(content)) unpack(value, place, {});
+  for (const { value, place } of documents) unpack(value, place, {});
   return found;
 }
 

@@ -1,0 +1,40 @@
+import { type Document, parseDocuments } from "../manifest/documents.ts";
+import type { KubeObject } from "../manifest/identity.ts";
+import { isObject, type Json, type JsonObject, textAt } from "../manifest/json.ts";
+import { objectsIn } from "../manifest/objects.ts";
+import { Problem } from "../manifest/problem.ts";
+
+/** What a Metacontroller-style hook may answer beside `children`. */
+const HOOK_FIELDS = ["status", "resyncAfterSeconds", "finalized"];
+
+/** The objects in a YAML stream, JSON array, List, nested map or `{"children": ...}`. Errors start with `origin`. */
+export function readOutput(text: string, origin: string): KubeObject[] {
+  try {
+    const documents = parseDocuments(text).flatMap(({ value, place }) => flatten(value, place, ""));
+    return objectsIn(documents).map(({ object }) => object);
+  } catch (error) {
+    throw error instanceof Problem ? new Problem(`${origin}: ${error.summary}`, error.detail) : error;
+  }
+}
+
+function flatten(value: Json, document: string, path: string): Document[] {
+  const place = path ? `${document}, at ${path}` : document;
+  if (value === null) return [];
+  if (Array.isArray(value)) return value.flatMap((item, index) => flatten(item, document, `${path}[${index}]`));
+  if (!isObject(value)) {
+    throw new Problem(
+      `${place}: not a Kubernetes object`,
+      "Expected an object with apiVersion, kind and metadata, or a list or map of them. Messages belong on standard error.",
+    );
+  }
+  if (isMeantAsObject(value)) return [{ value, place }];
+  const ignored = path === "" && "children" in value ? HOOK_FIELDS : [];
+  return Object.entries(value)
+    .filter(([key]) => !ignored.includes(key))
+    .flatMap(([key, member]) => flatten(member, document, path ? `${path}.${key}` : key));
+}
+
+/** One mark is enough, so that an object that lacks the others is told which. */
+function isMeantAsObject(value: JsonObject): boolean {
+  return (textAt(value, "kind") ?? textAt(value, "apiVersion") ?? textAt(value, "metadata", "name")) !== undefined;
+}
