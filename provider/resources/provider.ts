@@ -19,7 +19,13 @@ export function createProvider(): Provider {
     resources: { k8s_manifest: async () => (await import("./manifest/resource.ts")).createManifestResource(session) },
     dataSources: {
       k8s_object: () => object(false),
-      k8s_render: () => Promise.reject(new Error("not implemented")),
+      k8s_render: async () => {
+        const [{ createRenderSource }, { kubectlPathOf }] = await Promise.all([
+          import("./render.ts"),
+          import("./session.ts"),
+        ]);
+        return createRenderSource(() => kubectlPathOf(session), session.stopped);
+      },
     },
     ephemeralResources: { k8s_object: () => object(true) },
     functions: async () => (await import("./functions.ts")).functions,
