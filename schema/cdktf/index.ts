@@ -1,0 +1,18 @@
+// The generator spells "k8s" as "K8S". Both spellings are exported.
+export * from "./generated/providers/k8s/data-k8s-object/index";
+export {
+  DataK8SObject as DataK8sObject,
+  type DataK8SObjectConfig as DataK8sObjectConfig,
+} from "./generated/providers/k8s/data-k8s-object/index";
+export * from "./generated/providers/k8s/data-k8s-render/index";
+export {
+  DataK8SRender as DataK8sRender,
+  type DataK8SRenderConfig as DataK8sRenderConfig,
+} from "./generated/providers/k8s/data-k8s-render/index";
+export * from "./generated/providers/k8s/manifest/index";
+export * from "./generated/providers/k8s/provider/index";
+export {
+  K8SProvider as K8sProvider,
+  type K8SProviderConfig as K8sProviderConfig,
+} from "./generated/providers/k8s/provider/index";
+export { toContent } from "./to-content";
