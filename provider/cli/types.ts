@@ -22,13 +22,11 @@ const OPTIONS = {
   cluster: { type: "boolean" },
   kubeconfig: { type: "string" },
   context: { type: "string" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
 export async function runTypes(args: string[]): Promise<void> {
   const { values, positionals: paths } = parse(args);
-  const { out, cluster, kubeconfig, context, help } = values;
-  if (help) return void process.stdout.write(TYPES_USAGE);
+  const { out, cluster, kubeconfig, context } = values;
   if (!out) throw new Problem("types needs --out", "Name the directory to write to.");
   if (!cluster && paths.length === 0) throw new Problem("types has nothing to read", "Name files, or pass --cluster.");
   if (!cluster && (kubeconfig ?? context) !== undefined) {

@@ -2,7 +2,7 @@ import { type IResolvable, type IResolveContext, Tokenization } from "cdktf";
 import { Construct } from "constructs";
 
 /** How CDKTF spells a number token that has been put into a string. */
-const NUMBER_TOKEN = /(-\d\.\d+e\+289)/;
+const NUMBER_TOKEN = /(-\d\.\d+e\+2\d\d)/;
 /** What a quoted HCL string cannot hold. As escapes, `${` and `%{` start no template, for Terraform or for CDKTF. */
 const SPECIAL = /["\\\p{Cc}]|[$%](?=\{|$)/gu;
 const SHORT_ESCAPES: Record<string, string> = { '"': '\\"', "\\": "\\\\", "\n": "\\n" };
@@ -11,7 +11,7 @@ const SHORT_ESCAPES: Record<string, string> = { '"': '\\"', "\\": "\\\\", "\n": 
 export function expressionOf(value: unknown, context: IResolveContext, path: string): string {
   if (value === null || value === undefined) return "null";
   if (typeof value === "string") return stringExpression(value, context, path);
-  const [token] = Tokenization.reverse(value);
+  const token = tokenOf(value);
   if (token) return tokenExpression(token, context, path);
   if (typeof value === "boolean" || typeof value === "bigint" || Number.isFinite(value)) return String(value);
   if (typeof value !== "object") throw unsupported(path, typeof value === "number" ? value : `a ${typeof value}`);
@@ -32,6 +32,13 @@ export function expressionOf(value: unknown, context: IResolveContext, path: str
       return `${name.startsWith('"') ? name : `(${name})`} = ${expressionOf(member, context, `${path}.${key}`)}`;
     });
   return `{${members.join(", ")}}`;
+}
+
+/** The token that a number, list or map stands for. CDKTF's own look-up throws on a list of anything but scalars. */
+function tokenOf(value: unknown): IResolvable | undefined {
+  if (!Array.isArray(value)) return Tokenization.reverse(value)[0];
+  if (typeof value[0] === "string") return Tokenization.reverseList(value);
+  return typeof value[0] === "number" ? Tokenization.reverseNumberList(value) : undefined;
 }
 
 function stringExpression(text: string, context: IResolveContext, path: string): string {

@@ -1,0 +1,2 @@
+greeting: Hello
+port: 8080
