@@ -10,9 +10,10 @@ export {
   type DataK8SRenderConfig as DataK8sRenderConfig,
 } from "./generated/providers/k8s/data-k8s-render/index";
 export * from "./generated/providers/k8s/manifest/index";
-export * from "./generated/providers/k8s/provider/index";
-export {
-  K8SProvider as K8sProvider,
-  type K8SProviderConfig as K8sProviderConfig,
+export type {
+  K8SProviderConfig,
+  K8SProviderConfig as K8sProviderConfig,
+  K8SProviderExec,
 } from "./generated/providers/k8s/provider/index";
+export { K8sProvider, K8sProvider as K8SProvider } from "./provider";
 export { toContent } from "./to-content";

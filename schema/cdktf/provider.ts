@@ -1,0 +1,11 @@
+import { Token } from "cdktf";
+import { K8SProvider as GeneratedProvider } from "./generated/providers/k8s/provider/index";
+
+/** The provider block. */
+export class K8sProvider extends GeneratedProvider {
+  /** CDKTF rewrites every key of a provider block to snake case, AWS_PROFILE included, but not inside a token. */
+  protected override synthesizeAttributes(): Record<string, unknown> {
+    const { exec, ...attributes } = super.synthesizeAttributes();
+    return { ...attributes, exec: exec?.env ? { ...exec, env: Token.asAny(exec.env) } : exec };
+  }
+}
