@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { generateTypes } from "../../schema/types/generate.ts";
 import { isKind } from "../../schema/types/model.ts";
 import { Problem } from "../manifest/problem.ts";
+import { fetchDefinitions } from "./types/cluster.ts";
 import { readDefinitions } from "./types/files.ts";
 import { writeOutput } from "./types/output.ts";
 
@@ -34,7 +35,7 @@ export async function runTypes(args: string[]): Promise<void> {
   }
 
   const fromFiles = await readDefinitions(paths);
-  const definitions = [...fromFiles];
+  const definitions = [...(cluster ? await fetchDefinitions({ kubeconfig, context }) : []), ...fromFiles];
   await writeOutput(out, await generateTypes(definitions));
   const count = new Set(definitions.filter(isKind).map(({ resource }) => `${resource.apiVersion}/${resource.kind}`))
     .size;
