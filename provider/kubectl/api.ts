@@ -44,6 +44,10 @@ export class Api {
     await this.request(`${collectionPath}?dryRun=All&fieldValidation=Strict`, object);
   }
 
+  close(): void {
+    this.proxy.close();
+  }
+
   private async request(path: string, body: JsonObject | undefined): Promise<JsonObject> {
     await this.proxy.open();
     return this.limit(async () => {

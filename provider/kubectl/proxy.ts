@@ -14,6 +14,7 @@ export interface Response {
 /** One `kubectl proxy` on a socket in the private folder. It starts on first use, and again if it has died. */
 export class KubectlProxy {
   private socket: Promise<string> | undefined;
+  private readonly closing = new AbortController();
   private readonly agent = new Agent({ keepAlive: true });
 
   constructor(private readonly connection: Connection) {}
@@ -44,6 +45,11 @@ export class KubectlProxy {
     });
   }
 
+  /** Ends the proxy for good. Until then, it keeps this process alive. */
+  close(): void {
+    this.closing.abort();
+  }
+
   private start(): Promise<string> {
     const socketPath = scratchPath("proxy.sock");
     const args = [
@@ -55,6 +61,7 @@ export class KubectlProxy {
       "--append-server-path",
     ];
     const tooSlow = new AbortController();
+    const signal = AbortSignal.any([tooSlow.signal, this.closing.signal]);
     const timer = setTimeout(() => tooSlow.abort(), START_TIMEOUT_MS);
     return new Promise((resolve, reject) => {
       const onOutput = (): void => {
@@ -62,7 +69,7 @@ export class KubectlProxy {
         resolve(socketPath);
       };
       this.connection
-        .run(args, { onOutput, signal: tooSlow.signal })
+        .run(args, { onOutput, signal })
         .then(async (result) => {
           if (result.stderr.includes("unknown flag")) await this.connection.requireSupportedVersion();
           const ending = tooSlow.signal.aborted ? "timed out" : describeEnding(result);

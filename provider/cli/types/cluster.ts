@@ -17,7 +17,7 @@ export async function fetchDefinitions(settings: ConnectionSettings): Promise<De
       return JSON.parse(stringify(await api.get(`/openapi/v3/${path}`)));
     } catch (error) {
       // One aggregated API that is down, often metrics, should not cost the user all other kinds.
-      if (!hasCause(error, "unavailable", "kind not served")) throw error;
+      if (path === "api/v1" || !hasCause(error, "unavailable", "kind not served")) throw error;
       process.stderr.write(`Warning: the kinds of ${path} are left out. ${error.detail}\n`);
       return {};
     }
@@ -28,5 +28,6 @@ export async function fetchDefinitions(settings: ConnectionSettings): Promise<De
     return definitionsServed(await Promise.all(groupVersions.map(fetchDocument)));
   } finally {
     stop.abort();
+    api.close();
   }
 }
