@@ -35,8 +35,11 @@ test("the cdktf example is type-checked, synthesised, applied and destroyed", as
 
   const terraform = await synthesise(example, "backups");
   await terraform.apply();
+  const { id } = JSON.parse((await terraform.run(["state", "pull"])).stdout).resources.find(
+    ({ name }) => name === "definitions",
+  ).instances[0].attributes;
   expect(await kubectl.get("backups.cdktf.example.com/nightly")).toMatchObject({
-    metadata: { annotations: { definedBy: (await terraform.attributes("definitions")).id } },
+    metadata: { annotations: { definedBy: id } },
     spec: { schedule: "daily", keepLast: 7, targetPath: "${HOME}/backups" },
   });
   await terraform.emptyPlan();

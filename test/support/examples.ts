@@ -1,6 +1,7 @@
 import { cp, mkdir, symlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { execa } from "execa";
+import { inject } from "vitest";
 import { CLI, ROOT } from "../../scripts/paths.ts";
 import { createWorkspace } from "./workspace.ts";
 
@@ -8,7 +9,8 @@ const LEFTOVERS = /^(?:generated|cdktf\.out|\.terraform.*|terraform\.tfstate.*)$
 
 /** A workspace that holds a copy of an example, as a project that depends on this package. */
 export async function createExample(name, options) {
-  const workspace = await createWorkspace(options);
+  const PATH = `${inject("env").PATH}:${join(ROOT, "test/fixtures/bin")}`;
+  const workspace = await createWorkspace({ ...options, env: { PATH } });
   const { dir, env } = workspace;
   await cp(join(ROOT, "examples", name), dir, { recursive: true, filter: (path) => !LEFTOVERS.test(basename(path)) });
   await workspace.write("package.json", '{ "type": "module" }');

@@ -1,16 +1,16 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: { { .Release.Name } }
+  name: {{ .Release.Name }}
 data:
-  greeting: { { .Values.greeting | quote } }
+  greeting: {{ .Values.greeting | quote }}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  name: { { .Release.Name } }
+  name: {{ .Release.Name }}
 spec:
   selector:
-    app: { { .Release.Name } }
+    app: {{ .Release.Name }}
   ports:
-    - port: { { .Values.port } }
+    - port: {{ .Values.port }}
