@@ -9,6 +9,8 @@ const PLACEHOLDER = "Placeholder";
 
 /** One module for each group and version, and an index. They hold types only. */
 export async function typeScriptOf(definitions: Definition[]): Promise<Files> {
+  // With this set, as it is in some CI systems, the library prints every schema several times.
+  delete process.env.VERBOSE;
   const files: Files = new Map();
   for (const module of new Set(definitions.map((definition) => definition.module))) {
     const members = definitions.filter((definition) => definition.module === module);

@@ -25,6 +25,7 @@ test("the built command reads directories and standard input", async () => {
   const { stdout } = await execa(process.execPath, [CLI, "types", "crds", "-", "--out", "out"], {
     cwd,
     inputFile: WIDGETS,
+    env: { VERBOSE: "1" },
   });
   expect(stdout).toBe("Wrote 4 kinds: see out/index.ts and out/schemas/index.json");
   expect(readFileSync(join(cwd, "out/index.ts"), "utf8")).toMatch(/\{ Widget \}.*\{ Thing \}/s);
