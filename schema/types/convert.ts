@@ -9,6 +9,8 @@ export interface Dialect {
   reference(id: string): JsonSchema;
   /** An embedded resource of any kind. */
   embedded(): JsonSchema;
+  /** How to say that any value will do, if an empty schema does not. */
+  anything?: JsonSchema;
   /** Whether every value may be null, or only those that the schema calls nullable. */
   isAllNullable: boolean;
   /** Whether `required` is dropped. */
@@ -36,6 +38,7 @@ export function convert(schema: OpenApiSchema, dialect: Dialect, path = ""): Jso
   if (isAnyResource(schema)) return { ...notes, ...dialect.embedded() };
 
   const types = typesOf(schema);
+  if (types.length === 0 && !schema.enum) return { ...notes, ...dialect.anything };
   const isNullable = dialect.isAllNullable || schema.nullable === true;
   const allowed = isNullable && types.length > 0 ? [...types, "null"] : types;
   return {

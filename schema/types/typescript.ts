@@ -35,6 +35,7 @@ async function moduleOf(module: string, members: Definition[]): Promise<string> 
         imports.add('import type * as index from "../index.js";\n');
         return { tsType: "index.EmbeddedResource" };
       },
+      anything: { tsType: "unknown" },
       isAllNullable: false,
       isPartial: false,
     });

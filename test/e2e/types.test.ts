@@ -11,8 +11,9 @@ const CORPUS = join(ROOT, "../shared/corpus");
 const HAS_CORPUS = existsSync(CORPUS);
 
 const objectsIn = (path) => parseObjects(readFileSync(path, "utf8")).map(({ object }) => object);
+const withoutNull = (_key, value) => (typeof value === "bigint" ? Number(value) : (value ?? undefined));
 const declaration = (objects) =>
-  `import type { AnyResource } from "./generated/index.js";\n${objects.map((object, index) => `export const o${index}: AnyResource = ${JSON.stringify(object)};\n`).join("")}`;
+  `import type { AnyResource } from "./generated/index.js";\n${objects.map((object, index) => `export const o${index}: AnyResource = ${JSON.stringify(object, withoutNull)};\n`).join("")}`;
 
 // A control plane of its own, because other tests add and remove kinds on the shared one.
 let controlPlane: Awaited<ReturnType<typeof startControlPlane>>;
@@ -89,7 +90,7 @@ test("built-in kinds take quantities, named ports and templates, and refuse what
   expect([good, ...bad].flatMap(validate)).toEqual(errors);
 });
 
-test("the schemas accept every object of the corpus", async ({ expect, skip }) => {
+test("the schemas and types accept every object of the corpus", async ({ expect, skip }) => {
   skip(!HAS_CORPUS, "../shared/corpus is absent");
   const objects = readdirSync(CORPUS, { recursive: true })
     .filter((name) => name.endsWith(".yaml") && !name.startsWith("metrics-server"))
@@ -98,6 +99,10 @@ test("the schemas accept every object of the corpus", async ({ expect, skip }) =
   objects.push(...parseObjects(built).map(({ object }) => object));
   expect(objects.length).toBeGreaterThan(150);
   expect(objects.flatMap(validate)).toEqual([]);
+  // This cluster has no Gateway API, and where YAML leaves a field empty, TypeScript leaves it out.
+  const served = objects.filter(({ apiVersion }) => !apiVersion.startsWith("gateway."));
+  await example.write("corpus.ts", declaration(served));
+  expect(typeErrors(example.dir, ["corpus.ts"])).toEqual([]);
 });
 
 test("the crossplane example is typed down to its embedded Deployment, and applies", async ({ expect }) => {
