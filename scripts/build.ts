@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { chmod, copyFile, readFile, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build } from "esbuild";
 import { execa } from "execa";
+import { buildCdktf } from "./build-cdktf.ts";
 import { noticesFor } from "./notices.ts";
 import { CLI, NOTICES, PLUGIN_BUNDLE, ROOT } from "./paths.ts";
 
@@ -36,6 +37,7 @@ const [plugin, cli] = await Promise.all([
     ...bundle,
     entryPoints: ["provider/main.ts"],
     outfile: CLI,
+    alias: { prettier: "./schema/types/no-prettier.ts" },
     banner: { js: "#!/usr/bin/env node" },
     target: ANY_NODE,
   }),
@@ -55,3 +57,4 @@ await copyFile("LICENSE", "dist/plugin/LICENSE");
 await writeFile(`dist/plugin/${NOTICES}`, await noticesFor(plugin.metafile));
 await writeFile(`dist/${NOTICES}`, await noticesFor(plugin.metafile, cli.metafile));
 await chmod(CLI, 0o755);
+await buildCdktf();

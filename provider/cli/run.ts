@@ -1,6 +1,7 @@
 import { version } from "../../package.json";
 import { Problem } from "../manifest/problem.ts";
 import { INSTALL_USAGE, runInstall } from "./install.ts";
+import { runTypes, TYPES_USAGE } from "./types.ts";
 
 interface Command {
   usage: string;
@@ -9,6 +10,7 @@ interface Command {
 
 const COMMANDS: Record<string, Command> = {
   install: { usage: INSTALL_USAGE, run: runInstall },
+  types: { usage: TYPES_USAGE, run: runTypes },
 };
 
 const HELP = [

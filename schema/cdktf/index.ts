@@ -1,0 +1,19 @@
+// The generator spells "k8s" as "K8S". Both spellings are exported.
+export * from "./generated/providers/k8s/data-k8s-object/index";
+export {
+  DataK8SObject as DataK8sObject,
+  type DataK8SObjectConfig as DataK8sObjectConfig,
+} from "./generated/providers/k8s/data-k8s-object/index";
+export * from "./generated/providers/k8s/data-k8s-render/index";
+export {
+  DataK8SRender as DataK8sRender,
+  type DataK8SRenderConfig as DataK8sRenderConfig,
+} from "./generated/providers/k8s/data-k8s-render/index";
+export * from "./generated/providers/k8s/manifest/index";
+export type {
+  K8SProviderConfig,
+  K8SProviderConfig as K8sProviderConfig,
+  K8SProviderExec,
+} from "./generated/providers/k8s/provider/index";
+export { K8sProvider, K8sProvider as K8SProvider } from "./provider";
+export { toContent } from "./to-content";
