@@ -6,7 +6,8 @@ import { createProvider } from "./resources/provider.ts";
 import { scratchPath } from "./system/janitor.ts";
 
 function fail(message: string): never {
-  process.stderr.write(`${message}\n`);
+  // Terraform shows the first line of standard output, and only logs standard error.
+  (process.env.TF_PLUGIN_MAGIC_COOKIE ? process.stdout : process.stderr).write(`${message}\n`);
   process.exit(1);
 }
 

@@ -3,7 +3,7 @@ import { type Marks, metadataOf } from "../manifest/marks.ts";
 import { attributeOutcomes } from "./attribute.ts";
 import { Batcher } from "./batch.ts";
 import type { Connection } from "./connection.ts";
-import { hasCause } from "./failure.ts";
+import { hasCause, unlessGone } from "./failure.ts";
 import { runOnFiles } from "./files.ts";
 
 export interface ApplyMode {
@@ -40,9 +40,11 @@ export class Commands {
   }
 
   /** Starts the deletion. kubectl's own waiting is throttled to five objects a second. */
-  delete(ref: Ref, cascade: string, signal: AbortSignal): Promise<void> {
-    const args = ["delete", "--wait=false", "--ignore-not-found", `--cascade=${cascade}`];
-    return this.batcher.submit(args, stubOf(ref), signal);
+  async delete(ref: Ref, cascade: string, signal: AbortSignal): Promise<void> {
+    // --ignore-not-found would also hide the 404 that a stale discovery cache leads to.
+    await this.batcher
+      .submit(["delete", "--wait=false", `--cascade=${cascade}`], stubOf(ref), signal)
+      .catch(unlessGone);
   }
 
   /** Changes this provider's marks on an object, and nothing else. */

@@ -85,6 +85,12 @@ export function hasCause<C extends Cause>(error: unknown, ...causes: C[]): error
   return error instanceof ClusterError && causes.includes(error.cause as C);
 }
 
+/** Throws an error again, unless it says that the object does not exist. */
+export function unlessGone(error: unknown): undefined {
+  // For a Namespace or a Role, "not found" reads like another object's missing prerequisite.
+  if (!hasCause(error, "not found", "missing prerequisite")) throw error;
+}
+
 /** Classifies one error message, and cuts out the copies of the object that it holds. */
 export function failureFrom(message: string): ClusterError {
   const text = withoutEchoes(message);

@@ -3,7 +3,7 @@ import type { KubeObject, Ref } from "../manifest/identity.ts";
 import { listAt, objectAt, textAt } from "../manifest/json.ts";
 import type { Api } from "./api.ts";
 import { type ApiResource, collectionPath, type Discovery } from "./discovery.ts";
-import { hasCause } from "./failure.ts";
+import { hasCause, unlessGone } from "./failure.ts";
 
 /** Fewer objects of one kind and namespace are cheaper to get one by one. */
 const FEWEST_TO_LIST = 12;
@@ -35,9 +35,7 @@ export class Reader {
         `${collectionPath(resource, ref.namespace)}/${encodeURIComponent(ref.name)}`,
       )) as KubeObject;
     } catch (error) {
-      // For a Namespace, "not found" reads like a missing prerequisite.
-      if (hasCause(error, "not found", "missing prerequisite")) return undefined;
-      if (!hasCause(error, "kind not served") || !mayRetry) throw error;
+      if (!hasCause(error, "kind not served") || !mayRetry) return unlessGone(error);
       // Its CRD may have gone since discovery.
       this.discovery.forget();
       return this.read(ref, false);

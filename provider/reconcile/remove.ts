@@ -1,4 +1,4 @@
-import { hasCause } from "../kubectl/failure.ts";
+import { unlessGone } from "../kubectl/failure.ts";
 import { isTerminating, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
 import { listAt, textAt } from "../manifest/json.ts";
 import { marksOf } from "../manifest/marks.ts";
@@ -78,11 +78,7 @@ async function inspect(run: Run, record: Tracked): Promise<Present | undefined> 
 }
 
 async function release(run: Run, object: KubeObject): Promise<void> {
-  try {
-    await run.cluster.commands.changeMarks(refOf(object), marksOf(object), {}, run.signal);
-  } catch (error) {
-    if (!hasCause(error, "not found", "missing prerequisite")) throw error;
-  }
+  await run.cluster.commands.changeMarks(refOf(object), marksOf(object), {}, run.signal).catch(unlessGone);
 }
 
 export function whatHolds(live: KubeObject): string {
