@@ -8,6 +8,7 @@ const PROCESSES = Math.min(4, Math.max(2, availableParallelism()));
 /** A batch leaves when nothing has joined it for one pause, or after the most pauses. */
 const PAUSE_MS = 8;
 const MOST_PAUSES = 12;
+const LONGEST_QUEUEING_MS = 500;
 /** Below this, another kubectl costs more to start than it saves. */
 const FEWEST_TO_SPLIT = 40;
 const LARGEST_BATCH = 500;
@@ -24,6 +25,7 @@ interface Job {
 /** Joins concurrent calls with the same arguments into few kubectl processes. Each caller gets its own outcome. */
 export class Batcher {
   private readonly queues = new Map<string, Job[]>();
+  private readonly running = new Map<string, Promise<void>>();
   private readonly slots = pLimit(PROCESSES);
 
   constructor(private readonly runBatch: RunBatch) {}
@@ -46,8 +48,9 @@ export class Batcher {
       seen = Math.max(1, queue.length);
       await sleep(PAUSE_MS);
     }
-    // The queue keeps growing while it waits for a free slot.
-    await this.slots(() => {
+    // Terraform's calls trickle in. They gather while the batch before is running, or while no slot is free.
+    await Promise.race([this.running.get(key), sleep(LONGEST_QUEUEING_MS, undefined, { ref: false })]);
+    const running = this.slots(() => {
       this.queues.delete(key);
       const parts = Math.max(Math.min(PROCESSES, Math.floor(queue.length / FEWEST_TO_SPLIT)), 1);
       const size = Math.min(LARGEST_BATCH, Math.ceil(queue.length / parts));
@@ -55,6 +58,7 @@ export class Batcher {
       while (queue.length > 0) void this.slots((jobs: Job[]) => this.run(args, jobs), queue.splice(0, size));
       return this.run(args, first);
     });
+    this.running.set(key, running);
   }
 
   private async run(args: string[], queued: Job[]): Promise<void> {

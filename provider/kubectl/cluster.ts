@@ -1,9 +1,10 @@
 import { type KubeObject, type Ref, refOf } from "../manifest/identity.ts";
+import { isBuiltIn } from "../manifest/kinds.ts";
 import { Api } from "./api.ts";
 import { type ApplyMode, Commands } from "./commands.ts";
 import { Connection } from "./connection.ts";
 import { diffObjects, type Verdict } from "./diff.ts";
-import { collectionPath, Discovery } from "./discovery.ts";
+import { collectionPath, Discovery, objectPath } from "./discovery.ts";
 import { Reader } from "./reader.ts";
 import type { ConnectionSettings } from "./settings.ts";
 
@@ -39,6 +40,11 @@ export class Cluster {
   async dryRunCreate(object: KubeObject): Promise<void> {
     const resource = await this.discovery.require(object);
     await this.api.dryRunCreate(collectionPath(resource, refOf(object).namespace), object);
+  }
+
+  async dryRunPatch(object: KubeObject): Promise<void> {
+    const path = objectPath(await this.discovery.require(object), refOf(object));
+    await this.api.dryRunPatch(path, object, isBuiltIn(object) ? "strategic-merge" : "merge");
   }
 
   diff(objects: KubeObject[], mode: ApplyMode): Promise<Map<string, Verdict>> {

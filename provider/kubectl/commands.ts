@@ -31,10 +31,6 @@ export class Commands {
     return this.batcher.submit(["apply", "--openapi-patch=false", ...modeFlags(mode), ...flags], object, signal);
   }
 
-  dryRunApply(object: KubeObject, mode: ApplyMode, signal: AbortSignal): Promise<void> {
-    return this.apply(object, mode, signal, ["--dry-run=server"]);
-  }
-
   setLastApplied(object: KubeObject, signal: AbortSignal): Promise<void> {
     return this.batcher.submit(["apply", "set-last-applied", "--create-annotation"], object, signal);
   }

@@ -1,4 +1,4 @@
-import { groupOf, type Typed } from "../manifest/identity.ts";
+import { groupOf, type Ref, type Typed } from "../manifest/identity.ts";
 import { at, listAt, textAt } from "../manifest/json.ts";
 import type { Api } from "./api.ts";
 import { ClusterError, hasCause } from "./failure.ts";
@@ -135,4 +135,8 @@ function versionPath(apiVersion: string): string {
 export function collectionPath(resource: ApiResource, namespace: string): string {
   const scope = resource.isNamespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
   return `${versionPath(resource.apiVersion)}${scope}/${resource.plural}`;
+}
+
+export function objectPath(resource: ApiResource, { namespace, name }: Ref): string {
+  return `${collectionPath(resource, namespace)}/${encodeURIComponent(name)}`;
 }

@@ -3,12 +3,15 @@ import { scratchPath } from "../system/janitor.ts";
 import { describeEnding } from "../system/program.ts";
 import type { Connection } from "./connection.ts";
 import { ClusterError } from "./failure.ts";
+import type { Response } from "./response.ts";
 
 const START_TIMEOUT_MS = 15_000;
 
-export interface Response {
-  status: number;
-  text: string;
+export interface Request {
+  method: "GET" | "POST" | "PATCH";
+  path: string;
+  body?: string;
+  contentType?: string;
 }
 
 /** One `kubectl proxy` on a socket in the private folder. It starts on first use, and again if it has died. */
@@ -28,10 +31,9 @@ export class KubectlProxy {
     return socket.value;
   }
 
-  async send(path: string, body: string | undefined, timeoutMs: number): Promise<Response> {
+  async send({ method, path, body, contentType = "application/json" }: Request, timeoutMs: number): Promise<Response> {
     const socketPath = await this.open();
-    const headers = { host: "localhost", accept: "application/json", "content-type": "application/json" };
-    const method = body === undefined ? "GET" : "POST";
+    const headers = { host: "localhost", accept: "application/json", "content-type": contentType };
     return new Promise((resolve, reject) => {
       const fail = (error: Error): void => reject(new ClusterError("unreachable", error.message));
       const outgoing = request({ socketPath, path, method, headers, agent: this.agent }, (incoming) => {
@@ -57,7 +59,7 @@ export class KubectlProxy {
       `--unix-socket=${socketPath}`,
       // The default refuses objects with names such as exec-x.
       "--reject-paths=^$",
-      "--reject-methods=^(PUT|PATCH|DELETE)$",
+      "--reject-methods=^(PUT|DELETE)$",
       "--append-server-path",
     ];
     const tooSlow = new AbortController();

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { KubeObject, Ref } from "../manifest/identity.ts";
 import { listAt, objectAt, textAt } from "../manifest/json.ts";
 import type { Api } from "./api.ts";
-import { type ApiResource, collectionPath, type Discovery } from "./discovery.ts";
+import { type ApiResource, collectionPath, type Discovery, objectPath } from "./discovery.ts";
 import { hasCause, unlessGone } from "./failure.ts";
 
 /** Fewer objects of one kind and namespace are cheaper to get one by one. */
@@ -31,9 +31,7 @@ export class Reader {
     const listing = await this.joinListing(resource, ref);
     if (listing?.isComplete || listing?.found.has(ref.name)) return listing.found.get(ref.name);
     try {
-      return (await this.api.get(
-        `${collectionPath(resource, ref.namespace)}/${encodeURIComponent(ref.name)}`,
-      )) as KubeObject;
+      return (await this.api.get(objectPath(resource, ref))) as KubeObject;
     } catch (error) {
       if (!hasCause(error, "kind not served") || !mayRetry) return unlessGone(error);
       // Its CRD may have gone since discovery.

@@ -37,9 +37,10 @@ export function decideFates(
   remaining: readonly Ref[],
   policy: Policy,
 ): Map<Tracked, Fate> {
-  const fates = new Map(departing.map((record) => [record, ownFateOf(record, policy)]));
+  const present = departing.filter(({ absent }) => !absent);
+  const fates = new Map(present.map((record) => [record, ownFateOf(record, policy)]));
   // Deleting a Namespace or a CRD would take along whatever is meant to stay.
-  const staying = departing.filter((record) => fates.get(record)?.action !== "delete").map(({ ref }) => ref);
+  const staying = present.filter((record) => fates.get(record)?.action !== "delete").map(({ ref }) => ref);
   const survivors = [...remaining, ...staying.filter((ref) => !comesWithNamespace(ref))];
   for (const [record, fate] of fates) {
     const user = fate.action === "delete" ? userOf(record, survivors) : undefined;
@@ -48,15 +49,20 @@ export function decideFates(
   return fates;
 }
 
-/** Terraform shows an update as "0 to destroy", so an update deletes data only with consent. */
-export function requirePruneConsent(fates: Map<Tracked, Fate>, policy: Policy): void {
+/** As `decideFates`, for an update. Terraform shows that as "0 to destroy", so it deletes data only with consent. */
+export function decidePrunes(
+  departing: readonly Tracked[],
+  remaining: readonly Ref[],
+  policy: Policy,
+): Map<Tracked, Fate> {
+  const fates = decideFates(departing, remaining, policy);
   const refused = [...fates.keys()].filter(
     (record) =>
       fates.get(record)?.action === "delete" &&
       HOLDS_DATA.has(groupKindOf(record.ref)) &&
       !anySelects(policy.allowPrune, record.ref),
   );
-  if (refused.length === 0) return;
+  if (refused.length === 0) return fates;
   const selectors = refused.map(({ ref }) => JSON.stringify(selectorFor(ref))).join(", ");
   throw new Problem(
     `${namesOf(refused)} would be deleted, and stored data with it`,

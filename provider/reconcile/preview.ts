@@ -10,7 +10,8 @@ import { inWaves } from "../manifest/order.ts";
 import { type Finding, listSome } from "../manifest/problem.ts";
 import { claim } from "./claims.ts";
 import { type Suspect, withLiveValues } from "./drift.ts";
-import { announceFates, decideFates, requirePruneConsent } from "./fate.ts";
+import { dryRun } from "./dry-run.ts";
+import { announceFates, decidePrunes } from "./fate.ts";
 import { type Policy, UNBORN } from "./policy.ts";
 import { requireRecreation } from "./recreate.ts";
 import { forEachObject, Notices } from "./report.ts";
@@ -30,13 +31,8 @@ export async function preview(cluster: Cluster, policy: Policy, change: Change):
   inWaves(targets);
 
   const notices = new Notices();
-  const fates = decideFates(
-    departing.filter(({ absent }) => !absent),
-    targets.map(({ ref }) => ref),
-    policy,
-  );
-  requirePruneConsent(fates, policy);
-  announceFates(fates, notices);
+  const remaining = targets.map(({ ref }) => ref);
+  announceFates(decidePrunes(departing, remaining, policy), notices);
 
   const changing = targets.filter(({ needsWrite }) => needsWrite);
   // What the server knows of these kinds and groups is about to change.
@@ -75,7 +71,7 @@ async function tryObject(cluster: Cluster, policy: Policy, target: Target, notic
   await cluster.discovery.require(target.ref);
   const live = await cluster.reader.read(target.ref);
   const request = requestFor(target, live, marksFor(target.prior, live, policy), policy);
-  if (live === undefined) return cluster.dryRunCreate(request.object);
+  if (live === undefined) return dryRun(cluster, target.object, request, live);
   if (isTerminating(live)) return;
 
   refuseOthersMember(target.ref, live, policy);
@@ -83,7 +79,7 @@ async function tryObject(cluster: Cluster, policy: Policy, target: Target, notic
   if (ignoresEverything(unmanagedPathsOf(target, policy))) return;
   if (target.prior?.imported) announceFirstUpdate(notices, { ...target, prior: target.prior, live }, policy);
   try {
-    await cluster.commands.dryRunApply(request.object, request.mode, cluster.stopped);
+    await dryRun(cluster, target.object, request, live);
   } catch (error) {
     // The real apply first tells kubectl which fields have left. This merge still had them.
     const isMergedBlind = !request.mode.serverSide && !lastAppliedOf(live) && target.prior?.document;

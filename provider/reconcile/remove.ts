@@ -5,7 +5,7 @@ import { marksOf } from "../manifest/marks.ts";
 import { inDeletionWaves } from "../manifest/order.ts";
 import { READY, waiting } from "../manifest/readiness.ts";
 import { isClaimedByAnother } from "./claims.ts";
-import { decideFates, requirePruneConsent } from "./fate.ts";
+import { decideFates, decidePrunes } from "./fate.ts";
 import { forEachObject } from "./report.ts";
 import type { Run } from "./run.ts";
 import { sighted, type Tracked } from "./tracked.ts";
@@ -26,8 +26,7 @@ export async function removeObjects(
   const present = (await forEachObject(departing, step, (record) => run.retry(() => inspect(run, record)))).filter(
     (record) => record !== undefined,
   );
-  const fates = decideFates(present, remaining, run.policy);
-  if (isPrune) requirePruneConsent(fates, run.policy);
+  const fates = (isPrune ? decidePrunes : decideFates)(present, remaining, run.policy);
 
   const spared = present.filter((record) => fates.get(record)?.action !== "delete");
   await forEachObject(

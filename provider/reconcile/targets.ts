@@ -18,6 +18,8 @@ export interface Target extends Located {
   prior: Tracked | undefined;
   isDocumentChanged: boolean;
   needsWrite: boolean;
+  /** The live object, as read just after this run wrote it. */
+  written?: KubeObject;
 }
 
 /** The way from what is tracked to what is declared. */

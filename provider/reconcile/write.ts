@@ -6,6 +6,7 @@ import { textAt } from "../manifest/json.ts";
 import { expiresByItself, isBuiltIn, isKind, JOB } from "../manifest/kinds.ts";
 import { lastAppliedOf, type Marks, marksOf } from "../manifest/marks.ts";
 import { readinessOf } from "../manifest/readiness.ts";
+import { validationFlagsFor } from "./dry-run.ts";
 import { requireRecreation } from "./recreate.ts";
 import { untilGone, whatHolds } from "./remove.ts";
 import {
@@ -89,11 +90,11 @@ async function send(run: Run, target: Target, live: KubeObject | undefined): Pro
 
   // If the answer is lost, the object may have been written all the same.
   const before = run.recordOf(target.ref);
-  run.track({ ...(before ?? written), pending: "not written" });
+  run.track({ ...(before ?? written), absent: undefined, pending: "not written" });
   if (!live || !ignoresEverything(unmanagedPathsOf(target, policy))) {
     try {
       if (live) await prepareMerge(run, target, live, request);
-      await run.cluster.commands.apply(request.object, request.mode, run.signal);
+      await run.cluster.commands.apply(request.object, request.mode, run.signal, validationFlagsFor(target.object));
     } catch (error) {
       if (hasCause(error, "cancelled", "hung", "unreachable", "unavailable", "other")) throw error;
       if (before) run.track(before);

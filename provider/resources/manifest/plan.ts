@@ -131,7 +131,6 @@ async function askCluster(
 
 function announceDestroy({ values, owner, records, appNamespace }: State): Finding[] {
   const notices = new Notices();
-  const present = records.filter(({ absent }) => !absent);
-  announceFates(decideFates(present, [], policyOf(values, owner, appNamespace)), notices);
+  announceFates(decideFates(records, [], policyOf(values, owner, appNamespace)), notices);
   return notices.findings();
 }

@@ -1,0 +1,43 @@
+import type { Cluster } from "../kubectl/cluster.ts";
+import { hasCause } from "../kubectl/failure.ts";
+import { keepsEveryField } from "../manifest/compare.ts";
+import type { KubeObject } from "../manifest/identity.ts";
+import { isBuiltIn } from "../manifest/kinds.ts";
+import { lastAppliedOf } from "../manifest/marks.ts";
+import { declaredPartOf } from "../manifest/server-fields.ts";
+import type { Request } from "./request.ts";
+
+/** Terraform plans again just before it applies, in the same process and from the same parsed content. */
+const accepted = new WeakSet<KubeObject>();
+
+/** Throws if the server would refuse a document. */
+export async function dryRun(
+  cluster: Cluster,
+  document: KubeObject,
+  request: Request,
+  live: KubeObject | undefined,
+): Promise<void> {
+  if (live === undefined) await cluster.dryRunCreate(request.object);
+  else if (!(await passesAsPatch(cluster, request, live))) {
+    await cluster.commands.apply(request.object, request.mode, cluster.stopped, ["--dry-run=server"]);
+  }
+  accepted.add(document);
+}
+
+/** Checking field names costs kubectl more than its whole start. A built-in kind's need checking only once. */
+export function validationFlagsFor(document: KubeObject): string[] {
+  return accepted.has(document) && isBuiltIn(document) ? ["--validate=false"] : [];
+}
+
+/**
+ * If no field leaves, kubectl's patch has the effect of the document itself, which the server can try without a
+ * kubectl start. Only a yes counts: on any refusal, kubectl has the last word.
+ */
+async function passesAsPatch(cluster: Cluster, { object, mode }: Request, live: KubeObject): Promise<boolean> {
+  const previous = lastAppliedOf(live);
+  if (mode.serverSide || !previous || !keepsEveryField(declaredPartOf(previous), object)) return false;
+  return cluster.dryRunPatch(object).then(
+    () => true,
+    (error) => (hasCause(error, "unreachable", "forbidden") ? Promise.reject(error) : false),
+  );
+}
