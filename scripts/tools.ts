@@ -17,6 +17,7 @@ export const TOOL_SETS = {
     "cue=0.16.1",
     "oras=1.2.3",
     "crane=0.21.6",
+    "openssl=3",
     "terraform-provider-kubectl=2.1.3",
     "terraform-provider-kubernetes=3.1.0",
   ],

@@ -6,7 +6,7 @@ import { indexNamedIn } from "./files.ts";
 /** Undefined is success. "unclear" means that the output does not say, and the object must run in a smaller batch. */
 export type Outcome = ClusterError | "unclear" | undefined;
 
-/** Works out from a command that ran with `-o name` what happened to each of its objects. */
+/** Works out what happened to each object of a command. After an error, only `--output=name` lists the successes. */
 export function attributeOutcomes(objects: readonly KubeObject[], result: ProgramResult): Outcome[] {
   if (succeeded(result)) return objects.map(() => undefined);
 
@@ -29,6 +29,9 @@ export function attributeOutcomes(objects: readonly KubeObject[], result: Progra
     if (printed.get(nameOf(object)) === candidates.get(nameOf(object))) outcomes[index] = undefined;
     else open.push(index);
   }
+
+  // Every error has found its object, so the others have nothing against them.
+  if (messages.length > 0 && unnamed.length === 0) return outcomes;
 
   const shared = sharedFailure(result, unnamed);
   const concernsAll =

@@ -5,33 +5,41 @@ import type { KubeObject } from "../manifest/identity.ts";
 import { ClusterError } from "./failure.ts";
 
 const PROCESSES = Math.min(4, Math.max(2, availableParallelism()));
-/** A batch leaves when nothing has joined it for one pause, or after the most pauses. */
-const PAUSE_MS = 8;
-const MOST_PAUSES = 12;
-const LONGEST_QUEUEING_MS = 500;
+/** A batch leaves when nothing has joined it for this long. */
+const QUIET_MS = 6;
+/**
+ * With many resources, Terraform's calls trickle in, ten at a time by default. A batch then waits longer, until it
+ * holds over half of them. The rest keep Terraform busy meanwhile.
+ */
+const CROWD = { quietMs: 100, callers: 6, longestMs: 400 };
 /** Below this, another kubectl costs more to start than it saves. */
 const FEWEST_TO_SPLIT = 40;
 const LARGEST_BATCH = 500;
 
-/** Runs one command on objects. Returns an error for each that failed, in order. */
-export type RunBatch = (args: string[], objects: KubeObject[], signal: AbortSignal) => Promise<(Error | undefined)[]>;
+/** For one object: an error, or else the object as kubectl printed it, if it did. */
+export type Answer = Error | KubeObject | undefined;
+
+/** Runs one command on objects, and answers for each in order. */
+export type RunBatch = (args: string[], objects: KubeObject[], signal: AbortSignal) => Promise<Answer[]>;
 
 interface Job {
   object: KubeObject;
   signal: AbortSignal;
-  settle: (error: unknown) => void;
+  settle: (answer: Answer) => void;
 }
 
 /** Joins concurrent calls with the same arguments into few kubectl processes. Each caller gets its own outcome. */
 export class Batcher {
   private readonly queues = new Map<string, Job[]>();
-  private readonly running = new Map<string, Promise<void>>();
+  /** Everyone who has submitted, told apart by their signals. */
+  private readonly callers = new Set<AbortSignal>();
   private readonly slots = pLimit(PROCESSES);
 
   constructor(private readonly runBatch: RunBatch) {}
 
   /** Settles only when kubectl has ended, so nothing is written behind a caller that has given up. */
-  submit(args: string[], object: KubeObject, signal: AbortSignal): Promise<void> {
+  submit(args: string[], object: KubeObject, signal: AbortSignal): Promise<KubeObject | undefined> {
+    this.callers.add(signal);
     const key = JSON.stringify(args);
     const queue = this.queues.get(key) ?? [];
     if (queue.length === 0) {
@@ -39,18 +47,14 @@ export class Batcher {
       void this.dispatch(key, args, queue);
     }
     return new Promise((resolve, reject) => {
-      queue.push({ object, signal, settle: (error) => (error ? reject(error) : resolve()) });
+      queue.push({ object, signal, settle: (answer) => (answer instanceof Error ? reject(answer) : resolve(answer)) });
     });
   }
 
   private async dispatch(key: string, args: string[], queue: Job[]): Promise<void> {
-    for (let pauses = 0, seen = -1; pauses < MOST_PAUSES && queue.length > seen; pauses++) {
-      seen = Math.max(1, queue.length);
-      await sleep(PAUSE_MS);
-    }
-    // Terraform's calls trickle in. They gather while the batch before is running, or while no slot is free.
-    await Promise.race([this.running.get(key), sleep(LONGEST_QUEUEING_MS, undefined, { ref: false })]);
-    const running = this.slots(() => {
+    await this.gather(queue);
+    // The queue keeps growing while it waits for a free slot.
+    await this.slots(() => {
       this.queues.delete(key);
       const parts = Math.max(Math.min(PROCESSES, Math.floor(queue.length / FEWEST_TO_SPLIT)), 1);
       const size = Math.min(LARGEST_BATCH, Math.ceil(queue.length / parts));
@@ -58,7 +62,18 @@ export class Batcher {
       while (queue.length > 0) void this.slots((jobs: Job[]) => this.run(args, jobs), queue.splice(0, size));
       return this.run(args, first);
     });
-    this.running.set(key, running);
+  }
+
+  private async gather(queue: Job[]): Promise<void> {
+    const startedAt = performance.now();
+    let [size, grewAt] = [1, startedAt];
+    for (;;) {
+      await sleep(QUIET_MS);
+      const now = performance.now();
+      if (queue.length > size) [size, grewAt] = [queue.length, now];
+      const isCrowded = this.callers.size > CROWD.callers && size < CROWD.callers;
+      if (now - grewAt >= (isCrowded ? CROWD.quietMs : QUIET_MS / 2) || now - startedAt > CROWD.longestMs) return;
+    }
   }
 
   private async run(args: string[], queued: Job[]): Promise<void> {
@@ -69,10 +84,10 @@ export class Batcher {
     for (const signal of signals) signal.addEventListener("abort", onAbort);
     try {
       const objects = jobs.map(({ object }) => object);
-      const errors = jobs.length > 0 ? await this.runBatch(args, objects, abandoned.signal) : [];
-      for (const [index, job] of jobs.entries()) job.settle(errors[index]);
+      const answers = jobs.length > 0 ? await this.runBatch(args, objects, abandoned.signal) : [];
+      for (const [index, job] of jobs.entries()) job.settle(answers[index]);
     } catch (error) {
-      for (const job of jobs) job.settle(error);
+      for (const job of jobs) job.settle(error as Error);
     }
     for (const signal of signals) signal.removeEventListener("abort", onAbort);
     for (const job of queued)

@@ -1,10 +1,16 @@
-import { type KubeObject, type Ref, stubOf } from "../manifest/identity.ts";
+import { type KubeObject, keyOf, type Ref, refOf, stubOf } from "../manifest/identity.ts";
+import { isObject, listAt, parseJson } from "../manifest/json.ts";
 import { type Marks, metadataOf } from "../manifest/marks.ts";
+import { succeeded } from "../system/program.ts";
 import { attributeOutcomes } from "./attribute.ts";
-import { Batcher } from "./batch.ts";
+import { type Answer, Batcher } from "./batch.ts";
 import type { Connection } from "./connection.ts";
 import { hasCause, unlessGone } from "./failure.ts";
 import { runOnFiles } from "./files.ts";
+
+// With the default, kubectl parses the OpenAPI document again for each object. The merge is the same.
+const APPLY = ["apply", "--openapi-patch=false"];
+const PRINT_OBJECTS = "--output=json";
 
 export interface ApplyMode {
   serverSide: boolean;
@@ -26,13 +32,22 @@ export class Commands {
 
   constructor(private readonly connection: Connection) {}
 
-  apply(object: KubeObject, mode: ApplyMode, signal: AbortSignal, flags: string[] = []): Promise<void> {
-    // With the default, kubectl parses the OpenAPI document again for each object. The merge is the same.
-    return this.batcher.submit(["apply", "--openapi-patch=false", ...modeFlags(mode), ...flags], object, signal);
+  /** Returns the object as the server stored it. */
+  apply(
+    object: KubeObject,
+    mode: ApplyMode,
+    signal: AbortSignal,
+    flags: string[] = [],
+  ): Promise<KubeObject | undefined> {
+    return this.batcher.submit([...APPLY, ...modeFlags(mode), ...flags, PRINT_OBJECTS], object, signal);
   }
 
-  setLastApplied(object: KubeObject, signal: AbortSignal): Promise<void> {
-    return this.batcher.submit(["apply", "set-last-applied", "--create-annotation"], object, signal);
+  async dryRunApply(object: KubeObject, mode: ApplyMode, signal: AbortSignal): Promise<void> {
+    await this.batcher.submit([...APPLY, ...modeFlags(mode), "--dry-run=server"], object, signal);
+  }
+
+  async setLastApplied(object: KubeObject, signal: AbortSignal): Promise<void> {
+    await this.batcher.submit(["apply", "set-last-applied", "--create-annotation"], object, signal);
   }
 
   /** Starts the deletion. kubectl's own waiting is throttled to five objects a second. */
@@ -57,19 +72,29 @@ export class Commands {
     }
   }
 
-  private async runBatch(args: string[], objects: KubeObject[], signal: AbortSignal): Promise<(Error | undefined)[]> {
+  private async runBatch(args: string[], objects: KubeObject[], signal: AbortSignal): Promise<Answer[]> {
     await Promise.all([this.connection.defaultNamespace(), this.connection.requireSupportedVersion()]);
-    const result = await runOnFiles(this.connection, [...args, "-o", "name"], objects, () => ({ signal }));
+    const printsObjects = args.includes(PRINT_OBJECTS);
+    const command = printsObjects ? args : [...args, "--output=name"];
+    const result = await runOnFiles(this.connection, command, objects, () => ({ signal }));
+    if (printsObjects && succeeded(result)) return printedVersionsOf(objects, result.stdout);
     const outcomes = attributeOutcomes(objects, result);
     if (outcomes.some((outcome) => hasCause(outcome, "kind not served"))) this.connection.dropDiscoveryCache();
 
     // Every command here is safe to repeat.
     const unclear = objects.filter((_object, index) => outcomes[index] === "unclear");
     const half = Math.ceil(unclear.length / 2);
-    const repeated: (Error | undefined)[] = [];
+    const repeated: Answer[] = [];
     for (const part of [unclear.slice(0, half), unclear.slice(half)]) {
       if (part.length > 0) repeated.push(...(await this.runBatch(args, part, signal)));
     }
     return outcomes.map((outcome) => (outcome === "unclear" ? repeated.shift() : outcome));
   }
+}
+
+function printedVersionsOf(objects: KubeObject[], stdout: string): Answer[] {
+  const printed = stdout.startsWith("{") ? parseJson(stdout) : null;
+  const items = (objects.length === 1 ? [printed] : listAt(printed, "items")).filter(isObject) as KubeObject[];
+  const byKey = new Map(items.map((item) => [keyOf(refOf(item)), item]));
+  return objects.map((object) => byKey.get(keyOf(refOf(object))));
 }

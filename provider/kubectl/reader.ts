@@ -8,6 +8,13 @@ import { hasCause, unlessGone } from "./failure.ts";
 /** Fewer objects of one kind and namespace are cheaper to get one by one. */
 const FEWEST_TO_LIST = 12;
 const PAGE_SIZE = 500;
+const SNAPSHOT_SIZE = 200;
+const SNAPSHOT_LIFE_MS = 10_000;
+
+interface Snapshot {
+  asked: number;
+  objects?: Promise<Map<string, KubeObject>>;
+}
 
 /** What a list has told about the wanted names. If it was read to its end, the others do not exist. */
 interface Listing {
@@ -18,6 +25,7 @@ interface Listing {
 /** Reads objects. Reads that are asked for together share a list where that is cheaper. */
 export class Reader {
   private readonly gathering = new Map<string, { names: Set<string>; listing: Promise<Listing | undefined> }>();
+  private readonly snapshots = new Map<string, Snapshot>();
 
   constructor(
     private readonly api: Api,
@@ -25,18 +33,29 @@ export class Reader {
   ) {}
 
   /** The object, or undefined if it definitely does not exist. */
-  async read(ref: Ref, mayRetry = true): Promise<KubeObject | undefined> {
+  read(ref: Ref): Promise<KubeObject | undefined> {
+    return this.find(ref, false, true);
+  }
+
+  /** As `read`, but the object may be some seconds old. For refresh, which many resources do one after another. */
+  readRecent(ref: Ref): Promise<KubeObject | undefined> {
+    return this.find(ref, true, true);
+  }
+
+  private async find(ref: Ref, mayBeOld: boolean, mayRetry: boolean): Promise<KubeObject | undefined> {
     const resource = await this.discovery.findInAnyVersion(ref);
     if (resource === undefined) return undefined;
     const listing = await this.joinListing(resource, ref);
     if (listing?.isComplete || listing?.found.has(ref.name)) return listing.found.get(ref.name);
+    const recent = mayBeOld && !listing ? (await this.snapshotOf(resource, ref.namespace))?.get(ref.name) : undefined;
+    if (recent) return recent;
     try {
       return (await this.api.get(objectPath(resource, ref))) as KubeObject;
     } catch (error) {
       if (!hasCause(error, "kind not served") || !mayRetry) return unlessGone(error);
       // Its CRD may have gone since discovery.
       this.discovery.forget();
-      return this.read(ref, false);
+      return this.find(ref, false, false);
     }
   }
 
@@ -64,6 +83,22 @@ export class Reader {
     return group.listing;
   }
 
+  /** One page of a collection, taken when enough of its objects have been asked for one by one. */
+  private snapshotOf(resource: ApiResource, namespace: string): Snapshot["objects"] {
+    const path = collectionPath(resource, namespace);
+    const snapshot = this.snapshots.get(path) ?? { asked: 0 };
+    this.snapshots.set(path, snapshot);
+    if (++snapshot.asked === FEWEST_TO_LIST) {
+      const firstPage = this.pages(resource, namespace, {}, SNAPSHOT_SIZE).next();
+      snapshot.objects = firstPage.then(
+        ({ value }) => new Map(value?.items.map((item) => [item.metadata.name, item])),
+        () => new Map(),
+      );
+      setTimeout(() => delete snapshot.objects, SNAPSHOT_LIFE_MS).unref();
+    }
+    return snapshot.objects;
+  }
+
   /** Gives up once it has passed over as many strangers as there are names, so their number does not set the cost. */
   private async search(resource: ApiResource, namespace: string, names: Set<string>): Promise<Listing> {
     const found = new Map<string, KubeObject>();
@@ -84,7 +119,7 @@ export class Reader {
     namespace: string,
     query: Record<string, string>,
     limit: number,
-  ): AsyncGenerator<{ items: KubeObject[]; isLast: boolean }> {
+  ): AsyncGenerator<{ items: KubeObject[]; isLast: boolean }, undefined> {
     const { apiVersion, kind } = resource;
     let token = "";
     do {

@@ -120,9 +120,10 @@ function dispatcher<Target>(
   blocks: Record<string, Block>,
   loaders: Record<string, () => Promise<unknown>>,
 ): Dispatch<Target> {
+  const types = Object.fromEntries(Object.entries(blocks).map(([name, block]) => [name, typeOfBlock(block)]));
   return async (typeName, act, onError) => {
     try {
-      const type = typeOfBlock(named(blocks, typeName));
+      const type = named(types, typeName);
       const target = (await named(loaders, typeName)()) as Target;
       const result = await act(target, (value) => decodeBlock(value?.msgpack, type) as Attributes);
       return {

@@ -16,24 +16,28 @@ export function isWhollyKnown<T extends object>(values: Pending<T>): values is P
   return !Object.values(values).some((value) => value instanceof Unknown);
 }
 
-const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
-// The decoder refuses the key "__proto__". Keys pass it with a prefix, which `fromWire` takes off.
+// The decoder refuses the key "__proto__", so that one passes it in disguise.
+const DISGUISED_PROTO = "\ud800__proto__";
 const keyDecoder = {
   canBeCached: (): boolean => true,
-  decode: (bytes: Uint8Array, start: number, length: number): string =>
-    `.${utf8.decode(bytes.subarray(start, start + length))}`,
+  decode(bytes: Buffer, start: number, length: number): string {
+    const key = bytes.toString("utf8", start, start + length);
+    return key === "__proto__" ? DISGUISED_PROTO : key;
+  },
 };
 const decoder = new Decoder({ useBigInt64: true, keyDecoder });
 const encoder = new Encoder({ maxDepth: 1000 });
 
-export function decodeValue(bytes: Uint8Array | undefined, type: ValueType): unknown {
+export function decodeValue(bytes: Buffer | undefined, type: ValueType): unknown {
   return bytes?.length ? fromWire(decoder.decode(bytes), type) : null;
 }
 
 /** Decodes an object. An attribute that holds an unknown value at any depth becomes one `Unknown`. */
-export function decodeBlock(bytes: Uint8Array | undefined, type: ValueType): unknown {
-  const block = decodeValue(bytes, type);
-  return block === null ? null : mapValues(block, (value) => (holdsUnknown(value) ? new Unknown(value) : value));
+export function decodeBlock(bytes: Buffer | undefined, type: ValueType): unknown {
+  const block = decodeValue(bytes, type) as Record<string, unknown> | null;
+  if (block === null) return null;
+  for (const name of Object.keys(block)) if (holdsUnknown(block[name])) block[name] = new Unknown(block[name]);
+  return block;
 }
 
 export function encodeValue(value: unknown, type: ValueType): Buffer {
@@ -41,27 +45,25 @@ export function encodeValue(value: unknown, type: ValueType): Buffer {
 }
 
 function holdsUnknown(value: unknown): boolean {
-  return value instanceof ExtData || (typeof value === "object" && Object.values(value ?? {}).some(holdsUnknown));
-}
-
-function mapValues(object: unknown, change: (value: unknown, key: string) => unknown): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(object as object).map(([key, value]) => [key, change(value, key)]));
+  if (typeof value !== "object" || value === null) return false;
+  return value instanceof ExtData || Object.values(value).some(holdsUnknown);
 }
 
 function fromWire(value: unknown, type: ValueType): unknown {
   if (value === null || value instanceof ExtData || type === "string" || type === "bool") return value;
   if (type === "number") return exactNumber(value as number | bigint | string);
   if (type === "dynamic") {
-    const [actualType, actual] = value as [Uint8Array, unknown];
-    return fromWire(actual, JSON.parse(utf8.decode(actualType)));
+    const [actualType, actual] = value as [Buffer, unknown];
+    return fromWire(actual, JSON.parse(String(actualType)));
   }
   if (Array.isArray(value)) return value.map((item, index) => fromWire(item, memberType(type, index)));
-  return Object.fromEntries(
-    Object.entries(value as object).map(([key, item]) => [
-      key.slice(1),
-      fromWire(item, memberType(type, key.slice(1))),
-    ]),
-  );
+  const members = value as Record<string, unknown>;
+  if (DISGUISED_PROTO in members) {
+    Object.defineProperty(members, "__proto__", { value: members[DISGUISED_PROTO], enumerable: true, writable: true });
+    delete members[DISGUISED_PROTO];
+  }
+  for (const key of Object.keys(members)) members[key] = fromWire(members[key], memberType(type, key));
+  return members;
 }
 
 function toWire(value: unknown, type: ValueType): unknown {
@@ -97,5 +99,5 @@ function typeOf(value: DynamicValue): ValueType {
   if (typeof value === "boolean") return "bool";
   if (typeof value !== "object") return "number";
   if (Array.isArray(value)) return ["tuple", value.map(typeOf)];
-  return ["object", mapValues(value, (item) => typeOf(item as DynamicValue)) as Record<string, ValueType>];
+  return ["object", Object.fromEntries(Object.entries(value).map(([key, item]) => [key, typeOf(item)]))];
 }

@@ -8,7 +8,9 @@ import { declaredPartOf } from "../manifest/server-fields.ts";
 import type { Request } from "./request.ts";
 
 /** Terraform plans again just before it applies, in the same process and from the same parsed content. */
-const accepted = new WeakSet<KubeObject>();
+const accepted = new WeakMap<KubeObject, { at: number; asNew: boolean }>();
+/** No longer than a read may be old by the time that its batch is sent. */
+const FRESH_MS = 250;
 
 /** Throws if the server would refuse a document. */
 export async function dryRun(
@@ -19,9 +21,15 @@ export async function dryRun(
 ): Promise<void> {
   if (live === undefined) await cluster.dryRunCreate(request.object);
   else if (!(await passesAsPatch(cluster, request, live))) {
-    await cluster.commands.apply(request.object, request.mode, cluster.stopped, ["--dry-run=server"]);
+    await cluster.commands.dryRunApply(request.object, request.mode, cluster.stopped);
   }
-  accepted.add(document);
+  accepted.set(document, { at: performance.now(), asNew: live === undefined });
+}
+
+/** Whether a dry run has shown, this very moment, that the object does not exist. */
+export function wasJustAbsent(document: KubeObject): boolean {
+  const verdict = accepted.get(document);
+  return verdict?.asNew === true && performance.now() - verdict.at < FRESH_MS;
 }
 
 /** Checking field names costs kubectl more than its whole start. A built-in kind's need checking only once. */

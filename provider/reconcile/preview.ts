@@ -69,7 +69,14 @@ function doubt(notices: Notices, { ref }: Target, error: ClusterError): void {
 
 async function tryObject(cluster: Cluster, policy: Policy, target: Target, notices: Notices): Promise<void> {
   await cluster.discovery.require(target.ref);
+  // A create that passes also shows that the object does not exist, which saves the read.
+  const asNew = target.prior
+    ? undefined
+    : requestFor(target, undefined, marksFor(undefined, undefined, policy), policy);
+  const refusal = asNew && (await dryRun(cluster, target.object, asNew, undefined).catch((error: Error) => error));
+  if (asNew && !refusal) return;
   const live = await cluster.reader.read(target.ref);
+  if (live === undefined && refusal) throw refusal;
   const request = requestFor(target, live, marksFor(target.prior, live, policy), policy);
   if (live === undefined) return dryRun(cluster, target.object, request, live);
   if (isTerminating(live)) return;

@@ -35,7 +35,7 @@ export async function refresh(
   async function look(known: Tracked): Promise<Tracked> {
     // Another provider's state may not say which namespace it meant.
     const ref = known.uid === "" && known.imported ? await cluster.locate(known.ref) : known.ref;
-    const live = await cluster.reader.read(ref);
+    const live = await cluster.reader.readRecent(ref);
     const expires = known.expires ?? (known.imported ? expiresByItself(documentOf(known)) || undefined : undefined);
     if (live === undefined || (isTerminating(live) && expires)) {
       return { ...known, ref, expires, drifted: undefined, absent: !expires || Boolean(known.pending) || undefined };

@@ -6,7 +6,7 @@ import { textAt } from "../manifest/json.ts";
 import { expiresByItself, isBuiltIn, isKind, JOB } from "../manifest/kinds.ts";
 import { lastAppliedOf, type Marks, marksOf } from "../manifest/marks.ts";
 import { readinessOf } from "../manifest/readiness.ts";
-import { validationFlagsFor } from "./dry-run.ts";
+import { validationFlagsFor, wasJustAbsent } from "./dry-run.ts";
 import { requireRecreation } from "./recreate.ts";
 import { untilGone, whatHolds } from "./remove.ts";
 import {
@@ -27,7 +27,7 @@ import { waitFor } from "./wait.ts";
 /** One attempt to bring an object to its declared state. Returns it as it then is. Safe to repeat. */
 export async function writeObject(run: Run, target: Target): Promise<KubeObject | undefined> {
   await locate(run, target);
-  let live = await run.read(target.ref);
+  let live = wasJustAbsent(target.object) && !run.recordOf(target.ref) ? undefined : await run.read(target.ref);
   const { prior } = target;
   if (!live && prior?.expires && !prior.pending && !target.isDocumentChanged) {
     run.track({ ...recordFor(target), uid: prior.uid });
@@ -91,10 +91,16 @@ async function send(run: Run, target: Target, live: KubeObject | undefined): Pro
   // If the answer is lost, the object may have been written all the same.
   const before = run.recordOf(target.ref);
   run.track({ ...(before ?? written), absent: undefined, pending: "not written" });
+  let stored = live;
   if (!live || !ignoresEverything(unmanagedPathsOf(target, policy))) {
     try {
       if (live) await prepareMerge(run, target, live, request);
-      await run.cluster.commands.apply(request.object, request.mode, run.signal, validationFlagsFor(target.object));
+      stored = await run.cluster.commands.apply(
+        request.object,
+        request.mode,
+        run.signal,
+        validationFlagsFor(target.object),
+      );
     } catch (error) {
       if (hasCause(error, "cancelled", "hung", "unreachable", "unavailable", "other")) throw error;
       if (before) run.track(before);
@@ -104,7 +110,7 @@ async function send(run: Run, target: Target, live: KubeObject | undefined): Pro
   }
   run.track({ ...written, uid: live ? uidOf(live) : "", adopted: marks.adopted, pending: "not written" });
 
-  const result = await readMarked(run, target, marks);
+  const result = await ensureMarks(run, target, stored ?? (await run.read(target.ref)), marks);
   if (result === undefined && !written.expires)
     throw new ClusterError("conflict", "It vanished as soon as it was written.");
   // Applying to a terminating object succeeds, and the object then goes.
@@ -133,8 +139,12 @@ async function prepareMerge(run: Run, target: Target, live: KubeObject, { mode, 
 }
 
 /** Apply cannot remove a mark that somebody else set, and is not run at all on an object that is left to others. */
-async function readMarked(run: Run, { ref }: Target, marks: Marks): Promise<KubeObject | undefined> {
-  const live = await run.read(ref);
+async function ensureMarks(
+  run: Run,
+  { ref }: Target,
+  live: KubeObject | undefined,
+  marks: Marks,
+): Promise<KubeObject | undefined> {
   const found = marksOf(live);
   if (!live || (found.owner === marks.owner && found.adopted === Boolean(marks.adopted) && found.app === marks.app))
     return live;
