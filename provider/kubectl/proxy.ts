@@ -66,7 +66,9 @@ export class KubectlProxy {
     const signal = AbortSignal.any([tooSlow.signal, this.closing.signal]);
     const timer = setTimeout(() => tooSlow.abort(), START_TIMEOUT_MS);
     return new Promise((resolve, reject) => {
-      const onOutput = (): void => {
+      const onOutput = (chunk: Buffer): void => {
+        // Without credentials, kubectl prints a prompt instead.
+        if (!chunk.includes("Starting to serve")) return;
         clearTimeout(timer);
         resolve(socketPath);
       };
@@ -74,6 +76,13 @@ export class KubectlProxy {
         .run(args, { onOutput, signal })
         .then(async (result) => {
           if (result.stderr.includes("unknown flag")) await this.connection.requireSupportedVersion();
+          if (result.stdout.includes("Please enter Username")) {
+            throw new ClusterError(
+              "setup",
+              "Set token, a client certificate or exec.",
+              "The provider has no credentials",
+            );
+          }
           const ending = tooSlow.signal.aborted ? "timed out" : describeEnding(result);
           throw new ClusterError("setup", result.stderr.trim(), `kubectl proxy did not start (${ending})`);
         })

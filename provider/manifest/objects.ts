@@ -1,6 +1,6 @@
 import { type Document, parseDocuments } from "./documents.ts";
 import { formatRef, type KubeObject, keyOf, refOf } from "./identity.ts";
-import { at, isObject, type Json, type JsonObject, objectAt, textAt } from "./json.ts";
+import { at, isObject, type Json, type JsonObject, objectAt, stringifyForTerraform, textAt } from "./json.ts";
 import { checkObjectCount } from "./limits.ts";
 import { Problem } from "./problem.ts";
 import { formatYaml } from "./yaml.ts";
@@ -54,7 +54,12 @@ export function duplicateProblem(first: Located, second: Located): Problem {
 
 /** A YAML stream that `parseObjects` and kubectl read back as the same objects. */
 export function formatObjects(objects: Json[]): string {
-  return objects.map(formatYaml).join("---\n");
+  const documents = objects.map((object) => {
+    const text = formatYaml(object);
+    // Terraform normalises Unicode. An object that this would alter is written as JSON, with escapes.
+    return text === text.normalize() ? text : `${stringifyForTerraform(object)}\n`;
+  });
+  return documents.join("---\n");
 }
 
 function itemsOf(value: Json): Json[] | undefined {

@@ -20,8 +20,16 @@ const WAVES: readonly [wave: number, kinds: string[]][] = [
 ];
 const WAVE_OF_KIND = new Map(WAVES.flatMap(([wave, kinds]) => kinds.map((kind) => [kind, wave])));
 
-/** Within a wave these are sent first: the server checks other objects against them. */
-const SENT_FIRST = ["ResourceQuota", "LimitRange", "StorageClass", "ServiceAccount", "ClusterRole", "Role"];
+/** Within a wave these are sent first: the server checks others against them, or a new webhook could block them. */
+const SENT_FIRST = [
+  "APIService",
+  "ResourceQuota",
+  "LimitRange",
+  "StorageClass",
+  "ServiceAccount",
+  "ClusterRole",
+  "Role",
+];
 
 export interface Orderable {
   ref: Ref;

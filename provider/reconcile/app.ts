@@ -23,8 +23,9 @@ export async function membersOf(cluster: Cluster, app: App): Promise<KubeObject[
 }
 
 /** Notes in the parent where members are about to be, so that they can be found whatever happens next. */
-export function recordMembers(run: Run, app: App, members: readonly Ref[]): Promise<void> {
-  return updateParent(run, app, async (reach) => widened(app, reach, members));
+export function recordMembers(run: Run, app: App, members: readonly { ref: Ref }[]): Promise<void> {
+  const refs = members.map(({ ref }) => ref);
+  return updateParent(run, app, async (reach) => widened(app, reach, refs));
 }
 
 /** Narrows the parent to the members that exist. Deletes it if `own` is undefined and there are none. */

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { hasCause } from "../kubectl/failure.ts";
-import { keyOf, type Ref } from "../manifest/identity.ts";
+import { keyOf } from "../manifest/identity.ts";
 import { inWaves } from "../manifest/order.ts";
 import { recordMembers } from "./app.ts";
 import { decidePrunes } from "./fate.ts";
@@ -10,7 +10,7 @@ import { removeObjects } from "./remove.ts";
 import { forEachObject } from "./report.ts";
 import { retrying, unlessAborted } from "./retry.ts";
 import type { Run } from "./run.ts";
-import { type Change, type Pairing, pair, type Target } from "./targets.ts";
+import { type Change, type Pairing, pair, remainingOf, type Target } from "./targets.ts";
 import { isHeld, sighted } from "./tracked.ts";
 import { writeObject } from "./write.ts";
 
@@ -20,17 +20,16 @@ const LAST_LOOK_MS = 3000;
 export async function converge(run: Run, change: Change): Promise<void> {
   const pairing = await run.retry(() => unlessAborted(run.signal, pair(run.cluster, run.policy, change)));
   const { targets, departing } = pairing;
-  const refs = (): Ref[] => targets.map(({ ref }) => ref);
   const waves = inWaves(targets);
   // Refuse before anything is written.
-  decidePrunes(departing, refs(), run.policy);
+  decidePrunes(departing, remainingOf(pairing, run.policy), run.policy);
   noteWorkAhead(run, targets, change);
 
   try {
     const { app } = run.policy;
     const appWave = waves.findIndex((wave) => wave.some(({ ref }) => keyOf(ref) === `namespace/${app?.namespace}`)) + 1;
     for (const [index, wave] of waves.entries()) {
-      if (app && index === appWave) await recordMembers(run, app, refs());
+      if (app && index === appWave) await recordMembers(run, app, targets);
       const changing = wave.filter(({ needsWrite }) => needsWrite);
       await waitForDependencies(run, changing, targets);
       await writeWave(run, changing, pairing);
@@ -42,7 +41,7 @@ export async function converge(run: Run, change: Change): Promise<void> {
     throw error;
   }
   const left = departing.filter(({ ref }) => run.recordOf(ref));
-  await removeObjects(run, left, refs(), true);
+  await removeObjects(run, left, remainingOf(pairing, run.policy), true);
 }
 
 /** What a failure must leave for the next plan to show, even though the documents are the same. */

@@ -17,7 +17,7 @@ import { requireRecreation } from "./recreate.ts";
 import { forEachObject, Notices } from "./report.ts";
 import { marksFor, refuseOthersMember, requestFor, unmanagedPathsOf } from "./request.ts";
 import { unlessAborted } from "./retry.ts";
-import { type Change, pair, type Target } from "./targets.ts";
+import { type Change, pair, remainingOf, type Target } from "./targets.ts";
 import { isHeld } from "./tracked.ts";
 
 /** Asks the server what it would make of a change, and writes nothing. Returns warnings, and throws errors. */
@@ -31,7 +31,7 @@ export async function preview(cluster: Cluster, policy: Policy, change: Change):
   inWaves(targets);
 
   const notices = new Notices();
-  const remaining = targets.map(({ ref }) => ref);
+  const remaining = remainingOf({ targets, departing }, policy);
   announceFates(decidePrunes(departing, remaining, policy), notices);
 
   const changing = targets.filter(({ needsWrite }) => needsWrite);

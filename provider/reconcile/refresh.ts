@@ -42,6 +42,8 @@ export async function refresh(
     }
 
     const record: Tracked = { ...sighted({ ...known, ref, expires }, live, policy.owner), drifted: undefined };
+    // Its write never happened, and what is there is somebody else's.
+    if (record.standing === "foreign" && record.uid === "") return { ...known, absent: true };
     if (record.standing === "foreign") noteStranger(notices, record, live);
     const version = textAt(live.metadata, "resourceVersion");
     if (version === record.version && !known.drifted) return record;

@@ -7,6 +7,7 @@ import { withoutFields } from "../manifest/ignored.ts";
 import { equal, textAt } from "../manifest/json.ts";
 import { kindDefinedBy } from "../manifest/kinds.ts";
 import { duplicateProblem, type Located } from "../manifest/objects.ts";
+import { parentRefOf } from "./app-parent.ts";
 import type { Policy } from "./policy.ts";
 import { isSettled, type Tracked } from "./tracked.ts";
 
@@ -71,6 +72,11 @@ export async function pair(cluster: Cluster, policy: Policy, change: Change): Pr
     });
   }
   return { targets: [...targets.values()], departing: change.prior.filter(({ ref }) => !targets.has(keyOf(ref))) };
+}
+
+/** What stays in the cluster, and so needs its Namespace and its CRD. */
+export function remainingOf({ targets }: Pairing, { app }: Policy): Ref[] {
+  return [...targets.map(({ ref }) => ref), ...(app ? [parentRefOf(app)] : [])];
 }
 
 /** Gives the namespace for a document, or undefined where the context decides. Asks no cluster. */

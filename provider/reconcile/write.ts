@@ -102,9 +102,17 @@ async function send(run: Run, target: Target, live: KubeObject | undefined): Pro
         validationFlagsFor(target.object),
       );
     } catch (error) {
-      if (hasCause(error, "cancelled", "hung", "unreachable", "unavailable", "other")) throw error;
-      if (before) run.track(before);
-      else run.forget(target.ref);
+      const isRefusal = !hasCause(
+        error,
+        "cancelled",
+        "hung",
+        "unreachable",
+        "unavailable",
+        "unauthorized",
+        "setup",
+        "other",
+      );
+      if (before && isRefusal) run.track(before);
       throw error;
     }
   }

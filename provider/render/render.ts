@@ -1,8 +1,8 @@
 import { readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { KubeObject } from "../manifest/identity.ts";
-import { type Json, stringifyForTerraform } from "../manifest/json.ts";
-import { formatYaml } from "../manifest/yaml.ts";
+import type { Json } from "../manifest/json.ts";
+import { formatObjects } from "../manifest/objects.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { pullArtifact } from "./artifact.ts";
 import { renderCommand } from "./command.ts";
@@ -26,14 +26,14 @@ export interface Rendered {
 
 export async function render(request: RenderRequest, tools: Tools): Promise<Rendered> {
   const reference = parseReference(request.source);
-  if (!reference) return { content: format(await renderPath(request, tools)), digest: null };
+  if (!reference) return { content: formatObjects(await renderPath(request, tools)), digest: null };
   const scratch = scratchPath("artifact");
   try {
     const { dir, digest } = await pullArtifact(reference, scratch, tools.signal);
     const objects = request.command
       ? await renderCommand(request.command, request.values, dir, tools.signal)
       : await renderDirectory(await enterLoneFolders(dir), request.source, tools);
-    return { content: format(objects), digest };
+    return { content: formatObjects(objects), digest };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
@@ -51,13 +51,4 @@ async function renderPath({ source, command, values }: RenderRequest, tools: Too
 async function enterLoneFolders(dir: string): Promise<string> {
   const [entry, ...others] = await readdir(dir, { withFileTypes: true });
   return entry?.isDirectory() && others.length === 0 ? enterLoneFolders(join(dir, entry.name)) : dir;
-}
-
-/** Terraform normalises Unicode. An object that this would alter is written as JSON, with escapes. */
-function format(objects: KubeObject[]): string {
-  const documents = objects.map((object) => {
-    const text = formatYaml(object);
-    return text === text.normalize() ? text : `${stringifyForTerraform(object)}\n`;
-  });
-  return documents.join("---\n");
 }

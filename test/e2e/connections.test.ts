@@ -103,6 +103,7 @@ test("KUBE_* variables fill an empty block, and bad settings never fall back", a
   expect(await plan("", { KUBE_CONFIG_PATH: cluster.kubeconfig, KUBE_CTX: "typo" }, 1)).toContain("typo");
   expect(await plan("", { KUBE_HOST: "" }, 1)).toContain("KUBE_HOST is empty");
   expect(await plan('host = ""', {}, 1)).toContain("host is empty");
+  expect(await plan(`${inline(cluster)}\ntoken = ""`, {}, 1)).toContain("no credentials");
   expect(await plan('token = ""', {}, 1)).toContain("names no cluster");
   expect(await plan(`${inline(cluster)}\ntoken = "x"\ntls_server_name = "wrong.example"`, {}, 1)).toContain("x509");
   expect(await plan('kubectl_path = "/no/kubectl"', {}, 1)).toContain('"/no/kubectl" was not found. Install kubectl');

@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { afterAll, beforeAll, describe, inject, test } from "vitest";
 import { startControlPlane } from "../../scripts/control-plane.ts";
 import { tool } from "../../scripts/tools.ts";
+import { createExample } from "../support/examples.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, object, widget, widgetDefinition } from "../support/objects.ts";
 import { until } from "../support/until.ts";
@@ -48,6 +49,19 @@ describe.sequential("what would disturb the shared cluster", () => {
     await wrong.kubectl("create", "configmap", "a", "-n", right.namespace);
     await right.terraform.run(["destroy", "-auto-approve"], [0], { env: { KUBECONFIG: wrong.kubeconfig } });
     expect(await wrong.kubectl.names("configmaps", "-n", right.namespace)).toEqual(["configmap/a"]);
+  });
+
+  test("the example with one application on two clusters", async ({ expect }) => {
+    const east = await createExample("two-clusters");
+    const west = await createWorkspace({ cluster: controlPlane.access });
+    await east.write("terraform.tfvars", `kubeconfigs = { east = "${east.kubeconfig}", west = "${west.kubeconfig}" }`);
+    await east.terraform.apply();
+    const regions = () =>
+      Promise.all([east, west].map(async ({ kubectl }) => (await kubectl.get("configmap/shop"))?.data.region));
+    expect(await regions()).toEqual(["east", "west"]);
+    await east.terraform.emptyPlan();
+    await east.terraform.destroy();
+    expect(await regions()).toEqual([undefined, undefined]);
   });
 
   test("an unavailable APIService is an error for its own objects, and nothing to others", async ({ expect }) => {

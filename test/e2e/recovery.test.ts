@@ -22,6 +22,21 @@ test.for(["terraform", "tofu"])("%s: the retry of a failed create converges in p
   expect(await kubectl.names("pvc,deployments")).toEqual([]);
 });
 
+test("with unknown content, the retry spares everything and names what it leaves behind", async ({ expect }) => {
+  const { configure, terraform, kubectl, namespace } = await createWorkspace();
+  const declare = (objects) =>
+    configure(`
+      resource "terraform_data" "text" { input = ${JSON.stringify(JSON.stringify(objects))} }
+      resource "k8s_manifest" "test" { content = terraform_data.text.output }`);
+  await declare([configMap("a"), configMap("dropped"), homeless(namespace)]);
+  await terraform.failedApply();
+  const uid = await kubectl.uid("configmap/a");
+  await declare([configMap("a")]);
+  expect(await terraform.apply()).toMatch(/ConfigMap\/\w+\/dropped is no longer tracked/);
+  expect(await kubectl.uid("configmap/a")).toBe(uid);
+  expect(await kubectl.uid("configmap/dropped")).toBeDefined();
+});
+
 test("a real destroy after a failed create deletes what was created", async ({ expect }) => {
   const { declare, terraform, kubectl, namespace } = await createWorkspace();
   await declare([configMap("a"), homeless(namespace)]);

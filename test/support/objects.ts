@@ -68,12 +68,12 @@ const now = () => new Date().toISOString().replace(/\.\d+/, "");
 const conditions = (...types) =>
   types.map((type) => ({ type, status: "True", reason: "Tested", lastTransitionTime: now() }));
 
-export const rolledOut = (generation = 1) => ({
+export const rolledOut = (generation = 1, replicas = 1) => ({
   observedGeneration: generation,
-  replicas: 1,
-  updatedReplicas: 1,
-  readyReplicas: 1,
-  availableReplicas: 1,
+  replicas,
+  updatedReplicas: replicas,
+  readyReplicas: replicas,
+  availableReplicas: replicas,
 });
 export const jobComplete = () => ({
   startTime: now(),

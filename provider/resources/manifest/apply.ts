@@ -6,7 +6,7 @@ import { known, type Pending } from "../../plugin/values.ts";
 import { settleParent } from "../../reconcile/app.ts";
 import { appIdOf } from "../../reconcile/app-parent.ts";
 import { converge } from "../../reconcile/apply.ts";
-import { findingsOf } from "../../reconcile/report.ts";
+import { findingsOf, Notices } from "../../reconcile/report.ts";
 import { Run } from "../../reconcile/run.ts";
 import type { Tracked } from "../../reconcile/tracked.ts";
 import { clusterOf, type Session } from "../session.ts";
@@ -32,7 +32,8 @@ export async function applyManifest(
 
   const declared = declaredIn(config);
   const cluster = await clusterOf(session);
-  const prior = stored ?? takeOver(declared, config.namespace);
+  const notices = new Notices();
+  const prior = stored ?? takeOver(declared, config.namespace, notices);
   const owner = prior?.owner ?? newId();
   const appNamespace = await appNamespaceFor(cluster, prior, config);
   const change = changeOf(prior, config, manifests ?? identitiesOf(declared), appNamespace);
@@ -61,8 +62,9 @@ export async function applyManifest(
   const order = new Map([...declared.keys()].map((key, index) => [key, index]));
   const position = ({ key }: Tracked): number => order.get(key) ?? order.size;
   const records = run.records.sort((a, b) => position(a) - position(b) || keyOf(a.ref).localeCompare(keyOf(b.ref)));
-  if (errors.length === 0) return writeState({ values, records, appNamespace });
-  if (!stored && records.every(({ absent }) => absent) && !policy.app) return { values: null, diagnostics: errors };
+  const diagnostics = [...notices.findings(), ...errors];
+  if (errors.length === 0) return { ...writeState({ values, records, appNamespace }), diagnostics };
+  if (!stored && records.every(({ absent }) => absent) && !policy.app) return { values: null, diagnostics };
 
   const partial = asContent(records);
   const unfinished: ManifestValues = {
@@ -71,5 +73,5 @@ export async function applyManifest(
     content: config.content === null ? null : partial.content,
     content_wo_version: config.content === null ? RETRY_VERSION : null,
   };
-  return { ...writeState({ values: unfinished, records: partial.records, appNamespace }), diagnostics: errors };
+  return { ...writeState({ values: unfinished, records: partial.records, appNamespace }), diagnostics };
 }

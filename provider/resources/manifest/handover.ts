@@ -1,6 +1,8 @@
 import type { Declared } from "../../manifest/declared.ts";
-import { keyOf, type Ref, refOf } from "../../manifest/identity.ts";
+import { selectableRefOf } from "../../manifest/display.ts";
+import { keyOf, type Ref } from "../../manifest/identity.ts";
 import { expiresByItself } from "../../manifest/kinds.ts";
+import type { Notices } from "../../reconcile/report.ts";
 import { documentOf, type State } from "./state.ts";
 
 // After a failed create, Terraform deletes the resource and creates it again. The delete spares what the create
@@ -19,16 +21,18 @@ export function handOver(spared: State): void {
 }
 
 /** The state of the failed create that declared some of the same objects, cut down to those. */
-export function takeOver(declared: Declared, namespace: string | null): State | undefined {
-  const refs = [...declared.values()].map(({ object }) => ({
-    ...refOf(object),
-    namespace: refOf(object).namespace || (namespace ?? ""),
-  }));
+export function takeOver(declared: Declared, namespace: string | null, notices: Notices): State | undefined {
+  const refs = [...declared.values()].map(({ object }) => selectableRefOf(object, namespace));
   const isDeclared = listedIn(refs);
   for (const state of waiting) {
     const records = state.records.filter(({ ref }) => isDeclared(ref));
     if (records.length === 0) continue;
     waiting.delete(state);
+    for (const { ref } of state.records.filter((record) => !isDeclared(record.ref))) {
+      const detail =
+        "A failed create made it, and the content was unknown when that was replaced. Delete or import it.";
+      notices.add(ref, "is no longer tracked", detail);
+    }
     // Without its notes nothing says which objects have drifted, so all are applied. A finished Job is left alone.
     return {
       ...state,

@@ -1,5 +1,6 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import { readContent } from "../../manifest/declared.ts";
+import { checkContentSize } from "../../manifest/limits.ts";
 import type { Resource } from "../../plugin/api.ts";
 import type { Session } from "../session.ts";
 import { applyManifest } from "./apply.ts";
@@ -20,7 +21,9 @@ export function createManifestResource(session: Session): Resource<ManifestValue
     validate(config) {
       validateArguments(config);
       const { content } = config;
-      if (typeof content === "string" && content.length <= LONGEST_VALIDATED_CONTENT) readContent(content);
+      if (typeof content !== "string") return;
+      checkContentSize(Buffer.byteLength(content));
+      if (content.length <= LONGEST_VALIDATED_CONTENT) readContent(content);
     },
     upgrade: upgradeManifest,
     read: (stored) => readManifest(session, stored),

@@ -80,6 +80,7 @@ test.for([
     `Warning: old\n${FORBIDDEN}\nError from server (Conflict): later`,
     ["forbidden", undefined, "conflict"],
   ],
+  ["to nobody else, if each names its file", "", patchError(0, "no"), ["invalid", "unclear", "unclear"]],
   ["to none of two namesakes", "configmap/a\nconfigmap/b", FORBIDDEN, ["unclear", undefined, "unclear"]],
   [
     "to all, if the server is away",

@@ -1,0 +1,57 @@
+import { test } from "vitest";
+import { createExample } from "../support/examples.ts";
+import { imageOf, jobComplete, object, rolledOut } from "../support/objects.ts";
+import { until } from "../support/until.ts";
+
+test("an operator with its custom resources", async ({ expect }) => {
+  const { terraform, kubectl } = await createExample("operator");
+  await terraform.apply("-var=wait=false");
+  expect((await kubectl.get("backups.backups.example.com/nightly")).spec.schedule).toBe("0 3 * * *");
+  await terraform.emptyPlan("-var=wait=false");
+  await terraform.destroy("-var=wait=false");
+  expect(await kubectl.names("deployments,roles,configmaps")).toEqual([]);
+  expect(await kubectl.uid("crd/backups.backups.example.com")).toBeUndefined();
+});
+
+test("an application with an autoscaler and a migration Job", async ({ expect }) => {
+  const { terraform, kubectl, namespace } = await createExample("autoscaled");
+  const running = async (name, image) => {
+    const live = await kubectl.get(name);
+    return live && imageOf(live) === image ? live : undefined;
+  };
+  for (const [release, replicas] of [
+    ["1.27", 1],
+    ["1.28", 4],
+  ]) {
+    const applied = terraform.apply(`-var=namespace=${namespace}`, `-var=release=${release}`);
+    await until(() => running("job/migrate", `nginx:${release}`));
+    expect(await running("deployment/web", `nginx:${release}`)).toBeUndefined();
+    await kubectl.setStatus("job/migrate", jobComplete());
+    const { metadata, spec } = await until(() => running("deployment/web", `nginx:${release}`));
+    expect(spec.replicas).toBe(replicas);
+    await kubectl.setStatus("deployment/web", rolledOut(metadata.generation, replicas));
+    await applied;
+    await kubectl("scale", "deployment/web", "--replicas=4");
+  }
+});
+
+test("an OAM Application", async ({ expect }) => {
+  const { terraform, kubectl } = await createExample("oam");
+  const openAPIV3Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+  const spec = {
+    group: "core.oam.dev",
+    scope: "Namespaced",
+    names: { kind: "Application", plural: "applications" },
+    versions: [{ name: "v1beta1", served: true, storage: true, schema: { openAPIV3Schema } }],
+  };
+  await kubectl.create(
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "applications.core.oam.dev", { spec }),
+  );
+  const applied = terraform.apply();
+  const name = "applications.core.oam.dev/shop";
+  await until(() => kubectl.patch(name, { status: { status: "running" } }).catch(() => false));
+  await applied;
+  await terraform.emptyPlan();
+  await terraform.destroy();
+  expect(await kubectl.uid(name)).toBeUndefined();
+});
