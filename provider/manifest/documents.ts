@@ -16,7 +16,13 @@ interface Piece {
 }
 
 const FIRST_CONTENT = /^[ \t]*(?!#|%|\.\.\.\s|---\s*(?:#|$))\S/m;
-const TEMPLATE = /\{\{.*\}\}|\{%.*%\}/;
+
+/** In a document that cannot be read, the first of these is most likely why. */
+const CULPRITS: readonly [RegExp, string][] = [
+  [/^```/m, "is a Markdown fence. Remove it."],
+  [/\{\{.*\}\}|\{%.*%\}/, "looks like an unrendered template. Render it first, for example with k8s_render."],
+  [/\u00a0/, "has a non-breaking space, as text copied from a web page does. Replace it with a plain one."],
+];
 
 /** The YAML or JSON values in a text, read as kubectl reads them. Empty documents are left out. */
 export function parseDocuments(content: string): Document[] {
@@ -35,12 +41,10 @@ export function parseDocuments(content: string): Document[] {
       for (const value of values) if (value !== null) documents.push({ value, place: place(firstLine) });
     } catch (error) {
       if (!(error instanceof SyntaxFault)) throw error;
-      const template = TEMPLATE.exec(piece.text);
-      const templateLine = template ? countLines(piece.text, template.index) : undefined;
-      const hint = template
-        ? ` Line ${piece.line + (templateLine ?? 0)} looks like an unrendered template. Render it first, for example with k8s_render.`
-        : "";
-      const line = error.line ?? templateLine ?? firstLine;
+      const [pattern, advice] = CULPRITS.find(([culprit]) => culprit.test(piece.text)) ?? [];
+      const culpritLine = pattern ? countLines(piece.text, piece.text.search(pattern)) : firstLine;
+      const hint = advice ? ` Line ${piece.line + culpritLine} ${advice}` : "";
+      const line = error.line ?? culpritLine;
       throw new Problem(`${place(line)}: invalid YAML`, `The document cannot be read: ${error.message}.${hint}`);
     }
   }

@@ -90,25 +90,25 @@ function checkObject(value: Json, place: string): KubeObject {
 
 const QUOTE_IT = "YAML reads unquoted values such as 123, 1.0, yes and no as numbers and booleans. Put it in quotes.";
 
+/** These become parts of keys and of URLs. The server checks the rest. */
+const IDENTITY_FIELDS: readonly [field: string, pattern: RegExp, rule: string][] = [
+  ["kind", /^[a-z][a-z\d-]*$/i, 'Expected a word such as "Deployment", with no group.'],
+  ["apiVersion", /^(?:\w[\w.-]*\/)?\w+$/, 'Expected "v1" or "group/version".'],
+  ["metadata.name", /^(?!\.\.?$)[^/%]+$/, 'It may not be "." or "..", nor hold "/" or "%".'],
+  ["metadata.namespace", /^[^/%.]*$/, "Expected lower-case letters, digits and hyphens."],
+];
+
 function faultOf(object: JsonObject): [summary: string, detail: string] | undefined {
   if (!at(object, "metadata", "name") && at(object, "metadata", "generateName")) {
     return ["has generateName but no name", "kubectl apply cannot track a generated name. Set metadata.name."];
   }
-  for (const field of ["kind", "apiVersion", "metadata.name", "metadata.namespace"]) {
+  for (const [field, pattern, rule] of IDENTITY_FIELDS) {
     const value = at(object, ...field.split(".")) ?? "";
     if (typeof value !== "string") return [`needs a string for ${field}`, QUOTE_IT];
-    if (value === "" && field !== "metadata.namespace") {
-      return [`has no ${field}`, "Every object needs apiVersion, kind and metadata.name."];
-    }
     if (/\{\{|\$\{/.test(value)) return [`has an unrendered template in ${field}`, "Render it first."];
-    const isValid = field === "apiVersion" ? /^(?:\w[\w.-]*\/)?\w+$/.test(value) : !/[/%]|^\.\.?$/.test(value);
-    if (!isValid) {
-      const rule =
-        field === "apiVersion"
-          ? 'Expected "v1" or "group/version".'
-          : 'It may not be "." or "..", nor hold "/" or "%".';
-      return [`has an invalid ${field}`, rule];
-    }
+    if (pattern.test(value)) continue;
+    if (value === "") return [`has no ${field}`, "Every object needs apiVersion, kind and metadata.name."];
+    return [`has an invalid ${field}`, rule];
   }
   const textMaps = [
     ["metadata", "labels"],

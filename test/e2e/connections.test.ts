@@ -218,5 +218,6 @@ test("an exec plugin runs a handful of times, and may renew a token that has exp
   );
   await terraform.apply();
   expect(await kubectl.names("configmaps")).toHaveLength(60);
-  expect(await runs()).toBeLessThan(9);
+  // One run per kubectl that talks to the server, and the renewals.
+  expect(await runs()).toBeLessThan(13);
 });

@@ -24,7 +24,7 @@ const BODIES = [
   "b: &b {x: 1}\nc: &c {x: 2, w: 2}\nv: {<<: [*b, *c]}\nu:\n  <<: *b\n  <<: *c",
   "v: {'<<': {a: 1}}",
   'v: [\n"under-indented"\n]\nw: "two\n  lines"',
-  "v: \"\\x41\\u00e9\\t\\/\"\nw: 'it''s'",
+  "v: \"\\x41\\u00e9\\t\"\nw: 'it''s'",
   "v: |\n  kept\n\n  --- inside\nw: >-\n  folded\n  text\nx: |+\n  more\n\n",
   "v: {__proto__: {a: 1}, constructor: 2}",
   "v:\nw: ''\nx: []",

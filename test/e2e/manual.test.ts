@@ -21,8 +21,8 @@ const BLOCKS = PAGES.flatMap(({ page, text }) =>
 /** What the pages call app.yaml. With no replicas it is ready at once. */
 const appFor = (team) => [deployment("web", {}, { replicas: 0 }, { labels: { team } }), service("web")];
 
-/** These need a cloud, a registry, ytt or another provider's state, or hold nothing to apply. */
-const VALIDATED_ONLY = /^provider "k8s"|oci:\/\/|"ytt"|kubectl_manifest|^terraform \{(?![\s\S]*^resource)/m;
+/** These need a cloud, a registry, ytt, Docker or another provider's state, or hold nothing to apply. */
+const VALIDATED_ONLY = /^provider "k8s"|oci:\/\/|"ytt"|"docker"|kubectl_manifest|^terraform \{(?![\s\S]*^resource)/m;
 
 const inNamespace = (kubectl, namespace, ...objects) =>
   kubectl.run(["apply", "-f", "-", "-n", namespace], { input: documents(namespaceObject(namespace), ...objects) });
