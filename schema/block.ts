@@ -64,6 +64,21 @@ export function flagsOf({ use = "optional" }: Attribute): { required: boolean; o
   };
 }
 
+/**
+ * A list of objects is described to Terraform by its items' attributes. The value is the same, but Terraform then
+ * renders it in linear time, where it would otherwise compare every item with every other, even in an empty plan.
+ */
+export function itemAttributesOf({ type, use }: Attribute): Block["attributes"] | undefined {
+  if (typeof type === "string" || type[0] !== "list" || typeof type[1] === "string" || type[1][0] !== "object")
+    return undefined;
+  return Object.fromEntries(
+    Object.entries(type[1][1]).map(([name, field]) => [
+      name,
+      { type: field, use, description: `The item's \`${name}\`.` },
+    ]),
+  );
+}
+
 export function typeOfBlock(block: Block): readonly ["object", Record<string, ValueType>] {
   return [
     "object",

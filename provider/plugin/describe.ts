@@ -1,4 +1,4 @@
-import { type Block, type FunctionSignature, flagsOf, type ValueType } from "../../schema/block.ts";
+import { type Block, type FunctionSignature, flagsOf, itemAttributesOf, type ValueType } from "../../schema/block.ts";
 import * as wire from "../../schema/wire/generated/tfplugin6.ts";
 import type { Catalogue } from "./api.ts";
 
@@ -28,21 +28,29 @@ function describeBlock(block: Block): wire.Block {
   return {
     description: block.description,
     descriptionKind,
-    attributes: Object.entries(block.attributes).map(([name, attribute]) => ({
-      name,
-      type: describeType(attribute.type),
-      description: attribute.description,
-      descriptionKind,
-      sensitive: attribute.sensitive ?? false,
-      writeOnly: attribute.writeOnly ?? false,
-      ...flagsOf(attribute),
-    })),
+    attributes: describeAttributes(block.attributes),
     blockTypes: Object.entries(block.blocks ?? {}).map(([typeName, nested]) => ({
       typeName,
       block: describeBlock(nested),
       nesting: wire.NestedBlock_Nesting.SINGLE,
     })),
   };
+}
+
+function describeAttributes(attributes: Block["attributes"]): wire.Attribute[] {
+  return Object.entries(attributes).map(([name, attribute]) => {
+    const items = itemAttributesOf(attribute);
+    return {
+      name,
+      type: items ? Buffer.alloc(0) : describeType(attribute.type),
+      nestedType: items && { attributes: describeAttributes(items), nesting: wire.NestedType_Nesting.LIST },
+      description: attribute.description,
+      descriptionKind,
+      sensitive: attribute.sensitive ?? false,
+      writeOnly: attribute.writeOnly ?? false,
+      ...flagsOf(attribute),
+    };
+  });
 }
 
 function describeFunction({ summary, description, parameter, returns }: FunctionSignature): wire.FunctionSignature {

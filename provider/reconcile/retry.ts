@@ -49,12 +49,22 @@ export async function pause(round: number, signal: AbortSignal): Promise<boolean
   return !signal.aborted;
 }
 
+const waiters = new WeakMap<AbortSignal, Set<() => void>>();
+
 /** Stops waiting for a read when `signal` aborts. */
 export function unlessAborted<T>(signal: AbortSignal, read: Promise<T>): Promise<T> {
+  // Adding a listener takes time in proportion to those that are there, so thousands of reads share one.
+  const waiting = waiters.get(signal) ?? new Set();
+  if (!waiters.has(signal)) {
+    waiters.set(signal, waiting);
+    signal.addEventListener("abort", () => {
+      for (const abort of waiting) abort();
+    });
+  }
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(new ClusterError("cancelled", "The API server had not answered."));
     if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    read.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    waiting.add(abort);
+    read.then(resolve, reject).finally(() => waiting.delete(abort));
   });
 }

@@ -1,4 +1,4 @@
-import { type Block, flagsOf } from "../block.ts";
+import { type Block, flagsOf, itemAttributesOf } from "../block.ts";
 import { catalogue } from "../index.ts";
 import { MANIFEST_STATE_VERSION } from "../manifest.ts";
 
@@ -14,20 +14,28 @@ export function providerSchemaJson(): object {
 }
 
 function blockJson({ description, attributes, blocks }: Block): object {
-  const attributesJson = Object.entries(attributes).map(([name, attribute]) => {
-    const flags = { ...flagsOf(attribute), sensitive: attribute.sensitive, write_only: attribute.writeOnly };
-    const set = Object.fromEntries(Object.entries(flags).filter(([, isSet]) => isSet));
-    return [name, { type: attribute.type, ...described(attribute.description), ...set }];
-  });
   const blocksJson = Object.entries(blocks ?? {}).map(([name, block]) => [
     name,
     { nesting_mode: "single", block: blockJson(block) },
   ]);
   return {
-    attributes: Object.fromEntries(attributesJson),
+    attributes: attributesJson(attributes),
     ...(blocks && { block_types: Object.fromEntries(blocksJson) }),
     ...described(description),
   };
+}
+
+function attributesJson(attributes: Block["attributes"]): object {
+  const entries = Object.entries(attributes).map(([name, attribute]) => {
+    const flags = { ...flagsOf(attribute), sensitive: attribute.sensitive, write_only: attribute.writeOnly };
+    const set = Object.fromEntries(Object.entries(flags).filter(([, isSet]) => isSet));
+    const items = itemAttributesOf(attribute);
+    const type = items
+      ? { nested_type: { attributes: attributesJson(items), nesting_mode: "list" } }
+      : { type: attribute.type };
+    return [name, { ...type, ...described(attribute.description), ...set }];
+  });
+  return Object.fromEntries(entries);
 }
 
 function described(description: string): object {
