@@ -1,5 +1,5 @@
 import { unlessGone } from "../kubectl/failure.ts";
-import { isTerminating, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
+import { isTerminating, type KubeObject, keyOf, type Ref, refOf, uidOf } from "../manifest/identity.ts";
 import { listAt, textAt } from "../manifest/json.ts";
 import { marksOf } from "../manifest/marks.ts";
 import { inDeletionWaves } from "../manifest/order.ts";
@@ -23,20 +23,33 @@ export async function removeObjects(
   isPrune: boolean,
 ): Promise<void> {
   const step = (): string => run.describeEnd("delete");
-  const present = (await forEachObject(departing, step, (record) => run.retry(() => inspect(run, record)))).filter(
-    (record) => record !== undefined,
-  );
+  const found = await forEachObject(departing, step, (record) => run.retry(() => inspect(run, record)));
+  const declared = new Set(remaining.map(keyOf));
+  const present: Present[] = [];
+  for (const record of found) {
+    // Until its first refresh, another provider's state may give a cluster-scoped object a namespace.
+    if (
+      record &&
+      record.ref.namespace !== refOf(record.object).namespace &&
+      declared.has(keyOf(refOf(record.object)))
+    ) {
+      run.forget(record.ref);
+    } else if (record) present.push(record);
+  }
   const fates = (isPrune ? decidePrunes : decideFates)(present, remaining, run.policy);
 
   const spared = present.filter((record) => fates.get(record)?.action !== "delete");
-  await forEachObject(
-    spared,
-    () => run.describeEnd("release"),
-    async (record) => {
-      if (fates.get(record)?.action === "release") await run.retry(() => release(run, record.object));
-      run.forget(record.ref);
-    },
-  );
+  // Namespaces and CRDs come first. Left behind by a failure, they would be deleted with what was released before them.
+  for (const wave of inDeletionWaves(spared).reverse()) {
+    await forEachObject(
+      wave,
+      () => run.describeEnd("release"),
+      async (record) => {
+        if (fates.get(record)?.action === "release") await run.retry(() => release(run, record.object));
+        run.forget(record.ref);
+      },
+    );
+  }
 
   const waves = inDeletionWaves(present.filter((record) => fates.get(record)?.action === "delete"));
   for (const [index, wave] of waves.entries()) {
@@ -44,12 +57,12 @@ export async function removeObjects(
       let current = index === 0 ? record : undefined;
       return run.retry(async () => {
         // kubectl deletes by name, so the look that permits it must be fresh.
-        const found = current ?? (await inspect(run, record));
+        const fresh = current ?? (await inspect(run, record));
         current = undefined;
-        if (found?.standing !== "own") return [];
-        if (!isTerminating(found.object))
-          await run.cluster.commands.delete(refOf(found.object), run.policy.cascade, run.signal);
-        return { ...untilGone(found.object), onReady: () => run.forget(record.ref) };
+        if (fresh?.standing !== "own") return [];
+        if (!isTerminating(fresh.object))
+          await run.cluster.commands.delete(refOf(fresh.object), run.policy.cascade, run.signal);
+        return { ...untilGone(fresh.object), onReady: () => run.forget(record.ref) };
       });
     });
     await waitFor(run, going.flat(), "gone");

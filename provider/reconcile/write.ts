@@ -1,4 +1,4 @@
-import { ClusterError, hasCause } from "../kubectl/failure.ts";
+import { type Cause, ClusterError, hasCause } from "../kubectl/failure.ts";
 import { forServerSide } from "../manifest/client-side.ts";
 import { isTerminating, type KubeObject, keyOf, refOf, uidOf } from "../manifest/identity.ts";
 import { ignoresEverything } from "../manifest/ignored.ts";
@@ -24,6 +24,9 @@ import type { Target } from "./targets.ts";
 import { isHeld, sighted, type Tracked } from "./tracked.ts";
 import { waitFor } from "./wait.ts";
 
+/** These can end a batch after some of its objects were written. */
+const MAY_HAVE_WRITTEN: Cause[] = ["cancelled", "hung", "unreachable", "unavailable", "unauthorized", "setup", "other"];
+
 /** One attempt to bring an object to its declared state. Returns it as it then is. Safe to repeat. */
 export async function writeObject(run: Run, target: Target): Promise<KubeObject | undefined> {
   await locate(run, target);
@@ -47,7 +50,7 @@ export async function writeObject(run: Run, target: Target): Promise<KubeObject 
 }
 
 /** The record of a target, before anything is known of the live object. */
-export function recordFor({ key, ref, shown, object }: Target): Tracked {
+function recordFor({ key, ref, shown, object }: Target): Tracked {
   return { key, ref, shown, document: object, uid: "", expires: expiresByItself(object) || undefined };
 }
 
@@ -102,17 +105,7 @@ async function send(run: Run, target: Target, live: KubeObject | undefined): Pro
         validationFlagsFor(target.object),
       );
     } catch (error) {
-      const isRefusal = !hasCause(
-        error,
-        "cancelled",
-        "hung",
-        "unreachable",
-        "unavailable",
-        "unauthorized",
-        "setup",
-        "other",
-      );
-      if (before && isRefusal) run.track(before);
+      if (before && !hasCause(error, ...MAY_HAVE_WRITTEN)) run.track(before);
       throw error;
     }
   }

@@ -7,7 +7,7 @@ type Provider = Implementation<typeof catalogue>;
 
 export function createProvider(): Provider {
   const stopping = new AbortController();
-  const session: Session = { config: undefined, stopped: stopping.signal };
+  const session: Session = { config: undefined, stopped: stopping.signal, refreshed: new Set() };
   const object = async (isEphemeral: boolean): ReturnType<Provider["dataSources"]["k8s_object"]> =>
     (await import("./object.ts")).createObjectSource(session, isEphemeral);
   return {

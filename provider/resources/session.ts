@@ -10,6 +10,8 @@ export interface Session {
   config: Pending<ProviderValues> | undefined;
   stopped: AbortSignal;
   cluster?: Promise<Cluster>;
+  /** The ids of resources that this process has refreshed. The process that applies refreshes none. */
+  refreshed: Set<string>;
 }
 
 /** False while the cluster is still to be created. Nothing may then be asked of any server. */

@@ -79,6 +79,21 @@ test("objects without the annotation import by label, and lose the fields that l
   await terraform.emptyPlan();
 });
 
+test("an import whose content is unknown at plan time, and turns out the same", async ({ expect }) => {
+  const { configure, terraform, kubectl } = await createWorkspace();
+  await kubectl.apply(configMap("a"));
+  const uid = await kubectl.uid("configmap/a");
+  await configure(`${importBlock("configmap/a")}
+    resource "terraform_data" "text" { input = ${JSON.stringify(JSON.stringify(configMap("a")))} }
+    resource "k8s_manifest" "test" {
+      content = terraform_data.text.output
+      wait    = false
+    }`);
+  await terraform.apply();
+  expect(await terraform.attributes()).toMatchObject({ wait: false, inventory: [{ uid }] });
+  await terraform.emptyPlan();
+});
+
 test("removed plus import gathers resources into one, and ends an adoption", async ({ expect }) => {
   const { configure, resource, declare, terraform, kubectl } = await createWorkspace();
   await kubectl.create(configMap("b"));

@@ -1,10 +1,28 @@
 import { readFile } from "node:fs/promises";
 import { test } from "vitest";
 import { documents } from "../support/kubectl.ts";
-import { configMap, deployment, imageOf } from "../support/objects.ts";
+import { configMap, deployment, imageOf, object } from "../support/objects.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const moved = (from, to) => `moved {\nfrom = ${from}\nto = ${to}\n}\n`;
+
+/** Writes a state of another provider's k8s_manifest, and points it at this provider. */
+async function replaceProvider({ terraform, write }, author, attributes) {
+  await terraform.init();
+  const instances = [{ schema_version: 0, attributes, private: btoa("null") }];
+  const resource = {
+    mode: "managed",
+    type: "k8s_manifest",
+    name: "test",
+    provider: `provider["registry.terraform.io/${author}/k8s"]`,
+    instances,
+  };
+  await write(
+    "terraform.tfstate",
+    JSON.stringify({ version: 4, terraform_version: "1.0.0", serial: 1, lineage: "old", resources: [resource] }),
+  );
+  await terraform.run(["state", "replace-provider", "-auto-approve", `${author}/k8s`, "terraform.local/local/k8s"]);
+}
 
 test.for(["terraform", "tofu"])(
   "%s moves from alekc/kubectl: for_each, override_namespace and apply_only",
@@ -76,29 +94,32 @@ test.for([
   ["ericchiang", (namespace) => ({ id: `/api/v1/namespaces/${namespace}/configmaps/a` })],
   ["banzaicloud", (namespace) => ({ id: `${namespace}::v1::ConfigMap::a`, namespace, delete_cascade: null })],
 ])("opens the state of %s/k8s after replace-provider", async ([author, attributesFor], { expect }) => {
-  const { declare, terraform, kubectl, namespace, write } = await createWorkspace();
+  const workspace = await createWorkspace();
+  const { declare, terraform, kubectl, namespace } = workspace;
   await kubectl.apply(configMap("a"));
   const uid = await kubectl.uid("configmap/a");
   await declare([configMap("a")], `namespace = "${namespace}"`);
-  await terraform.init();
-  const attributes = { ...attributesFor(namespace), content: documents(configMap("a")) };
-  const instances = [{ schema_version: 0, attributes, private: btoa("null") }];
-  const resource = {
-    mode: "managed",
-    type: "k8s_manifest",
-    name: "test",
-    provider: `provider["registry.terraform.io/${author}/k8s"]`,
-    instances,
-  };
-  await write(
-    "terraform.tfstate",
-    JSON.stringify({ version: 4, terraform_version: "1.0.0", serial: 1, lineage: "old", resources: [resource] }),
-  );
-  await terraform.run(["state", "replace-provider", "-auto-approve", `${author}/k8s`, "terraform.local/local/k8s"]);
+  await replaceProvider(workspace, author, { ...attributesFor(namespace), content: documents(configMap("a")) });
   expect(await terraform.apply()).toContain("0 added, 0 changed, 0 destroyed");
   expect((await terraform.attributes()).inventory).toMatchObject([{ namespace, uid }]);
   await terraform.destroy();
   expect(await kubectl.names("configmaps")).toEqual([]);
+});
+
+test("a cluster-scoped object to which the old state gave a namespace survives an apply without refresh", async ({
+  expect,
+}) => {
+  const workspace = await createWorkspace();
+  const { declare, terraform, kubectl, namespace } = workspace;
+  const clusterRole = object("rbac.authorization.k8s.io/v1", "ClusterRole", namespace);
+  await kubectl.apply(clusterRole);
+  const uid = await kubectl.uid(`clusterrole/${namespace}`);
+  await declare([clusterRole]);
+  const id = `default::${clusterRole.apiVersion}::ClusterRole::${namespace}`;
+  await replaceProvider(workspace, "banzaicloud", { id, content: documents(clusterRole) });
+  await terraform.apply("-refresh=false");
+  expect(await kubectl.uid(`clusterrole/${namespace}`)).toBe(uid);
+  expect((await terraform.attributes()).inventory).toMatchObject([{ namespace: "", uid }]);
 });
 
 // Never regenerate these files. A release that changes the format adds a folder beside them.

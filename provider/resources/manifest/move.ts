@@ -82,11 +82,10 @@ export function moveManifest({
     );
   }
   const { content, namespace, values, applyOnly } = foreign;
-  const objects = objectsOf(readContent(content));
-  const documents = objects.map((object) => {
-    const written = refOf(object).namespace;
-    return inNamespace(object, (objects.length === 1 ? namespace || written : written || namespace) ?? "");
-  });
+  // Each of these providers applies the first document alone. The objects of any others are not theirs to hand over.
+  const documents = objectsOf(readContent(content))
+    .slice(0, 1)
+    .map((object) => inNamespace(object, namespace || refOf(object).namespace));
   if (!applyOnly) return importedState(documents, values ?? {});
   const moved = importedState(documents, { ...values, keep: ["*"] }, { applyOnly });
   const summary = `${Object.keys(moved.values.manifests ?? {}).join(", ")} was apply_only, and will never be deleted`;

@@ -32,7 +32,7 @@ export async function planManifest(
 
   validateArguments(config);
   const tracked = prior?.records.map(({ ref }) => ref) ?? [];
-  if (prior && isUnchanged(prior, config)) {
+  if (prior && isUnchanged(prior, config, session.refreshed.has(prior.owner))) {
     return { values: prior.values, private: request.private, diagnostics: checkSelectors(config, tracked, []) };
   }
 

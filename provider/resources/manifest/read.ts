@@ -14,6 +14,7 @@ import { documentOf, readState, writeState } from "./state.ts";
 export async function readManifest(session: Session, stored: Stored<ManifestValues>): Promise<Result<ManifestValues>> {
   const state = readState(stored);
   const { values } = state;
+  session.refreshed.add(state.owner);
   if (!isClusterKnown(session)) {
     const detail =
       "The provider's settings are unknown until apply, so the prior state is kept. If the cluster is being replaced, make this resource follow it with replace_triggered_by.";

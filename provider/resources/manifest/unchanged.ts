@@ -22,8 +22,8 @@ const ARGUMENTS = [
   ...Object.keys(manifestBlock.blocks),
 ] as Name[];
 
-/** Whether the plan is empty. Like every planned value, this depends on the configuration and the prior state alone. */
-export function isUnchanged(prior: State, config: Config): boolean {
+/** Whether the plan is empty. `isFirstPlan` is false when Terraform plans again, which it does only for a change. */
+export function isUnchanged(prior: State, config: Config, isFirstPlan: boolean): boolean {
   const { values, records } = prior;
   if (values.id !== prior.owner || !records.every(isSettled)) return false;
   if (records.length === 0 || !records.every(({ imported }) => imported)) {
@@ -31,8 +31,9 @@ export function isUnchanged(prior: State, config: Config): boolean {
       haveSame(values, config, ARGUMENTS) && !records.some(({ imported }) => imported) && hasSameContent(values, config)
     );
   }
-  // An import can only guess these two. Terraform lets a plan keep a guess, unless that is null.
-  const guessed: Name[] = values.namespace === null ? ["wait"] : ["wait", "namespace"];
+  // An import can only guess these two. Terraform lets a plan keep a guess, unless that is null. A second plan
+  // must not go back to the guesses, as it would if unknown content turned out to be the same.
+  const guessed: Name[] = !isFirstPlan ? [] : values.namespace === null ? ["wait"] : ["wait", "namespace"];
   const others = ARGUMENTS.filter((name) => !guessed.includes(name));
   return isWhollyKnown(config) && haveSame(values, config, others) && declaresWhatWasImported(prior, config);
 }
