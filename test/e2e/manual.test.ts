@@ -22,7 +22,7 @@ const BLOCKS = PAGES.flatMap(({ page, text }) =>
 const appFor = (team) => [deployment("web", {}, { replicas: 0 }, { labels: { team } }), service("web")];
 
 /** These need a cloud, a registry, ytt, Docker or another provider's state, or hold nothing to apply. */
-const VALIDATED_ONLY = /^provider "k8s"|oci:\/\/|"ytt"|"docker"|kubectl_manifest|^terraform \{(?![\s\S]*^resource)/m;
+const VALIDATED_ONLY = /^provider "k8s"|oci:\/\/|"ytt"|docker run|kubectl_manifest|^terraform \{(?![\s\S]*^resource)/m;
 
 const inNamespace = (kubectl, namespace, ...objects) =>
   kubectl.run(["apply", "-f", "-", "-n", namespace], { input: documents(namespaceObject(namespace), ...objects) });
