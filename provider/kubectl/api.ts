@@ -27,6 +27,10 @@ export class Api {
     this.proxy = new KubectlProxy(connection);
   }
 
+  async open(): Promise<void> {
+    await this.proxy.open();
+  }
+
   get(path: string): Promise<JsonObject> {
     return this.request({ method: "GET", path });
   }
@@ -45,7 +49,7 @@ export class Api {
   }
 
   private async request(request: Request): Promise<JsonObject> {
-    await this.proxy.open();
+    await this.open();
     return this.limit(async () => {
       const startedAt = Date.now();
       for (let attempt = 0; ; attempt++) {

@@ -1,12 +1,13 @@
-import { groupKindOf, type KubeObject } from "../manifest/identity.ts";
+import type { KubeObject } from "../manifest/identity.ts";
 import { describeEnding, type ProgramResult, succeeded } from "../system/program.ts";
 import { ClusterError, failureFrom, hasCause, splitMessages } from "./failure.ts";
 import { indexNamedIn } from "./files.ts";
+import { findPrinted } from "./printed.ts";
 
 /** Undefined is success. "unclear" means that the output does not say, and the object must run in a smaller batch. */
 export type Outcome = ClusterError | "unclear" | undefined;
 
-/** Works out what happened to each object of a command. After an error, only `--output=name` lists the successes. */
+/** Works out what happened to each object of a command. After an error, `apply --output=json` lists no successes. */
 export function attributeOutcomes(objects: readonly KubeObject[], result: ProgramResult): Outcome[] {
   if (succeeded(result)) return objects.map(() => undefined);
 
@@ -19,16 +20,13 @@ export function attributeOutcomes(objects: readonly KubeObject[], result: Progra
     else outcomes[index] = failureFrom(message);
   }
 
-  // Printed names lack the namespace, so namesakes have succeeded only if all of them are there.
-  const printed = countEach(result.stdout.split("\n"));
-  const nameOf = (object: KubeObject): string => `${groupKindOf(object)}/${object.metadata.name}`;
-  const candidates = countEach(objects.filter((_object, index) => outcomes[index] === "unclear").map(nameOf));
-  const open: number[] = [];
-  for (const [index, object] of objects.entries()) {
-    if (outcomes[index] !== "unclear") continue;
-    if (printed.get(nameOf(object)) === candidates.get(nameOf(object))) outcomes[index] = undefined;
-    else open.push(index);
-  }
+  const unblamed = [...objects.keys()].filter((index) => outcomes[index] === "unclear");
+  const printed = findPrinted(
+    unblamed.map((index) => objects[index] as KubeObject),
+    result.stdout,
+  );
+  const open = unblamed.filter((_index, position) => !printed[position]);
+  for (const [position, index] of unblamed.entries()) if (printed[position]) outcomes[index] = undefined;
 
   // Every error has found its object, so the others have nothing against them.
   if (messages.length > 0 && unnamed.length === 0) return outcomes;
@@ -50,10 +48,4 @@ function sharedFailure(result: ProgramResult, messages: string[]): ClusterError 
   if (result.ending === "cancelled") return new ClusterError("cancelled", ending);
   if (result.ending !== "exited") return new ClusterError("hung", ending);
   return messages.length > 0 ? failureFrom(messages.join("\n")) : new ClusterError("other", ending);
-}
-
-function countEach(names: string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return counts;
 }

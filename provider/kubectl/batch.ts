@@ -1,15 +1,16 @@
-import { availableParallelism } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { KubeObject } from "../manifest/identity.ts";
 import { ClusterError } from "./failure.ts";
+import { canStream } from "./stream.ts";
 
-const PROCESSES = Math.min(4, Math.max(2, availableParallelism()));
+/** kubectl sends one request at a time and mostly waits, so more processes than cores still pay. */
+const PROCESSES = 4;
 /** A batch leaves when nothing has joined it for this long. */
 const QUIET_MS = 6;
 /**
- * With many resources, Terraform's calls trickle in, ten at a time by default. A batch then waits longer, until it
- * holds over half of them. The rest keep Terraform busy meanwhile.
+ * With many resources, Terraform's calls trickle in, ten at a time by default. A batch that needs a kubectl of its own
+ * then waits longer, until it holds over half of them. The rest keep Terraform busy meanwhile.
  */
 const CROWD = { quietMs: 100, callers: 6, longestMs: 400 };
 /** Below this, another kubectl costs more to start than it saves. */
@@ -19,8 +20,17 @@ const LARGEST_BATCH = 500;
 /** For one object: an error, or else the object as kubectl printed it, if it did. */
 export type Answer = Error | KubeObject | undefined;
 
-/** Runs one command on objects, and answers for each in order. */
-export type RunBatch = (args: string[], objects: KubeObject[], signal: AbortSignal) => Promise<Answer[]>;
+/** One command on some objects. */
+export interface Batch {
+  args: string[];
+  objects: KubeObject[];
+  signal: AbortSignal;
+  /** More small batches are likely to follow, so its kubectl should stay. */
+  isStreamed: boolean;
+}
+
+/** Answers for each object, in order. */
+export type RunBatch = (batch: Batch) => Promise<Answer[]>;
 
 interface Job {
   object: KubeObject;
@@ -52,7 +62,7 @@ export class Batcher {
   }
 
   private async dispatch(key: string, args: string[], queue: Job[]): Promise<void> {
-    await this.gather(queue);
+    await this.gather(args, queue);
     // The queue keeps growing while it waits for a free slot.
     await this.slots(() => {
       this.queues.delete(key);
@@ -64,15 +74,15 @@ export class Batcher {
     });
   }
 
-  private async gather(queue: Job[]): Promise<void> {
+  private async gather(args: string[], queue: Job[]): Promise<void> {
     const startedAt = performance.now();
     let [size, grewAt] = [1, startedAt];
     for (;;) {
       await sleep(QUIET_MS);
       const now = performance.now();
       if (queue.length > size) [size, grewAt] = [queue.length, now];
-      const isCrowded = this.callers.size > CROWD.callers && size < CROWD.callers;
-      if (now - grewAt >= (isCrowded ? CROWD.quietMs : QUIET_MS / 2) || now - startedAt > CROWD.longestMs) return;
+      const lingers = !canStream(args) && this.callers.size > CROWD.callers && size < CROWD.callers;
+      if (now - grewAt >= (lingers ? CROWD.quietMs : QUIET_MS / 2) || now - startedAt > CROWD.longestMs) return;
     }
   }
 
@@ -84,7 +94,9 @@ export class Batcher {
     for (const signal of signals) signal.addEventListener("abort", onAbort);
     try {
       const objects = jobs.map(({ object }) => object);
-      const answers = jobs.length > 0 ? await this.runBatch(args, objects, abandoned.signal) : [];
+      const isStreamed = canStream(args) && this.callers.size > 1 && objects.length < FEWEST_TO_SPLIT;
+      const batch = { args, objects, signal: abandoned.signal, isStreamed };
+      const answers = jobs.length > 0 ? await this.runBatch(batch) : [];
       for (const [index, job] of jobs.entries()) job.settle(answers[index]);
     } catch (error) {
       for (const job of jobs) job.settle(error as Error);

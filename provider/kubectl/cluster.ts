@@ -27,6 +27,11 @@ export class Cluster {
     this.commands = new Commands(this.connection);
   }
 
+  /** Starts side by side what a write would start in turn. A failure shows when the write needs that part. */
+  prepareToWrite(): void {
+    void Promise.allSettled([this.api.open(), this.connection.requireSupportedVersion()]);
+  }
+
   /** The ref with no namespace if its kind has none, and else with the context's in place of an empty one. */
   async locate(ref: Ref): Promise<Ref> {
     const resource = await this.discovery.findInAnyVersion(ref);

@@ -23,11 +23,14 @@ export async function runOnFiles(
     objects.forEach((object, index) => {
       writeFileSync(join(folder, `${String(index).padStart(5, "0")}.json`), stringify(object), { mode: 0o600 });
     });
-    const timeoutMs = BASE_TIMEOUT_MS + objects.length * TIMEOUT_PER_OBJECT_MS;
-    return await connection.run([...args, "-f", folder], { timeoutMs, ...options(folder) });
+    return await connection.run([...args, "-f", folder], { timeoutMs: timeoutFor(objects), ...options(folder) });
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+export function timeoutFor(objects: readonly KubeObject[]): number {
+  return BASE_TIMEOUT_MS + objects.length * TIMEOUT_PER_OBJECT_MS;
 }
 
 /** The index of the object whose file a message names. */

@@ -1,5 +1,6 @@
 import { Agent, request } from "node:http";
 import { scratchPath } from "../system/janitor.ts";
+import { debug } from "../system/log.ts";
 import { describeEnding } from "../system/program.ts";
 import type { Connection } from "./connection.ts";
 import { ClusterError } from "./failure.ts";
@@ -62,6 +63,7 @@ export class KubectlProxy {
       "--reject-methods=^(PUT|DELETE)$",
       "--append-server-path",
     ];
+    const startedAt = performance.now();
     const tooSlow = new AbortController();
     const signal = AbortSignal.any([tooSlow.signal, this.closing.signal]);
     const timer = setTimeout(() => tooSlow.abort(), START_TIMEOUT_MS);
@@ -70,6 +72,7 @@ export class KubectlProxy {
         // Without credentials, kubectl prints a prompt instead.
         if (!chunk.includes("Starting to serve")) return;
         clearTimeout(timer);
+        debug(`kubectl ${args.join(" ")} (serving after ${Math.round(performance.now() - startedAt)} ms)`);
         resolve(socketPath);
       };
       this.connection

@@ -2,6 +2,7 @@ import type { Cluster } from "../kubectl/cluster.ts";
 import { hasCause } from "../kubectl/failure.ts";
 import { keepsEveryField } from "../manifest/compare.ts";
 import type { KubeObject } from "../manifest/identity.ts";
+import { withoutNulls } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
 import { lastAppliedOf } from "../manifest/marks.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
@@ -19,11 +20,16 @@ export async function dryRun(
   request: Request,
   live: KubeObject | undefined,
 ): Promise<void> {
-  if (live === undefined) await cluster.dryRunCreate(request.object);
+  if (live === undefined) await cluster.dryRunCreate(asCreated(request));
   else if (!(await passesAsPatch(cluster, request, live))) {
     await cluster.commands.dryRunApply(request.object, request.mode, cluster.stopped);
   }
   accepted.set(document, { at: performance.now(), asNew: live === undefined });
+}
+
+/** Client-side apply drops nulls before it creates, so the server never checks their names. */
+function asCreated({ object, mode }: Request): KubeObject {
+  return mode.serverSide ? object : (withoutNulls(object) as KubeObject);
 }
 
 /** Whether a dry run has shown, this very moment, that the object does not exist. */

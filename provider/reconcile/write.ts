@@ -24,8 +24,17 @@ import type { Target } from "./targets.ts";
 import { isHeld, sighted, type Tracked } from "./tracked.ts";
 import { waitFor } from "./wait.ts";
 
-/** These can end a batch after some of its objects were written. */
-const MAY_HAVE_WRITTEN: Cause[] = ["cancelled", "hung", "unreachable", "unavailable", "unauthorized", "setup", "other"];
+/** These can end a batch after some of its objects were written. A create that is repeated finds that it "exists". */
+const MAY_HAVE_WRITTEN: Cause[] = [
+  "cancelled",
+  "hung",
+  "unreachable",
+  "unavailable",
+  "unauthorized",
+  "setup",
+  "exists",
+  "other",
+];
 
 /** One attempt to bring an object to its declared state. Returns it as it then is. Safe to repeat. */
 export async function writeObject(run: Run, target: Target): Promise<KubeObject | undefined> {
@@ -98,12 +107,8 @@ async function send(run: Run, target: Target, live: KubeObject | undefined): Pro
   if (!live || !ignoresEverything(unmanagedPathsOf(target, policy))) {
     try {
       if (live) await prepareMerge(run, target, live, request);
-      stored = await run.cluster.commands.apply(
-        request.object,
-        request.mode,
-        run.signal,
-        validationFlagsFor(target.object),
-      );
+      const flags = validationFlagsFor(target.object);
+      stored = await run.cluster.commands[live ? "apply" : "create"](request.object, request.mode, run.signal, flags);
     } catch (error) {
       if (before && !hasCause(error, ...MAY_HAVE_WRITTEN)) run.track(before);
       throw error;

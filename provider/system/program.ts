@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Readable } from "node:stream";
 import { execa } from "execa";
 import { killGroup, superviseGroup } from "./janitor.ts";
 import { debug } from "./log.ts";
@@ -11,6 +12,8 @@ export interface ProgramOptions {
   env?: Record<string, string | undefined>;
   /** Standard input, as an open file, so that the program may also open /dev/stdin. */
   inputFile?: number;
+  /** Standard input, for as long as the stream lasts. */
+  input?: Readable;
   timeoutMs?: number;
   signal?: AbortSignal;
   /** Called with each piece of standard output as it arrives. */
@@ -29,7 +32,7 @@ export interface ProgramResult {
 
 /** Runs a program without a shell, in a process group of its own that cannot outlive this process. Never rejects. */
 export async function runProgram(file: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
-  const { cwd, env, inputFile, timeoutMs, signal, onOutput, logAs = basename(file) } = options;
+  const { cwd, env, inputFile, input, timeoutMs, signal, onOutput, logAs = basename(file) } = options;
   let ending: ProgramResult["ending"] | undefined;
   if (signal?.aborted) return { ending: "cancelled", exitCode: undefined, stdout: "", stderr: "" };
 
@@ -38,7 +41,8 @@ export async function runProgram(file: string, args: string[], options: ProgramO
     cwd,
     env,
     // execa's types list only the descriptors below 10.
-    stdin: (inputFile as 3 | undefined) ?? "ignore",
+    stdin: (inputFile as 3 | undefined) ?? (input ? "pipe" : "ignore"),
+    input,
     detached: true,
     reject: false,
     stripFinalNewline: false,

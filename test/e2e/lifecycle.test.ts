@@ -117,17 +117,3 @@ test("a misspelt field or an invalid value fails the plan, on create and on upda
   await declare([misspelt]);
   expect(await terraform.failedPlan()).toMatch(/Deployment\/\w+\/web: .*unknown field .*imagePullPolcy/);
 });
-
-test("one resource's failure does not fail those in the same batch", async ({ expect }) => {
-  const { configure, resource, terraform, kubectl } = await createWorkspace();
-  const resources = await Promise.all([
-    ...["a", "b", "c"].map((name) => resource(name, [configMap(name)])),
-    resource("lost", [configMap("a", undefined, { namespace: "no-such-namespace" })]),
-  ]);
-  await configure(resources.join(""));
-  const output = await terraform.failedApply();
-  expect(output).toContain('namespaces "no-such-namespace" not found');
-  expect(output.match(/Error: /g)).toHaveLength(1);
-  expect(await kubectl.names("configmaps")).toEqual(["configmap/a", "configmap/b", "configmap/c"]);
-  expect(await terraform.attributes("lost")).toBeUndefined();
-});

@@ -87,12 +87,12 @@ describe.sequential("what would disturb the shared cluster", () => {
   test("an apply rides out a restart of the API server, and a plan fails while it is down", async ({ expect }) => {
     const workspace = await createWorkspace({ cluster: controlPlane.access });
     const { declare, terraform, kubectl, dir, write } = workspace;
-    const holdBack = `for last; do :; done; [ "$1" = apply ] && grep -q Deployment "$last"/* && until [ -e ${dir}/go ]; do sleep 0.1; done`;
+    const holdBack = `for last; do :; done; [ "$1" = create ] && grep -q Deployment "$last"/* && until [ -e ${dir}/go ]; do sleep 0.1; done`;
     const shim = await createShim(workspace, holdBack);
     await declare([configMap("a"), deployment("web")], "", shim.providerBlock);
-    const applies = async () => (await shim.calls()).filter((call) => call.startsWith("apply")).length;
+    const creates = async () => (await shim.calls()).filter((call) => call.startsWith("create")).length;
     const applied = terraform.apply();
-    await until(async () => (await applies()) === 2);
+    await until(async () => (await creates()) === 2);
     await controlPlane.stopApiServer();
     await write("go", "");
     await controlPlane.startApiServer();

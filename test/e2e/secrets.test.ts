@@ -112,12 +112,12 @@ test.for([
     const { declare, terraform, kubectl } = workspace;
     const shim = await createShim(
       workspace,
-      'for last; do :; done; [ "$1" = apply ] && grep -q Deployment "$last"/* && exec sleep 600',
+      'for last; do :; done; [ "$1" = create ] && grep -q Deployment "$last"/* && exec sleep 600',
     );
     await declare([secret("db", { a: "b" }), deployment("web")], "", shim.providerBlock);
     await terraform.init();
     const running = terraform.start(["apply", "-auto-approve"], { detached: true });
-    await until(async () => (await shim.calls()).filter((call) => call.startsWith("apply")).length === 2);
+    await until(async () => (await shim.calls()).filter((call) => call.startsWith("create")).length === 2);
     const leftovers = async () => (await readdir(TMPDIR)).filter((entry) => entry.startsWith("tf-k8s-"));
     expect((await stat(join(TMPDIR, (await leftovers())[0]))).mode & 0o077).toBe(0);
 

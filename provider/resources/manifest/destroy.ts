@@ -22,6 +22,7 @@ export async function destroyManifest(
   const departing = records.filter(({ ref }) => !isSpared(ref));
 
   const cluster = await clusterOf(session);
+  if (departing.length > 0) cluster.prepareToWrite();
   const appNamespace = state.appNamespace ?? (await cluster.connection.defaultNamespace());
   const policy = policyOf(values, state.owner, appNamespace);
   const run = new Run(cluster, policy, records, timeoutOf(values, "delete"));

@@ -3,7 +3,7 @@ import { Batcher } from "../../../provider/kubectl/batch.ts";
 
 test("concurrent calls share a process by their arguments, and each gets its own outcome", async () => {
   const batches = [];
-  const batcher = new Batcher(async (args, objects) => {
+  const batcher = new Batcher(async ({ args, objects }) => {
     batches.push(`${args} ${objects}`);
     return objects.map((name) => (name === "bad" ? new Error("refused") : undefined));
   });

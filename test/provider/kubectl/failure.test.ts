@@ -70,18 +70,18 @@ const FORBIDDEN = "Error from server (Forbidden): no";
 test.for([
   [
     "by file",
-    "configmap/b\nconfigmap/a",
+    "configmap/b\nconfigmap/a\n",
     patchError(2, 'X "a" is invalid: a: Required value'),
     [undefined, undefined, "invalid"],
   ],
   [
     "by order",
-    "configmap/b",
+    "configmap/b\n",
     `Warning: old\n${FORBIDDEN}\nError from server (Conflict): later`,
     ["forbidden", undefined, "conflict"],
   ],
   ["to nobody else, if each names its file", "", patchError(0, "no"), ["invalid", "unclear", "unclear"]],
-  ["to none of two namesakes", "configmap/a\nconfigmap/b", FORBIDDEN, ["unclear", undefined, "unclear"]],
+  ["to none of two namesakes", "configmap/a\nconfigmap/b\n", FORBIDDEN, ["unclear", undefined, "unclear"]],
   [
     "to all, if the server is away",
     "",
