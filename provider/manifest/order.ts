@@ -3,7 +3,7 @@ import { textAt } from "./json.ts";
 import { API_SERVICE, CRD, isBuiltIn, isKind, JOB, kindDefinedBy } from "./kinds.ts";
 import { Problem } from "./problem.ts";
 
-export const DEPENDS_ON = "config.kubernetes.io/depends-on";
+const DEPENDS_ON = "config.kubernetes.io/depends-on";
 
 const WAVE = { definitions: 0, configuration: 1, workloads: 2, customResources: 3, admission: 4 } as const;
 

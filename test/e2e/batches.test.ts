@@ -1,7 +1,7 @@
 import { test } from "vitest";
 import { tool } from "../../scripts/tools.ts";
 import { createShim } from "../support/kubectl-shim.ts";
-import { ADOPTED, configMap, deployment, LAST_APPLIED, OWNER, role } from "../support/objects.ts";
+import { ADOPTED, configMap, OWNER } from "../support/objects.ts";
 import { startGateway } from "../support/servers.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -11,34 +11,6 @@ async function oneResourceEach({ configure, resource }, names, args = "", more =
   const resources = await Promise.all(names.map((name) => resource(name, [configMap(name)], args)));
   await configure(resources.join("") + more);
 }
-
-test("a new object is stored as kubectl apply stores it", async ({ expect }) => {
-  const { declare, terraform, kubectl } = await createWorkspace();
-  const objects = [
-    configMap("escapes", { text: "<é> & more" }),
-    // kubectl drops nulls, even one under a name that the kind does not have.
-    { ...configMap("nulls", { kept: "", dropped: null }), resources: null },
-    deployment("web"),
-    role("reader"),
-  ];
-  const stored = async () => {
-    const { items } = await kubectl.get("configmaps,deployments,roles", "--show-managed-fields");
-    for (const { metadata } of items) {
-      for (const field of ["uid", "resourceVersion", "creationTimestamp"]) delete metadata[field];
-      for (const entry of metadata.managedFields) delete entry.time;
-    }
-    return items;
-  };
-  await declare(objects);
-  await terraform.apply();
-  await terraform.emptyPlan();
-  const annotations = { [OWNER]: (await terraform.attributes()).id };
-  const ours = await stored();
-  expect(ours.map(({ metadata }) => typeof metadata.annotations[LAST_APPLIED])).toEqual(objects.map(() => "string"));
-  await terraform.destroy();
-  await kubectl.apply(...objects.map((object) => ({ ...object, metadata: { ...object.metadata, annotations } })));
-  expect(ours).toEqual(await stored());
-});
 
 test("an object that appears just before its create is adopted, and survives destroy", async ({ expect }) => {
   const workspace = await createWorkspace();

@@ -1,8 +1,46 @@
 import { test } from "vitest";
-import { configMap, deployment, imageOf, LAST_APPLIED, object, secret, service } from "../support/objects.ts";
+import {
+  configMap,
+  deployment,
+  imageOf,
+  LAST_APPLIED,
+  OWNER,
+  object,
+  role,
+  secret,
+  service,
+} from "../support/objects.ts";
 import { startWebhook } from "../support/servers.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
+
+test("a new object is stored as kubectl apply stores it", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  const objects = [
+    configMap("escapes", { text: "<é> & more" }),
+    // kubectl drops nulls, even one under a name that the kind does not have.
+    { ...configMap("nulls", { kept: "", dropped: null }), resources: null },
+    deployment("web"),
+    role("reader"),
+  ];
+  const stored = async () => {
+    const { items } = await kubectl.get("configmaps,deployments,roles", "--show-managed-fields");
+    for (const { metadata } of items) {
+      for (const field of ["uid", "resourceVersion", "creationTimestamp"]) delete metadata[field];
+      for (const entry of metadata.managedFields) delete entry.time;
+    }
+    return items;
+  };
+  await declare(objects);
+  await terraform.apply();
+  await terraform.emptyPlan();
+  const annotations = { [OWNER]: (await terraform.attributes()).id };
+  const ours = await stored();
+  expect(ours.map(({ metadata }) => typeof metadata.annotations[LAST_APPLIED])).toEqual(objects.map(() => "string"));
+  await terraform.destroy();
+  await kubectl.apply(...objects.map((object) => ({ ...object, metadata: { ...object.metadata, annotations } })));
+  expect(ours).toEqual(await stored());
+});
 
 test("an object grows past the annotation limit and shrinks again, losing the keys that leave", async ({ expect }) => {
   const { declare, terraform, kubectl } = await createWorkspace();

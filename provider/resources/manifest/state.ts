@@ -39,11 +39,15 @@ export function blankValues(): ManifestValues {
   return Object.fromEntries(names.map((name) => [name, null])) as ManifestValues;
 }
 
+export function refuseNewerFormat(stored: number, known: number): void {
+  if (stored > known)
+    throw new Problem("The state is from a newer release of the k8s provider", "Upgrade the provider.");
+}
+
 /** Another provider's private data, or none, reads as empty notes. */
 export function parseNotes(text: string): Notes {
   const notes: Notes = text.startsWith('{"format":') ? JSON.parse(text) : { format: NOTES_FORMAT };
-  if (notes.format > NOTES_FORMAT)
-    throw new Problem("The state is from a newer release of the k8s provider", "Upgrade the provider.");
+  refuseNewerFormat(notes.format, NOTES_FORMAT);
   return notes;
 }
 

@@ -1,7 +1,6 @@
 import { MANIFEST_STATE_VERSION, type ManifestValues } from "../../../schema/manifest.ts";
-import { Problem } from "../../manifest/problem.ts";
 import { moveManifest } from "./move.ts";
-import { blankValues } from "./state.ts";
+import { blankValues, refuseNewerFormat } from "./state.ts";
 
 /** Step N turns the JSON of a version N state into that of version N + 1. */
 const STEPS: readonly ((stateJson: string) => string)[] = [
@@ -13,9 +12,7 @@ const STEPS: readonly ((stateJson: string) => string)[] = [
 ];
 
 export function upgradeManifest(version: number, stateJson: string): ManifestValues {
-  if (version > MANIFEST_STATE_VERSION) {
-    throw new Problem("The state is from a newer release of the k8s provider", "Upgrade the provider.");
-  }
+  refuseNewerFormat(version, MANIFEST_STATE_VERSION);
   const current = STEPS.slice(version).reduce((json, step) => step(json), stateJson);
   // Attributes that were added since are null.
   return { ...blankValues(), ...JSON.parse(current) };
