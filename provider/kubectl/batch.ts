@@ -10,9 +10,10 @@ const PROCESSES = 4;
 const QUIET_MS = 6;
 /**
  * With many resources, Terraform's calls trickle in, ten at a time by default. A batch that needs a kubectl of its own
- * then waits longer, until it holds over half of them. The rest keep Terraform busy meanwhile.
+ * then waits longer, until it holds over half of them. The rest keep Terraform busy meanwhile. One that no other
+ * caller has joined may be a link in a chain of resources, so it leaves sooner.
  */
-const CROWD = { quietMs: 100, callers: 6, longestMs: 400 };
+const CROWD = { callers: 6, aloneMs: 100, quietMs: 300, longestMs: 800 };
 /** Below this, another kubectl costs more to start than it saves. */
 const FEWEST_TO_SPLIT = 40;
 const LARGEST_BATCH = 500;
@@ -81,9 +82,13 @@ export class Batcher {
       await sleep(QUIET_MS);
       const now = performance.now();
       if (queue.length > size) [size, grewAt] = [queue.length, now];
-      const lingers = !canStream(args) && this.callers.size > CROWD.callers && size < CROWD.callers;
-      if (now - grewAt >= (lingers ? CROWD.quietMs : QUIET_MS / 2) || now - startedAt > CROWD.longestMs) return;
+      if (now - grewAt >= this.patienceMs(args, queue) || now - startedAt > CROWD.longestMs) return;
     }
+  }
+
+  private patienceMs(args: string[], queue: Job[]): number {
+    if (canStream(args) || this.callers.size <= CROWD.callers || queue.length >= CROWD.callers) return QUIET_MS / 2;
+    return queue.every(({ signal }) => signal === queue[0]?.signal) ? CROWD.aloneMs : CROWD.quietMs;
   }
 
   private async run(args: string[], queued: Job[]): Promise<void> {
