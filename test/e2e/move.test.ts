@@ -123,13 +123,19 @@ test("a cluster-scoped object to which the old state gave a namespace survives a
 });
 
 // Never regenerate these files. A release that changes the format adds a folder beside them.
-test.for(["v1"])("opens a stored %s state, and honours the marks that went with it", async (version, { expect }) => {
-  const { configure, terraform, kubectl, write } = await createWorkspace();
-  const fixture = (name) => readFile(new URL(`../fixtures/state/${version}/${name}`, import.meta.url), "utf8");
-  await kubectl.run(["create", "-f", "-", "-n", `state-${version}`], { input: await fixture("cluster.json") });
-  await write("terraform.tfstate", await fixture("state.json"));
-  await configure(await fixture("resources.tf"));
-  await terraform.emptyPlan();
-  await terraform.destroy();
-  expect(await kubectl.names("configmaps,secrets", "-n", `state-${version}`)).toEqual(["configmap/adopted"]);
-});
+test.for([["v1", ["state.json", "state-short-notes.json"]]])(
+  "opens a stored %s state, and honours the marks that went with it",
+  async ([version, states], { expect }) => {
+    const { configure, terraform, kubectl, write } = await createWorkspace();
+    const fixture = (name) => readFile(new URL(`../fixtures/state/${version}/${name}`, import.meta.url), "utf8");
+    await configure(await fixture("resources.tf"));
+    for (const state of states) {
+      await kubectl("delete", "namespace", `state-${version}`, "--ignore-not-found");
+      await kubectl.run(["create", "-f", "-", "-n", `state-${version}`], { input: await fixture("cluster.json") });
+      await write("terraform.tfstate", await fixture(state));
+      await terraform.emptyPlan();
+      await terraform.destroy();
+      expect(await kubectl.names("configmaps,secrets", "-n", `state-${version}`)).toEqual(["configmap/adopted"]);
+    }
+  },
+);

@@ -8,7 +8,8 @@ import { clusterOf, type Session } from "../session.ts";
 import { policyOf, timeoutOf } from "./arguments.ts";
 import { redacted } from "./change.ts";
 import { handOver, listedIn } from "./handover.ts";
-import { type Notes, type State, UNFINISHED, writeState } from "./state.ts";
+import type { Notes } from "./notes.ts";
+import { type State, UNFINISHED, writeState } from "./state.ts";
 
 export async function destroyManifest(
   session: Session,

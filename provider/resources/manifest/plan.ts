@@ -14,7 +14,8 @@ import { findingsOf, Notices, namesOf } from "../../reconcile/report.ts";
 import { clusterOf, isClusterKnown, type Session } from "../session.ts";
 import { checkSelectors, displayRulesOf, policyOf, validateArguments } from "./arguments.ts";
 import { appNamespaceFor, changeOf, identitiesOf, objectsOf, redacted } from "./change.ts";
-import { documentOf, formatNotes, parseNotes, readState, type State } from "./state.ts";
+import { formatNotes, parseNotes } from "./notes.ts";
+import { documentOf, readState, type State } from "./state.ts";
 import { hasSameContent, isUnchanged, isWriteOnlyDue } from "./unchanged.ts";
 
 type Config = Pending<ManifestValues>;

@@ -8,9 +8,10 @@ import { validateArguments } from "./arguments.ts";
 import { destroyManifest } from "./destroy.ts";
 import { importManifest } from "./import.ts";
 import { moveManifest } from "./move.ts";
+import { parseNotes } from "./notes.ts";
 import { planManifest } from "./plan.ts";
 import { readManifest } from "./read.ts";
-import { parseNotes, readState } from "./state.ts";
+import { readState } from "./state.ts";
 import { upgradeManifest } from "./upgrade.ts";
 
 /** Terraform validates before every plan, in a process of its own. Longer contents are parsed by the plan alone. */
