@@ -6,7 +6,9 @@ import { text } from "node:stream/consumers";
 /** What the API server was asked about the generated kinds. */
 export interface Requests {
   writes: number;
-  /** Lists with neither a page size nor one object's name. */
+  /** Those that do not ask for one object by name. */
+  lists: number;
+  /** Those of them that have no page size. */
   unpagedLists: number;
 }
 
@@ -57,11 +59,10 @@ function countRequests(log: string): Requests {
   const events = (log.match(/^\{"kind":"Event".*\n/gm) ?? [])
     .map((line): AuditEvent => JSON.parse(line))
     .filter(({ userAgent = "" }) => !CONTROL_PLANE_AGENT.test(userAgent));
-  const count = (matches: (event: AuditEvent) => boolean): number => events.filter(matches).length;
+  const lists = events.filter(({ verb, requestURI }) => verb === "list" && !requestURI.includes("metadata.name"));
   return {
-    writes: count(({ verb, requestURI }) => verb !== "list" && !requestURI.includes("dryRun=")),
-    unpagedLists: count(
-      ({ verb, requestURI }) => verb === "list" && !/[?&]limit=[1-9]|metadata\.name/.test(requestURI),
-    ),
+    writes: events.filter(({ verb, requestURI }) => verb !== "list" && !requestURI.includes("dryRun=")).length,
+    lists: lists.length,
+    unpagedLists: lists.filter(({ requestURI }) => !/[?&]limit=[1-9]/.test(requestURI)).length,
   };
 }

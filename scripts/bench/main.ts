@@ -1,12 +1,12 @@
 // Times this provider against its peers. `npm run bench -- --help` lists the options.
 import { runScript } from "../script.ts";
 import { drawChart } from "./chart.ts";
-import { type Measurement, measure } from "./measure.ts";
+import { measure } from "./measure.ts";
 import { parseOptions, USAGE } from "./options.ts";
 import { writePage } from "./page.ts";
 import { Results, type Sample } from "./results.ts";
 import { startRig } from "./rig.ts";
-import { createScenarios, type Scenario } from "./scenarios.ts";
+import { createScenarios, ROUNDS_FACTOR_IF_BRIEF, type Scenario, type ScenarioName } from "./scenarios.ts";
 import { describeResults } from "./tables.ts";
 
 await runScript(async (script) => {
@@ -21,17 +21,23 @@ await runScript(async (script) => {
   const rig = await startRig(script);
 
   // Fills the caches that a user's machine has too: programs in memory, kubectl's discovery, compiled code.
-  const warmUp = withPickedTools({ ...scenarios.one, steps: ["create", "destroy"] });
-  for await (const measurement of measure(rig, warmUp, "warm-up", 1)) logProgress("warm-up", measurement);
+  const warmUp = withPickedTools({ ...scenarios.one, steps: ["create", "destroy"], namespace: "warm-up" });
+  for await (const sample of measure(rig, new Map([["one", warmUp]]), 1)) logProgress("warm-up", sample);
 
-  const samples: Sample[] = [];
+  const groups = new Map<ScenarioName, Map<ScenarioName, Scenario>>();
   for (const name of options.scenarios) {
     const scenario = withPickedTools(scenarios[name]);
     if (scenario.obstacle) console.error(`Skipping ${name}: ${scenario.obstacle}.`);
     if (scenario.obstacle || scenario.tools.length === 0) continue;
-    for await (const measurement of measure(rig, scenario, scenario.namespace ?? name, options.rounds)) {
-      logProgress(name, measurement);
-      samples.push({ scenario: name, ...measurement });
+    const leader = scenario.alternatesWith ?? name;
+    groups.set(leader, (groups.get(leader) ?? new Map()).set(name, scenario));
+  }
+  const samples: Sample[] = [];
+  for (const [leader, group] of groups) {
+    const rounds = options.rounds * (scenarios[leader].isBrief ? ROUNDS_FACTOR_IF_BRIEF : 1);
+    for await (const sample of measure(rig, group, rounds)) {
+      logProgress(sample.scenario, sample);
+      samples.push(sample);
     }
   }
 
@@ -43,7 +49,7 @@ await runScript(async (script) => {
   await writePage(options.page, { command, rounds: options.rounds, tables, chart: drawChart(results, scenarios) });
 });
 
-function logProgress(scenario: string, { tool, step, seconds, kubectlStarts, peakMegabytes }: Measurement): void {
+function logProgress(scenario: string, { tool, step, seconds, kubectlStarts, peakMegabytes }: Sample): void {
   const countOf = (verb: string): string => `${kubectlStarts.filter((other) => other === verb).length} ${verb}`;
   const starts = [...new Set(kubectlStarts)].map(countOf).join(", ") || "none";
   const cost = tool === "k8s" ? `  ${peakMegabytes.toFixed(0)} MB  kubectl: ${starts}` : "";

@@ -7,13 +7,12 @@ import { checkGone, checkNeighbours, checkPresent, createNeighbours, type Kubect
 import { CONTENDERS, OBJECTS_FILE, type ToolName } from "./contenders.ts";
 import type { Sample } from "./results.ts";
 import type { Rig } from "./rig.ts";
-import type { Scenario } from "./scenarios.ts";
+import type { Scenario, ScenarioName } from "./scenarios.ts";
 import type { Workload } from "./workloads.ts";
-
-export type Measurement = Omit<Sample, "scenario">;
 
 /** A scenario's namespace, and the environment that points each tool at it. */
 interface Stage {
+  name: ScenarioName;
   scenario: Scenario;
   workload: Workload;
   env: Record<string, string>;
@@ -22,22 +21,24 @@ interface Stage {
 
 const MAX_LISTING_BYTES = 1e9;
 
-/** Tools take turns within a round, so that a slow minute on the machine does not fall on one of them. */
+/** Scenarios and tools take turns within a round, so that a slow minute on the machine does not fall on one of them. */
 export async function* measure(
   rig: Rig,
-  scenario: Scenario,
-  namespace: string,
+  scenarios: Map<ScenarioName, Scenario>,
   rounds: number,
-): AsyncGenerator<Measurement> {
-  const stage = await createStage(rig, scenario, namespace);
-  if (scenario.neighbours) await createNeighbours(stage.kubectl, scenario.neighbours);
+): AsyncGenerator<Sample> {
+  const stages = await Promise.all([...scenarios].map(([name, scenario]) => createStage(rig, name, scenario)));
+  for (const { kubectl, scenario } of stages)
+    if (scenario.neighbours) await createNeighbours(kubectl, scenario.neighbours);
   for (let round = 0; round < rounds; round++) {
-    for (const name of scenario.tools) yield* runSteps(rig, stage, name);
+    for (const stage of stages) for (const name of stage.scenario.tools) yield* runSteps(rig, stage, name);
   }
-  if (scenario.neighbours) await checkNeighbours(stage.kubectl, scenario.neighbours);
+  for (const { kubectl, scenario } of stages)
+    if (scenario.neighbours) await checkNeighbours(kubectl, scenario.neighbours);
 }
 
-async function createStage(rig: Rig, scenario: Scenario, namespace: string): Promise<Stage> {
+async function createStage(rig: Rig, name: ScenarioName, scenario: Scenario): Promise<Stage> {
+  const { namespace = name } = scenario;
   const { server, caFile, token } = rig.cluster;
   const kubeconfig = join(rig.home, `${namespace}.kubeconfig`);
   await writeFile(kubeconfig, kubeconfigText({ server, "certificate-authority": caFile }, { token }, namespace));
@@ -45,10 +46,10 @@ async function createStage(rig: Rig, scenario: Scenario, namespace: string): Pro
   const run = execa({ env, extendEnv: false, cancelSignal: rig.signal, maxBuffer: MAX_LISTING_BYTES });
   const kubectl: Kubectl = async (args, input) => (await run(tool("kubectl"), args, { input })).stdout;
   await kubectl(["create", "namespace", namespace]);
-  return { scenario, workload: scenario.workload(namespace), env, kubectl };
+  return { name, scenario, workload: scenario.workload(namespace), env, kubectl };
 }
 
-async function* runSteps(rig: Rig, stage: Stage, name: ToolName): AsyncGenerator<Measurement> {
+async function* runSteps(rig: Rig, stage: Stage, name: ToolName): AsyncGenerator<Sample> {
   const { scenario, workload, kubectl } = stage;
   const { label, program, configuration, args } = CONTENDERS[name];
   const cwd = await mkdtemp(join(rig.home, `${name}-`));
@@ -67,7 +68,7 @@ async function* runSteps(rig: Rig, stage: Stage, name: ToolName): AsyncGenerator
       const { durationMs } = await run(tool(program), args(step, scenario.layout));
       const measurement = { tool: name, step, seconds: durationMs / 1000, ...(await requests()), ...(await cost()) };
       await (step === "destroy" ? checkGone : checkPresent)(kubectl, workload.expected(step));
-      yield measurement;
+      yield { scenario: stage.name, ...measurement };
     } catch (error) {
       throw new Error(`${scenario.title}, ${label}, ${step}: ${(error as Error).message}`);
     }

@@ -3,6 +3,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism, cpus, totalmem, type } from "node:os";
 import { basename } from "node:path";
 import { TOOL_SETS } from "../tools.ts";
+import { ROUNDS_FACTOR_IF_BRIEF } from "./scenarios.ts";
 
 const START = "<!-- `npm run bench -- --write` replaces everything from here to the closing marker. -->";
 const END = "<!-- End of the benchmark's text. -->";
@@ -42,7 +43,8 @@ function method({ command, rounds }: Report): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   return `## Method and hardware
 
-- Command: \`${command}\`. Rounds: ${rounds}, in which the tools take turns, after an untimed warm-up.
+- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} rounds, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects.
+- The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.
 - One control plane on loopback shares the machine with the tools. No pod runs and etcd does not sync to disk. A remote

@@ -15,6 +15,10 @@ export interface Scenario {
   namespace?: string;
   /** How many ConfigMaps of other owners share the namespace. */
   neighbours?: number;
+  /** Its steps take about a second, which a moment's noise distorts, so it gets more rounds. */
+  isBrief?: boolean;
+  /** A scenario that it is compared with, and so takes turns with. */
+  alternatesWith?: ScenarioName;
   /** Why it cannot run here. */
   obstacle?: string;
 }
@@ -22,6 +26,7 @@ export interface Scenario {
 const LIFE: Step[] = ["create", "plan", "update", "destroy"];
 /** hashicorp/kubernetes takes about half a second an object. */
 const MOST_FOR_HASHICORP = 30;
+export const ROUNDS_FACTOR_IF_BRIEF = 3;
 
 /** In the order in which they run. `size` is 300 in a full run, and the other sizes follow from it. */
 export function createScenarios(size: number, argoCdFile: string): Record<ScenarioName, Scenario> {
@@ -36,6 +41,7 @@ export function createScenarios(size: number, argoCdFile: string): Record<Scenar
   const fiveConfigMaps: Scenario = {
     ...oneFile(5, ["k8s"]),
     title: "5 ConfigMaps",
+    isBrief: true,
     workload: (namespace) => configMaps(5, namespace),
   };
   const neighbours = Math.round((size * 5000) / 300);
@@ -47,7 +53,7 @@ export function createScenarios(size: number, argoCdFile: string): Record<Scenar
       layout: "one resource each",
     },
     small: oneFile(Math.min(Math.ceil(size / 10), MOST_FOR_HASHICORP), ["k8s", "alekc", "hashicorp", "kubectl"]),
-    one: oneFile(1, ["k8s", "alekc", "hashicorp", "kubectl"]),
+    one: { ...oneFile(1, ["k8s", "alekc", "hashicorp", "kubectl"]), isBrief: true },
     large: oneFile(size * 10, ["k8s", "kubectl"]),
     "argo-cd": {
       title: "Argo CD's install.yaml",
@@ -60,6 +66,11 @@ export function createScenarios(size: number, argoCdFile: string): Record<Scenar
     },
     alone: fiveConfigMaps,
     // Last, because the neighbours stay until the control plane stops.
-    crowded: { ...fiveConfigMaps, title: `5 ConfigMaps beside ${count(neighbours)} others`, neighbours },
+    crowded: {
+      ...fiveConfigMaps,
+      title: `5 ConfigMaps beside ${count(neighbours)} others`,
+      neighbours,
+      alternatesWith: "alone",
+    },
   };
 }

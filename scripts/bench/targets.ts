@@ -118,10 +118,11 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
     },
     {
       scenario: "crowded",
-      figure: "lists without paging",
+      // The run without them shares their cluster, so its time would hide a list across namespaces.
+      figure: "lists",
       comparison: "exactly",
       limits: everyStep(0),
-      value: most("crowded", ({ unpagedLists }) => unpagedLists),
+      value: most("crowded", ({ lists }) => lists),
     },
   ];
 }
