@@ -48,7 +48,7 @@ export class Batcher {
 
   constructor(private readonly runBatch: RunBatch) {}
 
-  /** Settles only when kubectl has ended, so nothing is written behind a caller that has given up. */
+  /** Settles only when kubectl is done with the batch, so nothing is written behind a caller that has given up. */
   submit(args: string[], object: KubeObject, signal: AbortSignal): Promise<KubeObject | undefined> {
     this.callers.add(signal);
     const key = JSON.stringify(args);

@@ -3,6 +3,7 @@ import { selectableRefOf } from "../../manifest/display.ts";
 import { keyOf, type Ref } from "../../manifest/identity.ts";
 import { expiresByItself } from "../../manifest/kinds.ts";
 import type { Notices } from "../../reconcile/report.ts";
+import { objectsOf } from "./change.ts";
 import { documentOf, type State } from "./state.ts";
 
 // After a failed create, Terraform deletes the resource and creates it again. The delete spares what the create
@@ -22,7 +23,7 @@ export function handOver(spared: State): void {
 
 /** The state of the failed create that declared some of the same objects, cut down to those. */
 export function takeOver(declared: Declared, namespace: string | null, notices: Notices): State | undefined {
-  const refs = [...declared.values()].map(({ object }) => selectableRefOf(object, namespace));
+  const refs = objectsOf(declared).map((object) => selectableRefOf(object, namespace));
   const isDeclared = listedIn(refs);
   for (const state of waiting) {
     const records = state.records.filter(({ ref }) => isDeclared(ref));
