@@ -8,20 +8,22 @@ export interface Script {
   defer(step: () => Promise<unknown>): void;
 }
 
-/** Runs a script's body. A failure prints its message and sets the exit code. */
+/** Runs a script's body and then its deferred steps. A failure prints its message and sets the exit code. */
 export async function runScript(body: (script: Script) => Promise<void>): Promise<void> {
   const stopping = new AbortController();
   const deferred: (() => Promise<unknown>)[] = [];
+  const failures: string[] = [];
   const stopOn = (signal: NodeJS.Signals) => (): void => {
     process.exitCode = 128 + constants.signals[signal];
     stopping.abort();
   };
-  const report = (error: Error): void => {
-    console.error(stopping.signal.aborted ? "Interrupted." : error.message);
-    process.exitCode ||= 1;
-  };
+  const fail = (error: Error): void => void failures.push(error.message);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, stopOn(signal));
   for (const stream of [process.stdout, process.stderr]) stream.on("error", stopOn("SIGPIPE"));
-  await body({ signal: stopping.signal, defer: (step) => void deferred.unshift(step) }).catch(report);
-  for (const step of deferred) await step().catch(report);
+  await body({ signal: stopping.signal, defer: (step) => void deferred.unshift(step) }).catch(fail);
+  for (const step of deferred) await step().catch(fail);
+  if (failures.length === 0) return;
+  // Judged last: Ctrl-C reaches the children too, and the end of one can be heard before the signal itself.
+  console.error(stopping.signal.aborted ? "Interrupted." : failures.join("\n"));
+  process.exitCode ||= 1;
 }
