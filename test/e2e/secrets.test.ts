@@ -1,12 +1,9 @@
-import { mkdtemp, readdir, readFile, rm, stat } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
 import { test } from "vitest";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, job, secret, service } from "../support/objects.ts";
-import { isRunning, parentOf } from "../support/processes.ts";
-import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const leaksIn = (text, values) =>
@@ -97,40 +94,3 @@ test.for(["terraform", "tofu"])("%s keeps content_wo out of state and saved plan
   await applyWith("third-password", 2);
   expect(await live()).toBe("third-password");
 });
-
-test.for([
-  ["Ctrl-C", (terraform) => process.kill(-terraform, "SIGINT")],
-  ["SIGKILL of Terraform", (terraform) => process.kill(terraform, "SIGKILL")],
-  ["SIGKILL of the provider", (_terraform, provider) => process.kill(provider, "SIGKILL")],
-  ["SIGKILL of their process group", (terraform) => process.kill(-terraform, "SIGKILL")],
-])(
-  "after %s no kubectl and no temporary file is left, and a rerun converges",
-  async ([name, end], { expect, onTestFinished }) => {
-    const TMPDIR = await mkdtemp(join(tmpdir(), "t-"));
-    onTestFinished(() => rm(TMPDIR, { recursive: true }));
-    const workspace = await createWorkspace({ env: { TMPDIR } });
-    const { declare, terraform, kubectl } = workspace;
-    const shim = await createShim(
-      workspace,
-      'for last; do :; done; [ "$1" = create ] && grep -q Deployment "$last"/* && exec sleep 600',
-    );
-    await declare([secret("db", { a: "b" }), deployment("web")], "", shim.providerBlock);
-    await terraform.init();
-    const running = terraform.start(["apply", "-auto-approve"], { detached: true });
-    await until(async () => (await shim.calls()).filter((call) => call.startsWith("create")).length === 2);
-    const leftovers = async () => (await readdir(TMPDIR)).filter((entry) => entry.startsWith("tf-k8s-"));
-    expect((await stat(join(TMPDIR, (await leftovers())[0]))).mode & 0o077).toBe(0);
-
-    const pids = await shim.pids();
-    end(running.pid, parentOf(pids.at(-1)));
-    await running;
-    await until(async () => !pids.some(isRunning) && (await leftovers()).length === 0);
-    if (name === "Ctrl-C") expect((await terraform.attributes()).inventory).toMatchObject([{ name: "db" }]);
-
-    const uid = await kubectl.uid("secret/db");
-    await createShim(workspace);
-    await terraform.apply();
-    expect((await terraform.attributes()).inventory).toMatchObject([{ uid }, { name: "web" }]);
-    expect(await leftovers()).toEqual([]);
-  },
-);

@@ -1,14 +1,22 @@
 import { readFileSync } from "node:fs";
 
-/** False for a process that has ended, even if nobody has reaped it. */
-export function isRunning(pid) {
+function statusOf(pid) {
   try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+    const [, state, parent] = /.*\) (\w) (\d+)/.exec(readFileSync(`/proc/${pid}/stat`, "utf8"));
+    return { state, parent: Number(parent) };
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-export function parentOf(pid) {
-  return Number(/\) \w (\d+)/.exec(readFileSync(`/proc/${pid}/stat`, "utf8"))[1]);
+const parentOf = (pid) => statusOf(pid)?.parent;
+
+/** False for a process that has ended, even if nobody has reaped it. */
+export const isRunning = (pid) => ![undefined, "Z"].includes(statusOf(pid)?.state);
+
+/** The child of `root` that started one of these. A parent alone is not safe to signal: an orphan's is init. */
+export function processBetween(root, grandchildren) {
+  const child = grandchildren.map(parentOf).find((parent) => parentOf(parent) === root);
+  if (child === undefined) throw new Error(`No child of ${root} has started any of ${grandchildren}.`);
+  return child;
 }

@@ -1,0 +1,110 @@
+import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, test } from "vitest";
+import { tool } from "../../scripts/tools.ts";
+import { createShim } from "../support/kubectl-shim.ts";
+import { configMap, deployment, imageOf, secret } from "../support/objects.ts";
+import { isRunning, processBetween } from "../support/processes.ts";
+import { startGateway } from "../support/servers.ts";
+import { until } from "../support/until.ts";
+import { createWorkspace } from "../support/workspace.ts";
+
+const ENDINGS = {
+  "Ctrl-C": (terraform) => process.kill(-terraform, "SIGINT"),
+  "SIGKILL of Terraform": (terraform) => process.kill(terraform, "SIGKILL"),
+  "SIGKILL of the provider": (_terraform, provider) => process.kill(provider, "SIGKILL"),
+  "SIGKILL of their process group": (terraform) => process.kill(-terraform, "SIGKILL"),
+};
+
+/** Shell lines that run `action` in place of a kubectl that would write a Deployment with this verb. */
+const insteadOfWriting = (verb, action) =>
+  `for last; do :; done
+  case "$*" in *--dry-run*) ;; ${verb}*) if grep -qs Deployment "$last"/*; then ${action}; fi;; esac`;
+
+describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file", (ending) => {
+  async function createInterruptible({ expect, onTestFinished }, shellLines) {
+    const TMPDIR = await mkdtemp(join(tmpdir(), "t-"));
+    onTestFinished(() => rm(TMPDIR, { recursive: true }));
+    const workspace = await createWorkspace({ env: { TMPDIR } });
+    const shim = await createShim(workspace, shellLines);
+    const leftovers = async () => (await readdir(TMPDIR)).filter((entry) => entry.startsWith("tf-k8s-"));
+
+    /** Ends an apply once `isStuck` holds. Later ones get a kubectl that works. */
+    async function interruptApply(isStuck, ...args) {
+      await shim.reset();
+      await workspace.terraform.init();
+      const running = workspace.terraform.start(["apply", "-auto-approve", ...args], { detached: true });
+      await until(isStuck);
+      expect((await stat(join(TMPDIR, (await leftovers())[0]))).mode & 0o077).toBe(0);
+      const pids = await shim.pids();
+      ENDINGS[ending](running.pid, processBetween(running.pid, pids));
+      await running;
+      await until(async () => !pids.some(isRunning) && (await leftovers()).length === 0);
+      await createShim(workspace);
+    }
+    return { ...workspace, shim, leftovers, interruptApply };
+  }
+
+  test("in a create, and a rerun converges", async (context) => {
+    const { expect } = context;
+    const workspace = await createInterruptible(context, insteadOfWriting("create", "exec sleep 600"));
+    const { declare, terraform, kubectl, shim, leftovers, interruptApply } = workspace;
+    await declare([secret("db", { a: "b" }), deployment("web")], "", shim.providerBlock);
+    await interruptApply(async () => (await shim.calls()).filter((call) => call.startsWith("create")).length === 2);
+    if (ending === "Ctrl-C") expect((await terraform.attributes()).inventory).toMatchObject([{ name: "db" }]);
+
+    const uid = await kubectl.uid("secret/db");
+    await terraform.apply();
+    expect((await terraform.attributes()).inventory).toMatchObject([{ uid }, { name: "web" }]);
+    expect(await leftovers()).toEqual([]);
+  });
+
+  test("in an update whose answer never came, and the old content undoes it", async (context) => {
+    const { expect } = context;
+    const writeAndHang = `${tool("kubectl")} "$@" >/dev/null; exec sleep 600`;
+    const workspace = await createInterruptible(context, insteadOfWriting("apply", writeAndHang));
+    const { declare, terraform, kubectl, shim, interruptApply } = workspace;
+    const declareOld = () =>
+      declare([secret("db", { a: "old" }), configMap("leaving"), deployment("web")], "", shim.providerBlock);
+    await declareOld();
+    await terraform.apply();
+    const before = (await terraform.attributes()).inventory;
+
+    const edited = [secret("db", { a: "old", added: "new" }), deployment("web", { image: "web:2", args: ["--new"] })];
+    await declare(edited, "", shim.providerBlock);
+    await interruptApply(async () => imageOf(await kubectl.get("deployment/web")) === "web:2");
+
+    await declareOld();
+    expect(await terraform.apply()).toContain('"web:2" -> "web:1"');
+    const [container] = (await kubectl.get("deployment/web")).spec.template.spec.containers;
+    expect([container.image, container.args]).toEqual(["web:1", undefined]);
+    expect((await kubectl.get("secret/db")).data).toEqual({ a: btoa("old") });
+    expect((await terraform.attributes()).inventory).toEqual(before);
+    await terraform.emptyPlan();
+  });
+
+  test("in a kubectl that resources share, and every object is tracked after a rerun", async (context) => {
+    const { expect } = context;
+    const workspace = await createInterruptible(context);
+    const { configure, resource, terraform, kubectl, shim, interruptApply } = workspace;
+    const gateway = await startGateway(context, workspace);
+    const names = ["a", "b", "c", "d", "e", "f"];
+    const resources = await Promise.all(names.map((name) => resource(name, [configMap(name)])));
+    await configure(resources.join("") + shim.providerBlock);
+    const writes = () => gateway.requests.filter(({ isWrite }) => isWrite).length;
+    gateway.fault = ({ isWrite }) => (isWrite && writes() > 3 ? "hang" : undefined);
+    await interruptApply(() => writes() > 3, "-parallelism=1");
+
+    gateway.fault = () => undefined;
+    const written = (await kubectl.get("configmaps")).items;
+    expect(written).not.toEqual([]);
+    await terraform.apply();
+    for (const { metadata } of written) {
+      expect((await terraform.attributes(metadata.name)).inventory).toMatchObject([{ uid: metadata.uid }]);
+    }
+    expect(await kubectl.names("configmaps")).toEqual(names.map((name) => `configmap/${name}`));
+    await terraform.destroy();
+    expect(await kubectl.names("configmaps")).toEqual([]);
+  });
+});
