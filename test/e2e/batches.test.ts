@@ -3,14 +3,9 @@ import { tool } from "../../scripts/tools.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import { ADOPTED, configMap, OWNER } from "../support/objects.ts";
 import { startGateway } from "../support/servers.ts";
-import { createWorkspace } from "../support/workspace.ts";
+import { createWorkspace, oneResourceEach } from "../support/workspace.ts";
 
 const namesUpTo = (count) => Array.from({ length: count }, (_, index) => `c${String(index).padStart(2, "0")}`);
-
-async function oneResourceEach({ configure, resource }, names, args = "", more = "") {
-  const resources = await Promise.all(names.map((name) => resource(name, [configMap(name)], args)));
-  await configure(resources.join("") + more);
-}
 
 test("an object that appears just before its create is adopted, and survives destroy", async ({ expect }) => {
   const workspace = await createWorkspace();

@@ -3,12 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, test } from "vitest";
 import { tool } from "../../scripts/tools.ts";
-import { createShim } from "../support/kubectl-shim.ts";
+import { beforeWritingDeployment, createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, imageOf, secret } from "../support/objects.ts";
 import { isRunning, processBetween } from "../support/processes.ts";
 import { startGateway } from "../support/servers.ts";
 import { until } from "../support/until.ts";
-import { createWorkspace } from "../support/workspace.ts";
+import { createWorkspace, oneResourceEach } from "../support/workspace.ts";
 
 const ENDINGS = {
   "Ctrl-C": (terraform) => process.kill(-terraform, "SIGINT"),
@@ -16,11 +16,6 @@ const ENDINGS = {
   "SIGKILL of the provider": (_terraform, provider) => process.kill(provider, "SIGKILL"),
   "SIGKILL of their process group": (terraform) => process.kill(-terraform, "SIGKILL"),
 };
-
-/** Shell lines that run `action` in place of a kubectl that would write a Deployment with this verb. */
-const insteadOfWriting = (verb, action) =>
-  `for last; do :; done
-  case "$*" in *--dry-run*) ;; ${verb}*) if grep -qs Deployment "$last"/*; then ${action}; fi;; esac`;
 
 describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file", (ending) => {
   async function createInterruptible({ expect, onTestFinished }, shellLines) {
@@ -48,7 +43,7 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
 
   test("in a create, and a rerun converges", async (context) => {
     const { expect } = context;
-    const workspace = await createInterruptible(context, insteadOfWriting("create", "exec sleep 600"));
+    const workspace = await createInterruptible(context, beforeWritingDeployment("create", "exec sleep 600"));
     const { declare, terraform, kubectl, shim, leftovers, interruptApply } = workspace;
     await declare([secret("db", { a: "b" }), deployment("web")], "", shim.providerBlock);
     await interruptApply(async () => (await shim.calls()).filter((call) => call.startsWith("create")).length === 2);
@@ -63,7 +58,7 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
   test("in an update whose answer never came, and the old content undoes it", async (context) => {
     const { expect } = context;
     const writeAndHang = `${tool("kubectl")} "$@" >/dev/null; exec sleep 600`;
-    const workspace = await createInterruptible(context, insteadOfWriting("apply", writeAndHang));
+    const workspace = await createInterruptible(context, beforeWritingDeployment("apply", writeAndHang));
     const { declare, terraform, kubectl, shim, interruptApply } = workspace;
     const declareOld = () =>
       declare([secret("db", { a: "old" }), configMap("leaving"), deployment("web")], "", shim.providerBlock);
@@ -87,11 +82,10 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
   test("in a kubectl that resources share, and every object is tracked after a rerun", async (context) => {
     const { expect } = context;
     const workspace = await createInterruptible(context);
-    const { configure, resource, terraform, kubectl, shim, interruptApply } = workspace;
+    const { terraform, kubectl, shim, interruptApply } = workspace;
     const gateway = await startGateway(context, workspace);
     const names = ["a", "b", "c", "d", "e", "f"];
-    const resources = await Promise.all(names.map((name) => resource(name, [configMap(name)])));
-    await configure(resources.join("") + shim.providerBlock);
+    await oneResourceEach(workspace, names, "", shim.providerBlock);
     const writes = () => gateway.requests.filter(({ isWrite }) => isWrite).length;
     gateway.fault = ({ isWrite }) => (isWrite && writes() > 3 ? "hang" : undefined);
     await interruptApply(() => writes() > 3, "-parallelism=1");

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, inject, test } from "vitest";
 import { startControlPlane } from "../../scripts/control-plane.ts";
 import { tool } from "../../scripts/tools.ts";
 import { createExample } from "../support/examples.ts";
-import { createShim } from "../support/kubectl-shim.ts";
+import { beforeWritingDeployment, createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, object, widget, widgetDefinition } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
@@ -87,7 +87,7 @@ describe.sequential("what would disturb the shared cluster", () => {
   test("an apply rides out a restart of the API server, and a plan fails while it is down", async ({ expect }) => {
     const workspace = await createWorkspace({ cluster: controlPlane.access });
     const { declare, terraform, kubectl, dir, write } = workspace;
-    const holdBack = `for last; do :; done; [ "$1" = create ] && grep -q Deployment "$last"/* && until [ -e ${dir}/go ]; do sleep 0.1; done`;
+    const holdBack = beforeWritingDeployment("create", `until [ -e ${dir}/go ]; do sleep 0.1; done`);
     const shim = await createShim(workspace, holdBack);
     await declare([configMap("a"), deployment("web")], "", shim.providerBlock);
     const creates = async () => (await shim.calls()).filter((call) => call.startsWith("create")).length;

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { inject } from "vitest";
 import { kubeconfigText } from "../../scripts/control-plane.ts";
 import { createKubectl, documents } from "./kubectl.ts";
+import { configMap } from "./objects.ts";
 import { createTerraform } from "./terraform.ts";
 
 export const REQUIRED_PROVIDERS = `terraform {
@@ -54,4 +55,10 @@ export async function createWorkspace(options = {}) {
     /** Makes k8s_manifest.test the only resource. */
     declare: async (objects, args = "", more = "") => configure((await resource("test", objects, args)) + more),
   };
+}
+
+/** Declares a ConfigMap of each name, in a resource of that name. */
+export async function oneResourceEach({ configure, resource }, names, args = "", more = "") {
+  const resources = await Promise.all(names.map((name) => resource(name, [configMap(name)], args)));
+  await configure(resources.join("") + more);
 }
