@@ -13,6 +13,7 @@ const GIVE_UP_AFTER_MS = 22_000;
 /** After that, other resources fail at once for a while, instead of each waiting as long. */
 const OUTAGE_MS = 5000;
 const DRY_RUN = "dryRun=All&fieldValidation=Strict";
+const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 
 /** Requests that change nothing: reads and dry runs. */
 export class Api {
@@ -33,6 +34,10 @@ export class Api {
 
   get(path: string): Promise<JsonObject> {
     return this.request({ method: "GET", path });
+  }
+
+  getMetadata(path: string): Promise<JsonObject> {
+    return this.request({ method: "GET", path, accept: METADATA_ONLY });
   }
 
   async dryRunCreate(collectionPath: string, object: JsonObject): Promise<void> {

@@ -13,6 +13,7 @@ export interface Request {
   path: string;
   body?: string;
   contentType?: string;
+  accept?: string;
 }
 
 /** One `kubectl proxy` on a socket in the private folder. It starts on first use, and again if it has died. */
@@ -32,9 +33,12 @@ export class KubectlProxy {
     return socket.value;
   }
 
-  async send({ method, path, body, contentType = "application/json" }: Request, timeoutMs: number): Promise<Response> {
+  async send(
+    { method, path, body, contentType = "application/json", accept = "application/json" }: Request,
+    timeoutMs: number,
+  ): Promise<Response> {
     const socketPath = await this.open();
-    const headers = { host: "localhost", accept: "application/json", "content-type": contentType };
+    const headers = { host: "localhost", accept, "content-type": contentType };
     return new Promise((resolve, reject) => {
       const fail = (error: Error): void => reject(new ClusterError("unreachable", error.message));
       const outgoing = request({ socketPath, path, method, headers, agent: this.agent }, (incoming) => {

@@ -42,6 +42,15 @@ export class Reader {
     return this.find(ref, true, true);
   }
 
+  /** As `read`, but the object has only its type and metadata. */
+  async readMetadata(ref: Ref): Promise<KubeObject | undefined> {
+    const resource = await this.discovery.findInAnyVersion(ref);
+    if (resource === undefined) return undefined;
+    const { apiVersion, kind } = resource;
+    const answer = await this.api.getMetadata(objectPath(resource, ref)).catch(unlessGone);
+    return answer && ({ apiVersion, kind, metadata: objectAt(answer, "metadata") } as KubeObject);
+  }
+
   private async find(ref: Ref, mayBeOld: boolean, mayRetry: boolean): Promise<KubeObject | undefined> {
     const resource = await this.discovery.findInAnyVersion(ref);
     if (resource === undefined) return undefined;

@@ -40,7 +40,7 @@ export function isKind(typed: Typed, groupKind: string): boolean {
 
 /** The group and kind that a CRD defines, as `groupKindOf` writes them. */
 export function kindDefinedBy(object: KubeObject): string | undefined {
-  if (!isKind(object, CRD)) return undefined;
+  if (!isKind(object, CRD) || object.spec === undefined) return undefined;
   return `${textAt(object, "spec", "names", "kind")?.toLowerCase()}.${textAt(object, "spec", "group")}`;
 }
 

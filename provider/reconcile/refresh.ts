@@ -35,7 +35,7 @@ export async function refresh(
   async function look(known: Tracked): Promise<Tracked> {
     // Another provider's state may not say which namespace it meant.
     const ref = known.uid === "" && known.imported ? await cluster.locate(known.ref) : known.ref;
-    const live = await cluster.reader.readRecent(ref);
+    const live = (await metadataOfUnchangedCrd(cluster, known)) ?? (await cluster.reader.readRecent(ref));
     const expires = known.expires ?? (known.imported ? expiresByItself(documentOf(known)) || undefined : undefined);
     if (live === undefined || (isTerminating(live) && expires)) {
       return { ...known, ref, expires, drifted: undefined, absent: !expires || Boolean(known.pending) || undefined };
@@ -76,6 +76,13 @@ export async function refresh(
   }
   if (policy.app) await checkApp(cluster, policy.app, records, notices);
   return { records, drift, findings: notices.findings() };
+}
+
+/** A CRD's schema can be megabytes, and nothing looks at it while the resource version stands. */
+async function metadataOfUnchangedCrd(cluster: Cluster, known: Tracked): Promise<KubeObject | undefined> {
+  if (known.defines === undefined || known.version === undefined || known.drifted) return undefined;
+  const live = await cluster.reader.readMetadata(known.ref);
+  return live && textAt(live.metadata, "resourceVersion") === known.version ? live : undefined;
 }
 
 function noteStranger(notices: Notices, record: Tracked, live: KubeObject): void {

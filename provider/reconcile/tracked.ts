@@ -70,7 +70,7 @@ export function sighted(known: Tracked, live: KubeObject, owner: string): Tracke
   const isFirstSight = known.imported && known.uid === "";
   const record = isFirstSight ? { ...known, uid: uidOf(live), formerOwner: marksOf(live).owner } : known;
   const standing = standingOf(record, live, owner);
-  const seen = { ...record, standing, absent: undefined, defines: kindDefinedBy(live) };
+  const seen = { ...record, standing, absent: undefined, defines: kindDefinedBy(live) ?? record.defines };
   if (standing === "foreign") return seen;
   return { ...seen, uid: uidOf(live), adopted: wasAdopted(record, live, owner) || undefined };
 }

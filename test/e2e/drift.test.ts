@@ -1,6 +1,18 @@
 import { test } from "vitest";
 import { createShim } from "../support/kubectl-shim.ts";
-import { configMap, deployment, imageOf, job, jobComplete, object, role, secret, service } from "../support/objects.ts";
+import {
+  configMap,
+  deployment,
+  imageOf,
+  job,
+  jobComplete,
+  object,
+  role,
+  secret,
+  service,
+  widgetDefinition,
+} from "../support/objects.ts";
+import { startGateway } from "../support/servers.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -60,6 +72,41 @@ test("a hand change that is undone by hand leaves nothing to do", async ({ expec
   expect((await terraform.attributes()).manifests["configmap/a"]).toContain("edited");
   await kubectl.patch("configmap/a", { data: { key: "value" } });
   await terraform.emptyPlan();
+});
+
+test("a CRD is read whole only once it has changed, and its drift, loss and theft are seen", async (context) => {
+  const { expect } = context;
+  const workspace = await createWorkspace();
+  const { declare, terraform, kubectl, namespace } = workspace;
+  const gateway = await startGateway(context, workspace);
+  const definition = widgetDefinition(`${namespace}.example.com`);
+  const name = `crd/${definition.metadata.name}`;
+  await declare([definition]);
+  await terraform.apply();
+  await terraform.apply("-refresh-only");
+
+  gateway.requests.length = 0;
+  await terraform.emptyPlan();
+  const reads = gateway.requests.filter(({ url }) => url.includes("customresourcedefinitions"));
+  expect(reads.map(({ accept }) => accept)).toEqual([expect.stringContaining("as=PartialObjectMetadata")]);
+
+  const edited = widgetDefinition(`${namespace}.example.com`, { size: { type: "string" } });
+  await kubectl.patch(name, { spec: edited.spec });
+  await terraform.apply("-refresh-only");
+  expect(await terraform.apply()).toMatch(/~ openAPIV3Schema = "\(schema sha256:\w+\)" -> /);
+  expect((await kubectl.get(name)).spec.versions).toEqual(definition.spec.versions);
+
+  await kubectl("delete", name);
+  await terraform.apply();
+  expect(await kubectl.uid(name)).toBeDefined();
+
+  await kubectl("delete", name);
+  await kubectl.create(definition);
+  await kubectl("wait", "--for=condition=Established", name);
+  await terraform.apply("-refresh-only");
+  expect(await terraform.apply("-refresh-only")).toContain("was recreated outside Terraform");
+  await terraform.destroy();
+  expect(await kubectl.uid(name)).toBeDefined();
 });
 
 test("an ignored replica count survives an image update, and its removal from the content", async ({ expect }) => {

@@ -44,7 +44,7 @@ export async function startGateway(context, { cluster, namespace, write }) {
   const gateway = { fault: (_request) => undefined, requests: [] };
   const server = await listen(context, cluster, (incoming, outgoing) => {
     const { method, url, headers } = incoming;
-    const seen = { method, url, isWrite: method !== "GET" && !url.includes("dryRun") };
+    const seen = { method, url, accept: headers.accept, isWrite: method !== "GET" && !url.includes("dryRun") };
     gateway.requests.push(seen);
     const fault = gateway.fault(seen);
     if (fault === "hang") return;
