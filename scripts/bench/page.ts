@@ -43,7 +43,7 @@ function method({ command, rounds }: Report): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   return `## Method and hardware
 
-- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} rounds, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects.
+- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} rounds, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects and for Argo CD.
 - The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.

@@ -15,7 +15,7 @@ export interface Scenario {
   namespace?: string;
   /** How many ConfigMaps of other owners share the namespace. */
   neighbours?: number;
-  /** Its steps take about a second, which a moment's noise distorts, so it gets more rounds. */
+  /** Its targets are on steps of about a second, which a moment's noise distorts, so it gets more rounds. */
   isBrief?: boolean;
   /** A scenario that it is compared with, and so takes turns with. */
   alternatesWith?: ScenarioName;
@@ -62,6 +62,7 @@ export function createScenarios(size: number, argoCdFile: string): Record<Scenar
       tools: ["k8s", "kubectl"],
       steps: ["create", "plan", "destroy"],
       namespace: "argocd",
+      isBrief: true,
       obstacle: existsSync(argoCdFile) ? undefined : "name Argo CD's manifests/install.yaml with --argo-cd FILE",
     },
     alone: fiveConfigMaps,
