@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { DEFAULT_SOURCE } from "../../schema/index.ts";
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 import { type Outcome, PLATFORMS, writeMirror } from "./mirror.ts";
 
 export const INSTALL_USAGE = `Usage: terraform-provider-k8s install [--dir DIR] [--source ADDRESS]

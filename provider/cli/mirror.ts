@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../../package.json";
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 
 export const PLATFORMS = ["linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"] as const;
 const EXECUTABLE = `terraform-provider-k8s_v${version}`;

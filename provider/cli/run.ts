@@ -1,5 +1,5 @@
 import { version } from "../../package.json";
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 import { INSTALL_USAGE, runInstall } from "./install.ts";
 import { runTypes, TYPES_USAGE } from "./types.ts";
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { generateTypes } from "../../schema/types/generate.ts";
 import { isKind } from "../../schema/types/model.ts";
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 import { fetchDefinitions } from "./types/cluster.ts";
 import { readDefinitions } from "./types/files.ts";
 import { writeOutput } from "./types/output.ts";

@@ -1,4 +1,4 @@
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 
 /** What went wrong, as far as it decides what happens next. */
 export type Cause =

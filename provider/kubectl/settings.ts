@@ -1,4 +1,4 @@
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 
 export interface ExecSettings {
   apiVersion: string | null;

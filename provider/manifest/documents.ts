@@ -1,6 +1,6 @@
+import { Problem } from "../diagnostics.ts";
 import { type Json, parseJson } from "./json.ts";
 import { checkContentSize, checkObjectCount, LIMITS } from "./limits.ts";
-import { Problem } from "./problem.ts";
 import { type Budget, expand, parseYaml, SyntaxFault } from "./yaml.ts";
 
 export interface Document {

@@ -1,8 +1,8 @@
+import { Problem } from "../diagnostics.ts";
 import type { Ref } from "./identity.ts";
 import { at, isObject, type Json, mapObject, withAt } from "./json.ts";
 import { isKind } from "./kinds.ts";
 import { counterpartsIn, itemKeyOf, leadsTo, parsePath, type Step } from "./path.ts";
-import { Problem } from "./problem.ts";
 import { parseSelector, type Selector, selects } from "./selector.ts";
 
 /** `[selector:]path`. The path `*` is the whole object, and has no steps. */

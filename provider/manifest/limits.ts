@@ -1,4 +1,4 @@
-import { Problem } from "./problem.ts";
+import { Problem } from "../diagnostics.ts";
 
 export const LIMITS = {
   contentBytes: 64 * 1024 * 1024,

@@ -1,8 +1,8 @@
+import { Problem } from "../diagnostics.ts";
 import { type Document, parseDocuments } from "./documents.ts";
 import { formatRef, type KubeObject, keyOf, refOf } from "./identity.ts";
 import { at, isObject, type Json, type JsonObject, objectAt, stringifyForTerraform, textAt } from "./json.ts";
 import { checkObjectCount } from "./limits.ts";
-import { Problem } from "./problem.ts";
 import { formatYaml } from "./yaml.ts";
 
 export interface Located {

@@ -1,7 +1,7 @@
+import { Problem } from "../diagnostics.ts";
 import { annotationOf, formatRef, groupKindOf, groupOf, type KubeObject, keyOf, type Ref } from "./identity.ts";
 import { textAt } from "./json.ts";
 import { API_SERVICE, CRD, isBuiltIn, isKind, JOB, kindDefinedBy } from "./kinds.ts";
-import { Problem } from "./problem.ts";
 
 const DEPENDS_ON = "config.kubernetes.io/depends-on";
 

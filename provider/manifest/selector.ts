@@ -1,5 +1,5 @@
+import { Problem } from "../diagnostics.ts";
 import { groupKindOf, type Ref } from "./identity.ts";
-import { Problem } from "./problem.ts";
 
 /** `*`, `kind`, `kind/name` or `kind/namespace/name`. A part that is left out, or is `*`, matches anything. */
 export interface Selector {

@@ -1,7 +1,7 @@
+import { Problem } from "../diagnostics.ts";
 import type { KubeObject } from "./identity.ts";
 import { textAt } from "./json.ts";
 import { parsePath, valuesAt } from "./path.ts";
-import { Problem } from "./problem.ts";
 import { conditionOf, describeCondition, isStale, READY, type Readiness, readinessOf, waiting } from "./readiness.ts";
 
 /** Judges an object, or its absence. */

@@ -1,5 +1,5 @@
 import type { Block, DynamicValue, FunctionSignature, Values } from "../../schema/block.ts";
-import type { Diagnostic } from "./diagnostics.ts";
+import type { Diagnostic } from "../diagnostics.ts";
 import type { Pending } from "./values.ts";
 
 /** A resource's attributes, with the private text that Terraform stores beside them. */

@@ -1,8 +1,9 @@
 import { type Block, type DynamicValue, typeOfBlock } from "../../schema/block.ts";
 import type * as wire from "../../schema/wire/generated/tfplugin6.ts";
+import { diagnosticOf } from "../diagnostics.ts";
 import type { Catalogue, Implementation, Resource, Result, Source } from "./api.ts";
 import { describeProvider } from "./describe.ts";
-import { diagnosticOf, encodeDiagnostics } from "./diagnostics.ts";
+import { encodeDiagnostics } from "./diagnostics.ts";
 import { decodeBlock, decodeValue, encodeValue } from "./values.ts";
 
 type Service = typeof wire.ProviderService;

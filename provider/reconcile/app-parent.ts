@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { version } from "../../package.json";
+import { Problem } from "../diagnostics.ts";
 import { annotationOf, groupOf, type KubeObject, type Ref } from "../manifest/identity.ts";
-import { Problem } from "../manifest/problem.ts";
 import type { App } from "./policy.ts";
 
 const ID = "applyset.kubernetes.io/id";

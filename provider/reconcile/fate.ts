@@ -1,6 +1,6 @@
+import { Problem } from "../diagnostics.ts";
 import { formatRef, groupKindOf, type Ref } from "../manifest/identity.ts";
 import { CRD, comesWithNamespace, isKind, JOB } from "../manifest/kinds.ts";
-import { Problem } from "../manifest/problem.ts";
 import { anySelects } from "../manifest/selector.ts";
 import type { Policy } from "./policy.ts";
 import { type Notices, namesOf } from "./report.ts";

@@ -1,9 +1,9 @@
+import { type Diagnostic, listSome, Problem, warning } from "../diagnostics.ts";
 import type { Cluster } from "../kubectl/cluster.ts";
 import type { ApiResource } from "../kubectl/discovery.ts";
 import { hasCause } from "../kubectl/failure.ts";
 import { formatRef, groupKindOf, groupOf, type KubeObject, type Ref } from "../manifest/identity.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
-import { type Finding, listSome, Problem, warning } from "../manifest/problem.ts";
 import { isControllersChild } from "../manifest/server-fields.ts";
 import { membersOf } from "./app.ts";
 import { isParent } from "./app-parent.ts";
@@ -16,8 +16,8 @@ export type Query =
   | { type: "app"; app: App }
   | { type: "label"; selector: string };
 
-/** The live objects that a query names. Finding none is an error. */
-export async function findObjects(cluster: Cluster, query: Query, findings: Finding[]): Promise<KubeObject[]> {
+/** The live objects that a query names. Diagnostic none is an error. */
+export async function findObjects(cluster: Cluster, query: Query, findings: Diagnostic[]): Promise<KubeObject[]> {
   if (query.type === "ref") return [await readExisting(cluster, query.ref)];
   if (query.type === "name") {
     const { apiVersion, kind } = await resourceCalled(cluster, query.kind);
@@ -59,7 +59,7 @@ async function resourceCalled(cluster: Cluster, text: string): Promise<ApiResour
     : new Problem(`The cluster has no kind ${text}`, "Check the spelling, and that its CRD is installed.");
 }
 
-async function findLabelled(cluster: Cluster, labelSelector: string, findings: Finding[]): Promise<KubeObject[]> {
+async function findLabelled(cluster: Cluster, labelSelector: string, findings: Diagnostic[]): Promise<KubeObject[]> {
   const { found, failed } = await cluster.discovery.all((group) => group !== "events.k8s.io");
   const kinds = found.filter(
     (resource) =>

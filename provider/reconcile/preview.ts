@@ -1,3 +1,4 @@
+import { type Diagnostic, listSome } from "../diagnostics.ts";
 import type { Cluster } from "../kubectl/cluster.ts";
 import { ClusterError, hasCause } from "../kubectl/failure.ts";
 import { differingPaths } from "../manifest/compare.ts";
@@ -7,7 +8,6 @@ import { textAt } from "../manifest/json.ts";
 import { API_SERVICE, isBuiltIn, isKind, kindDefinedBy } from "../manifest/kinds.ts";
 import { lastAppliedOf, marksOf } from "../manifest/marks.ts";
 import { inWaves } from "../manifest/order.ts";
-import { type Finding, listSome } from "../manifest/problem.ts";
 import { claim } from "./claims.ts";
 import { type Suspect, withLiveValues } from "./drift.ts";
 import { dryRun } from "./dry-run.ts";
@@ -21,7 +21,7 @@ import { type Change, pair, remainingOf, type Target } from "./targets.ts";
 import { isHeld } from "./tracked.ts";
 
 /** Asks the server what it would make of a change, and writes nothing. Returns warnings, and throws errors. */
-export async function preview(cluster: Cluster, policy: Policy, change: Change): Promise<Finding[]> {
+export async function preview(cluster: Cluster, policy: Policy, change: Change): Promise<Diagnostic[]> {
   const pairing = unlessAborted(cluster.stopped, pair(cluster, policy, change));
   claim(
     policy.owner,

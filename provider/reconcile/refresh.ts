@@ -1,10 +1,10 @@
+import type { Diagnostic } from "../diagnostics.ts";
 import type { Cluster } from "../kubectl/cluster.ts";
 import { hasCause } from "../kubectl/failure.ts";
 import { isTerminating, type KubeObject, keyOf, refOf, uidOf } from "../manifest/identity.ts";
 import { textAt } from "../manifest/json.ts";
 import { expiresByItself, isKind } from "../manifest/kinds.ts";
 import { marksOf } from "../manifest/marks.ts";
-import type { Finding } from "../manifest/problem.ts";
 import { membersOf } from "./app.ts";
 import { parentRefOf } from "./app-parent.ts";
 import { confirmDrift, hasLeftApp, type Suspect } from "./drift.ts";
@@ -18,7 +18,7 @@ export interface Refreshed {
   records: Tracked[];
   /** By key: the document with live values in place of the declared ones. */
   drift: Map<string, KubeObject>;
-  findings: Finding[];
+  findings: Diagnostic[];
 }
 
 /** Reads every object. `documentOf` is asked only about those that have changed at all, so most plans parse nothing. */

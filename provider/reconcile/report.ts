@@ -1,6 +1,6 @@
+import { type Diagnostic, diagnosticOf, listSome, Problem, warning } from "../diagnostics.ts";
 import { type Cause, ClusterError, hasCause } from "../kubectl/failure.ts";
 import { formatRef, type Ref } from "../manifest/identity.ts";
-import { type Finding, findingOf, listSome, Problem, warning } from "../manifest/problem.ts";
 
 const MOST_ERRORS = 20;
 
@@ -17,17 +17,17 @@ export interface Failure {
 
 /** Several errors, thrown together. Where only one can be shown, it is the first. */
 export class Findings extends Problem {
-  constructor(readonly findings: Finding[]) {
+  constructor(readonly findings: Diagnostic[]) {
     super(findings[0]?.summary ?? "", findings[0]?.detail);
   }
 }
 
-export function findingsOf(error: unknown): Finding[] {
-  return error instanceof Findings ? error.findings : [findingOf(error)];
+export function findingsOf(error: unknown): Diagnostic[] {
+  return error instanceof Findings ? error.findings : [diagnosticOf(error)];
 }
 
 /** Errors that start with their objects. Objects that failed in the same way share one. */
-export function describeFailures(failures: readonly Failure[], step: string): Finding[] {
+export function describeFailures(failures: readonly Failure[], step: string): Diagnostic[] {
   // Objects that were only stopped because another failed add nothing.
   const real = failures.filter(({ error }) => !hasCause(error, "cancelled"));
   const groups = new Map<string, Failure[]>();
@@ -36,19 +36,19 @@ export function describeFailures(failures: readonly Failure[], step: string): Fi
     groups.set(String(failure.error), group);
     group.push(failure);
   }
-  const findings = [...groups.values()].map((group): Finding => {
+  const findings = [...groups.values()].map((group): Diagnostic => {
     const { error, place } = group[0] as Failure;
-    if (!(error instanceof ClusterError) || hasCause(error, "setup", "no kubeconfig yet")) return findingOf(error);
+    if (!(error instanceof ClusterError) || hasCause(error, "setup", "no kubeconfig yet")) return diagnosticOf(error);
     const where = group.length === 1 && place ? `${place}.` : undefined;
     const detail = [error.detail, HINTS[error.cause], where].filter(Boolean).join("\n\n");
     const what = error.cause === "unreachable" ? `${step}: cannot reach the cluster` : step;
-    return findingOf(new Problem(`${namesOf(group)}: ${what}`, detail));
+    return diagnosticOf(new Problem(`${namesOf(group)}: ${what}`, detail));
   });
   if (findings.length <= MOST_ERRORS) return findings;
   const rest = findings.splice(MOST_ERRORS);
   return [
     ...findings,
-    findingOf(new Problem(`${rest.length} more errors`, rest.map(({ summary }) => summary).join("\n"))),
+    diagnosticOf(new Problem(`${rest.length} more errors`, rest.map(({ summary }) => summary).join("\n"))),
   ];
 }
 
@@ -78,7 +78,7 @@ export class Notices {
     group.items.push({ ref, note });
   }
 
-  findings(): Finding[] {
+  findings(): Diagnostic[] {
     return [...this.groups].map(([what, { detail, items }]) => {
       const lines = items.map(({ ref, note }) => `  ${formatRef(ref)}${note ? `: ${note}` : ""}`);
       const isListed = items.length > 3 || items.some(({ note }) => note);

@@ -1,3 +1,4 @@
+import { Problem } from "../diagnostics.ts";
 import type { ApplyMode } from "../kubectl/commands.ts";
 import { forServerSide, needsServerSide } from "../manifest/client-side.ts";
 import { valuesAtDeclaredPaths } from "../manifest/compare.ts";
@@ -8,7 +9,6 @@ import { filledPathsOf, withLiveFields, withoutFields } from "../manifest/ignore
 import { digestOf } from "../manifest/json.ts";
 import { LAST_APPLIED, lastAppliedOf, type Marks, marksOf, withMarks } from "../manifest/marks.ts";
 import type { Step } from "../manifest/path.ts";
-import { Problem } from "../manifest/problem.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
 import { appIdOf } from "./app-parent.ts";
 import type { Policy } from "./policy.ts";

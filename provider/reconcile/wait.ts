@@ -1,7 +1,7 @@
+import { Problem } from "../diagnostics.ts";
 import { ClusterError, hasCause } from "../kubectl/failure.ts";
 import { formatRef, type KubeObject, type Ref, uidOf } from "../manifest/identity.ts";
 import { textAt } from "../manifest/json.ts";
-import { Problem } from "../manifest/problem.ts";
 import type { Check } from "../manifest/wait-for.ts";
 import { describeFailures, Findings, namesOf } from "./report.ts";
 import { pause, unlessAborted } from "./retry.ts";

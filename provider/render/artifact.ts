@@ -1,6 +1,6 @@
 import { chmod, copyFile, mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 import { type ProgramResult, runProgram } from "../system/program.ts";
 import { leavesFolder, unpackArchive } from "./archive.ts";
 import { outputOf, TIMEOUT_MS } from "./programs.ts";

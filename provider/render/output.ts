@@ -1,8 +1,8 @@
+import { Problem } from "../diagnostics.ts";
 import { type Document, parseDocuments } from "../manifest/documents.ts";
 import type { KubeObject } from "../manifest/identity.ts";
 import { isObject, type Json, type JsonObject, textAt } from "../manifest/json.ts";
 import { objectsIn } from "../manifest/objects.ts";
-import { Problem } from "../manifest/problem.ts";
 
 /** What a Metacontroller-style hook may answer beside `children`. */
 const HOOK_FIELDS = ["status", "resyncAfterSeconds", "finalized"];

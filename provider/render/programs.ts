@@ -1,4 +1,4 @@
-import { Problem } from "../manifest/problem.ts";
+import { Problem } from "../diagnostics.ts";
 import { describeEnding, type ProgramResult, succeeded } from "../system/program.ts";
 
 /** The limit for each program that rendering starts. */

@@ -1,12 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import type { ObjectValues } from "../../schema/object.ts";
+import { Problem, warning } from "../diagnostics.ts";
 import type { Cluster } from "../kubectl/cluster.ts";
 import { parseDuration } from "../manifest/duration.ts";
 import { formatRef, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
 import { objectAt, withAt } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
 import { LAST_APPLIED } from "../manifest/marks.ts";
-import { Problem, warning } from "../manifest/problem.ts";
 import { parseWaitFor } from "../manifest/wait-for.ts";
 import type { Result, Source } from "../plugin/api.ts";
 import { known, Unknown } from "../plugin/values.ts";

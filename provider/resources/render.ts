@@ -1,5 +1,5 @@
 import type { RenderValues } from "../../schema/render.ts";
-import { Problem, warning } from "../manifest/problem.ts";
+import { Problem, warning } from "../diagnostics.ts";
 import type { Source } from "../plugin/api.ts";
 import { known, type Pending } from "../plugin/values.ts";
 import { parseReference } from "../render/reference.ts";

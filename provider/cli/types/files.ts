@@ -3,11 +3,11 @@ import { text } from "node:stream/consumers";
 import { kindsDefinedBy } from "../../../schema/types/custom-resources.ts";
 import { checkDefinition } from "../../../schema/types/generate.ts";
 import { InvalidDefinition, type Kind } from "../../../schema/types/model.ts";
+import { listSome, Problem } from "../../diagnostics.ts";
 import { parseDocuments } from "../../manifest/documents.ts";
 import { formatRef, type KubeObject, refOf } from "../../manifest/identity.ts";
 import { stringify, textAt } from "../../manifest/json.ts";
 import { objectsIn } from "../../manifest/objects.ts";
-import { listSome, Problem } from "../../manifest/problem.ts";
 import { isDirectory, manifestNamesIn, readText } from "../../render/files.ts";
 
 /** The kinds that the CRDs and XRDs in some files and directories define. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Files } from "../../../schema/types/model.ts";
-import { Problem } from "../../manifest/problem.ts";
+import { Problem } from "../../diagnostics.ts";
 
 /** Lists what the last run wrote, which is all that the next may replace or remove. */
 const RECORD = ".generated-files";

@@ -1,6 +1,6 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import type { Diagnostic } from "../../diagnostics.ts";
 import { keyOf } from "../../manifest/identity.ts";
-import type { Finding } from "../../manifest/problem.ts";
 import type { Result } from "../../plugin/api.ts";
 import { known, type Pending } from "../../plugin/values.ts";
 import { settleParent } from "../../reconcile/app.ts";
@@ -41,7 +41,7 @@ export async function applyManifest(
   const run = new Run(cluster, policy, change.prior, timeoutOf(config, stored ? "update" : "create"));
   const values = { ...(planned as ManifestValues), id: owner };
 
-  let errors: Finding[] = [];
+  let errors: Diagnostic[] = [];
   try {
     await converge(run, change);
     if (policy.app)

@@ -1,9 +1,9 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import type { DisplayRules } from "../../manifest/display.ts";
 import { parseDuration } from "../../manifest/duration.ts";
 import { type Field, parseField } from "../../manifest/fields.ts";
 import type { Ref } from "../../manifest/identity.ts";
-import { type Finding, Problem, warning } from "../../manifest/problem.ts";
 import { parseSelector, type Selector, selects, specificityOf } from "../../manifest/selector.ts";
 import { parseWaitFor } from "../../manifest/wait-for.ts";
 import { known, type Pending } from "../../plugin/values.ts";
@@ -81,7 +81,7 @@ export function displayRulesOf(values: Arguments): DisplayRules {
 }
 
 /** Selectors that match nothing are most likely misspelt. `leaving` are tracked objects that are no longer declared. */
-export function checkSelectors(values: Arguments, declared: readonly Ref[], leaving: readonly Ref[]): Finding[] {
+export function checkSelectors(values: Arguments, declared: readonly Ref[], leaving: readonly Ref[]): Diagnostic[] {
   const unmatched = (selectors: Selector[], refs: readonly Ref[]): string[] =>
     selectors
       .filter((selector) => selector.text !== "*" && !refs.some((ref) => selects(selector, ref)))

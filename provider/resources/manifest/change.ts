@@ -1,9 +1,9 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { type Diagnostic, Problem } from "../../diagnostics.ts";
 import type { Cluster } from "../../kubectl/cluster.ts";
 import { type Declared, readContent } from "../../manifest/declared.ts";
 import { Display, showIdentity } from "../../manifest/display.ts";
 import { type KubeObject, refOf } from "../../manifest/identity.ts";
-import { type Finding, Problem } from "../../manifest/problem.ts";
 import type { Pending } from "../../plugin/values.ts";
 import type { Change } from "../../reconcile/targets.ts";
 import { displayRulesOf, waitExpressionFor } from "./arguments.ts";
@@ -60,7 +60,10 @@ export async function appNamespaceFor(
 }
 
 /** Takes the masked values of these configurations or states out of the findings. */
-export function redacted(findings: Finding[], ...sources: (Pending<ManifestValues> | undefined | null)[]): Finding[] {
+export function redacted(
+  findings: Diagnostic[],
+  ...sources: (Pending<ManifestValues> | undefined | null)[]
+): Diagnostic[] {
   if (findings.length === 0) return findings;
   const redactors = sources.flatMap((values) =>
     values ? new Display(displayRulesOf(values), readableObjectsOf(values)).redactor() : [],

@@ -1,4 +1,4 @@
-import { Problem } from "../../manifest/problem.ts";
+import { Problem } from "../../diagnostics.ts";
 import type { Query } from "../../reconcile/find.ts";
 
 type Groups = Partial<Record<string, string>>;

@@ -1,9 +1,9 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import type { Diagnostic } from "../../diagnostics.ts";
 import { inNamespace } from "../../manifest/declared.ts";
 import { showIdentity } from "../../manifest/display.ts";
 import { type KubeObject, keyOf, refOf, withIdentityOf } from "../../manifest/identity.ts";
 import { lastAppliedOf } from "../../manifest/marks.ts";
-import type { Finding } from "../../manifest/problem.ts";
 import { contentOfLive, declaredPartOf } from "../../manifest/server-fields.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import { findObjects } from "../../reconcile/find.ts";
@@ -15,7 +15,7 @@ import { asContent, blankValues, newId, writeState } from "./state.ts";
 export async function importManifest(session: Session, id: string): Promise<Result<ManifestValues>> {
   const queries = parseImportId(id);
   const cluster = await clusterOf(session);
-  const diagnostics: Finding[] = [];
+  const diagnostics: Diagnostic[] = [];
   const found = await Promise.all(queries.map((query) => findObjects(cluster, query, diagnostics)));
   const objects = new Map(found.flat().map((live) => [keyOf(refOf(live)), live]));
   const app = queries.find((query) => query.type === "app")?.app;

@@ -1,4 +1,5 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { Problem, warning } from "../../diagnostics.ts";
 import { inNamespace, readContent } from "../../manifest/declared.ts";
 import { refOf } from "../../manifest/identity.ts";
 import {
@@ -11,7 +12,6 @@ import {
   textAt,
   withoutNulls,
 } from "../../manifest/json.ts";
-import { Problem, warning } from "../../manifest/problem.ts";
 import type { MoveRequest, Result } from "../../plugin/api.ts";
 import { objectsOf } from "./change.ts";
 import { importedState } from "./import.ts";

@@ -1,8 +1,8 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { Problem } from "../../diagnostics.ts";
 import { hasStatus, showIdentity, withStatus } from "../../manifest/display.ts";
 import { keyOf, type Ref } from "../../manifest/identity.ts";
 import { equal } from "../../manifest/json.ts";
-import { Problem } from "../../manifest/problem.ts";
 import type { Tracked } from "../../reconcile/tracked.ts";
 
 const NOTES_FORMAT = 1;

@@ -1,10 +1,10 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { type Diagnostic, warning } from "../../diagnostics.ts";
 import { hasCause } from "../../kubectl/failure.ts";
 import { type Declared, readContent } from "../../manifest/declared.ts";
 import { Display, selectableRefOf } from "../../manifest/display.ts";
 import type { Ref } from "../../manifest/identity.ts";
 import { inWaves } from "../../manifest/order.ts";
-import { type Finding, warning } from "../../manifest/problem.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
 import { isWhollyKnown, known, type Pending, Unknown } from "../../plugin/values.ts";
 import { announceFates, decideFates } from "../../reconcile/fate.ts";
@@ -64,7 +64,7 @@ export async function planManifest(
   const isImported = prior?.records.some(({ imported }) => imported);
   if (prior && !isImported && hasSameContent(prior.values, config)) planned.content = prior.values.content;
 
-  const findings: Finding[] = [];
+  const findings: Diagnostic[] = [];
   try {
     findings.push(...checkSelectors(config, refs, tracked));
     findings.push(...(await askCluster(session, prior, config, declared, refs, known(planned.manifests))));
@@ -112,7 +112,7 @@ async function askCluster(
   declared: Declared,
   refs: Ref[],
   shown: Record<string, string> | null | undefined,
-): Promise<Finding[]> {
+): Promise<Diagnostic[]> {
   if (!isClusterKnown(session) || !isWhollyKnown(config)) {
     inWaves(objectsOf(declared).map((object, index) => ({ object, ref: refs[index] as Ref })));
     return [];
@@ -130,7 +130,7 @@ async function askCluster(
   }
 }
 
-function announceDestroy({ values, owner, records, appNamespace }: State): Finding[] {
+function announceDestroy({ values, owner, records, appNamespace }: State): Diagnostic[] {
   const notices = new Notices();
   announceFates(decideFates(records, [], policyOf(values, owner, appNamespace)), notices);
   return notices.findings();

@@ -1,7 +1,7 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { warning } from "../../diagnostics.ts";
 import { Display } from "../../manifest/display.ts";
 import type { KubeObject } from "../../manifest/identity.ts";
-import { warning } from "../../manifest/problem.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import { refresh } from "../../reconcile/refresh.ts";
 import { findingsOf, namesOf } from "../../reconcile/report.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Problem } from "../../../provider/diagnostics.ts";
 import { readContent } from "../../../provider/manifest/declared.ts";
 import { parseJson, stringify } from "../../../provider/manifest/json.ts";
 import { formatObjects, parseObjects } from "../../../provider/manifest/objects.ts";
-import { Problem } from "../../../provider/manifest/problem.ts";
 
 const doc = (name, rest = "") => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${rest}`;
 const json = (name) => `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"${name}"}}`;

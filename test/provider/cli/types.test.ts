@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { runTypes } from "../../provider/cli/types.ts";
-import { CLI, ROOT } from "../../scripts/paths.ts";
-import { createFolder, writeFiles } from "../support/folder.ts";
+import { runTypes } from "../../../provider/cli/types.ts";
+import { CLI, ROOT } from "../../../scripts/paths.ts";
+import { createFolder, writeFiles } from "../../support/folder.ts";
 
 const WIDGETS = join(ROOT, "test/fixtures/widgets.yaml");
 

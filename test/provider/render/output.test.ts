@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readOutput } from "../../provider/render/output.ts";
+import { readOutput } from "../../../provider/render/output.ts";
 
 const [a, b] = ["a", "b"].map((name) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name } }));
 const read = (value) => readOutput(typeof value === "string" ? value : JSON.stringify(value), "out");

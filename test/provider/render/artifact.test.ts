@@ -6,12 +6,12 @@ import { gzipSync } from "node:zlib";
 import { execa } from "execa";
 import { Header } from "tar";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { parseObjects } from "../../provider/manifest/objects.ts";
-import { render } from "../../provider/render/render.ts";
-import { ROOT } from "../../scripts/paths.ts";
-import { TOOLS_BIN, tool } from "../../scripts/tools.ts";
-import { createFolder, writeFiles } from "../support/folder.ts";
-import { startRegistry } from "../support/registry.ts";
+import { parseObjects } from "../../../provider/manifest/objects.ts";
+import { render } from "../../../provider/render/render.ts";
+import { ROOT } from "../../../scripts/paths.ts";
+import { TOOLS_BIN, tool } from "../../../scripts/tools.ts";
+import { createFolder, writeFiles } from "../../support/folder.ts";
+import { startRegistry } from "../../support/registry.ts";
 
 const TITLE = "org.opencontainers.image.title";
 const configMap = (name) => JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata: { name } });

@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { parseObjects } from "../../provider/manifest/objects.ts";
-import { Unknown } from "../../provider/plugin/values.ts";
-import { createRenderSource } from "../../provider/resources/render.ts";
-import { ROOT } from "../../scripts/paths.ts";
-import { tool } from "../../scripts/tools.ts";
-import { createFolder } from "../support/folder.ts";
+import { parseObjects } from "../../../provider/manifest/objects.ts";
+import { Unknown } from "../../../provider/plugin/values.ts";
+import { createRenderSource } from "../../../provider/resources/render.ts";
+import { ROOT } from "../../../scripts/paths.ts";
+import { tool } from "../../../scripts/tools.ts";
+import { createFolder } from "../../support/folder.ts";
 
 const METRICS_SERVER = join(ROOT, "../shared/corpus/metrics-server");
 const UNSET = { source: null, command: null, values: null, content: null, digest: null };

@@ -8,19 +8,20 @@ export class Problem extends Error {
   }
 }
 
-export interface Finding {
+export interface Diagnostic {
   severity: "error" | "warning";
   summary: string;
   detail: string;
 }
 
-export function warning(summary: string, detail: string): Finding {
+export function warning(summary: string, detail: string): Diagnostic {
   return { severity: "warning", summary, detail };
 }
 
-export function findingOf(error: unknown): Finding {
+export function diagnosticOf(error: unknown): Diagnostic {
   if (error instanceof Problem) return { severity: "error", summary: error.summary, detail: error.detail };
-  return { severity: "error", summary: "The k8s provider failed unexpectedly", detail: String(error) };
+  const detail = error instanceof Error ? error.message : String(error);
+  return { severity: "error", summary: "The k8s provider failed unexpectedly", detail };
 }
 
 /** "a, b, c and 4 more" */
