@@ -24,6 +24,9 @@ export const TOOL_SETS = {
   oldest: ["terraform=1.5.7", "kubernetes-server=1.29.4", "kubernetes-client=1.29.4", "etcd=3.4.16"],
 } as const;
 
+/** The oldest Helm that k8s_chart supports, and the provider that it is compared with. It goes with either set. */
+const HELM_3_PACKAGES = ["kubernetes-helm=3.14.4", "terraform-provider-helm=3.1.2"];
+
 export type ToolSet = keyof typeof TOOL_SETS;
 
 export const TOOL_SET: ToolSet = process.env.TOOL_SET === "oldest" ? "oldest" : "current";
@@ -32,19 +35,28 @@ export const TOOLS_BIN = join(TOOLS, "bin");
 /** A filesystem mirror of the providers that this one is compared with. */
 export const PEER_MIRROR = join(TOOLS, "plugins");
 
+const HELM_3_TOOLS = join(ROOT, ".tools", "helm3");
+export const HELM_3 = join(HELM_3_TOOLS, "bin", "helm");
+/** A filesystem mirror of hashicorp/helm. */
+export const HELM_MIRROR = join(HELM_3_TOOLS, "plugins");
+
 export function tool(name: string): string {
   return join(TOOLS_BIN, name);
 }
 
 export async function installTools(): Promise<void> {
-  const packages = TOOL_SETS[TOOL_SET];
-  const stamp = join(TOOLS, "installed.txt");
+  await install(TOOLS, TOOL_SETS[TOOL_SET]);
+  await install(HELM_3_TOOLS, HELM_3_PACKAGES);
+}
+
+async function install(prefix: string, packages: readonly string[]): Promise<void> {
+  const stamp = join(prefix, "installed.txt");
   if (existsSync(stamp) && (await readFile(stamp, "utf8")) === packages.join("\n")) return;
   const manager = await findPackageManager();
   console.log(`Installing pinned tools from conda-forge with ${manager}`);
-  await rm(TOOLS, { recursive: true, force: true });
+  await rm(prefix, { recursive: true, force: true });
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  await execa(manager, ["create", "--yes", "--quiet", "--prefix", TOOLS, ...channel, ...packages], {
+  await execa(manager, ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, ...packages], {
     stdio: "inherit",
   });
   await writeFile(stamp, packages.join("\n"));
