@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
+import yaml from "js-yaml";
+import { Parser } from "tar";
+import { Problem } from "../diagnostics.ts";
+import { type Json, textAt } from "../manifest/json.ts";
+import { ignoredBy } from "./helmignore.ts";
+
+/** By path within the chart. */
+export type Files = ReadonlyMap<string, Buffer>;
+
+export interface Chart {
+  name: string;
+  version: string;
+  appVersion: string;
+  files: Files;
+}
+
+/** Helm's own limit. */
+const MAX_UNPACKED_BYTES = 100 * 1024 * 1024;
+/** What Terraform and git write beside a chart changes all the time, and is no part of it. */
+const NEVER_READ = /^(?:\.git|\.terraform.*|terraform\.tfstate.*)$/;
+
+/** The chart in a folder or an archive. */
+export function readChart(path: string): Chart {
+  return statSync(path).isDirectory() ? chartOf(filesIn(path), path) : unpackChart(readFileSync(path), path);
+}
+
+/** Changes when a file that Helm would read does. */
+export function digestOfLocalChart(path: string): string {
+  const files = statSync(path).isDirectory() ? filesIn(path) : new Map([["", readFileSync(path)]]);
+  const hash = createHash("sha256");
+  for (const [name, data] of files) hash.update(`${name}\0${data.length}\0`).update(data);
+  return hash.digest("hex");
+}
+
+export function unpackChart(archive: Buffer, label: string): Chart {
+  const files = new Map<string, Buffer>();
+  const refuse = (cause: string): never => {
+    throw new Problem(`${label} is not a chart archive`, cause);
+  };
+  let bytes = 0;
+  const parser = new Parser({
+    strict: true,
+    onReadEntry(entry) {
+      const path = posix.normalize(entry.path.replaceAll("\\", "/")).split("/").slice(1).join("/");
+      const chunks: Buffer[] = [];
+      bytes += entry.size;
+      if (bytes > MAX_UNPACKED_BYTES) refuse("It unpacks to more than 100 MB.");
+      if (entry.path.split(/[\\/]/).includes("..")) refuse(`The path ${entry.path} leads outside the chart.`);
+      entry.on("data", (chunk) => chunks.push(chunk));
+      entry.on("end", () => entry.type === "File" && path && files.set(path, Buffer.concat(chunks)));
+    },
+  });
+  parser.on("error", (error) => (error instanceof Problem ? refuse(error.detail) : refuse(error.message)));
+  parser.end(archive);
+  return chartOf(files, label);
+}
+
+function chartOf(files: Files, label: string): Chart {
+  if (!files.has("Chart.yaml")) throw new Problem(`${label} is not a chart`, "It has no Chart.yaml.");
+  try {
+    // Every value is text here: the version 1.10 is not the number 1.1.
+    const metadata = yaml.load(String(files.get("Chart.yaml")), { schema: yaml.FAILSAFE_SCHEMA, json: true }) as Json;
+    const field = (name: string): string => textAt(metadata, name) ?? "";
+    return { name: field("name"), version: field("version"), appVersion: field("appVersion"), files };
+  } catch (error) {
+    throw new Problem(`${label}: Chart.yaml cannot be read`, (error as Error).message);
+  }
+}
+
+function filesIn(root: string): Files {
+  const files = new Map<string, Buffer>();
+  const names = readdirSync(root);
+  // A wrong path may be a large folder.
+  if (!names.includes("Chart.yaml")) return files;
+  const isIgnored = ignoredBy(names.includes(".helmignore") ? readFileSync(join(root, ".helmignore"), "utf8") : "");
+  const visit = (folder: string): void => {
+    for (const name of readdirSync(join(root, folder)).sort()) {
+      const path = posix.join(folder, name);
+      const status = statSync(join(root, path), { throwIfNoEntry: false });
+      if (!status || NEVER_READ.test(name) || isIgnored(path, status.isDirectory())) continue;
+      if (status.isDirectory()) visit(path);
+      else if (status.isFile()) files.set(path, readFileSync(join(root, path)));
+    }
+  };
+  visit("");
+  return files;
+}

@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
+import type { Capabilities } from "./capabilities.ts";
+import type { Chart } from "./chart.ts";
+import { withGenerated } from "./generated.ts";
+import { HelmError } from "./program.ts";
+import type { Renderer, Rendering } from "./render.ts";
+import { mergedValues, textsIn } from "./values.ts";
+
+/** 26 hours apart, so the same moment has another date and hour in each. */
+const TIME_ZONES = ["Etc/GMT+12", "Etc/GMT-14"] as const;
+const TELLS_UNIVERSAL_TIME = /\{\{[^}]*(?:unixEpoch|dateInZone|date_in_zone|\.Unix|\.UTC)/;
+const READS_CLOCK = /\{\{[^}]*\bnow\b/;
+const ASKS_CLUSTER = /\blookup\b|\.Capabilities\b/;
+/** No cluster cures these. */
+const DEFINITE = /^(?:parse error|values don't meet the specifications)|missing in charts\/ directory|not installable/m;
+
+/** What a release will hold, as far as that can be told without a cluster. Values that vary are GENERATED. */
+export async function forecast(renderer: Renderer, capabilities: Capabilities): Promise<Rendering> {
+  const sources = sourcesOf(renderer);
+  const tellsSeconds = sources.some((text) => READS_CLOCK.test(text) && TELLS_UNIVERSAL_TIME.test(text));
+  const twice = async (isUpgrade: boolean): Promise<Rendering> => {
+    const first = renderer.offline(capabilities, isUpgrade, TIME_ZONES[0]);
+    if (tellsSeconds) await first.then(() => sleep(1000 - (Date.now() % 1000)));
+    const [a, b] = await Promise.all([first, renderer.offline(capabilities, isUpgrade, TIME_ZONES[1])]);
+    return { ...a, objects: withGenerated(a.objects, b.objects) };
+  };
+  if (renderer.release.revision === 1) return twice(false);
+  // Many charts refuse an upgrade in which `lookup` does not find their password.
+  return twice(true).catch((error) => (mayBeCured(renderer, error) ? twice(false) : Promise.reject(error)));
+}
+
+/** Whether a chart that failed to render might render against a cluster. */
+export function mayBeCured(renderer: Renderer, error: unknown): error is HelmError {
+  if (!(error instanceof HelmError) || DEFINITE.test(error.detail)) return false;
+  return error.detail.includes("kubeVersion") || sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text));
+}
+
+/** Whether the templates that an error names ask the cluster themselves, and so may wait for another resource. */
+export function failsForWantOfSomething({ chart }: Renderer, { detail }: HelmError): boolean {
+  const named = [...detail.matchAll(/\/(templates\/[^\s:"]+)/g)].map(([, path]) => `/${path}`);
+  const files = [...chart.files].filter(([path]) => named.some((name) => `/${path}`.endsWith(name)));
+  const isInPackedSubchart = named.length > 0 && files.length === 0;
+  return isInPackedSubchart || files.some(([, data]) => /\blookup\b|\.APIVersions\b/.test(String(data)));
+}
+
+/** Everything that Helm may run as a template. */
+function sourcesOf({ chart, release }: Renderer): string[] {
+  return [...templatesOf(chart), ...textsIn(mergedValues(release.values))];
+}
+
+function templatesOf({ files }: Chart): string[] {
+  return [...files].flatMap(([path, data]) => {
+    if (/(?:^|\/)charts\/[^/]+\.tgz$/.test(path)) return unzipped(data);
+    return /(?:^|\/)(?:templates\/|values\.yaml$)/.test(path) ? String(data) : [];
+  });
+}
+
+function unzipped(archive: Buffer): string {
+  try {
+    return String(gunzipSync(archive));
+  } catch {
+    // Helm says what is wrong with it.
+    return "";
+  }
+}

@@ -1,0 +1,51 @@
+import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
+import { at, equal, isObject, type Json, mapObject, objectAt } from "../manifest/json.ts";
+import { isKind } from "../manifest/kinds.ts";
+
+export const GENERATED = "(generated)";
+
+/** The objects of one rendering, with GENERATED wherever another differs. One with a generated name is left out. */
+export function withGenerated(first: readonly KubeObject[], second: readonly KubeObject[]): KubeObject[] {
+  const others = byKey(second);
+  return first.flatMap((object) => {
+    const other = others.get(keyOf(refOf(object)));
+    return other ? (common(object, other) as KubeObject) : [];
+  });
+}
+
+/** Shows GENERATED in a masked object too. `visible` is the object before masking. */
+export function showingGenerated(masked: Json, visible: Json | undefined): Json {
+  if (visible === GENERATED) return GENERATED;
+  if (!Array.isArray(masked)) {
+    return isObject(masked) ? mapObject(masked, (value, key) => showingGenerated(value, at(visible, key))) : masked;
+  }
+  // An ignored item shifts the others.
+  if (!Array.isArray(visible) || visible.length !== masked.length) return masked;
+  return masked.map((item, index) => showingGenerated(item, visible[index]));
+}
+
+/** For each Secret that both lists hold, the keys whose values differ. */
+export function changedSecretKeys(before: readonly KubeObject[], after: readonly KubeObject[]): Map<string, string[]> {
+  const earlier = byKey(before);
+  const valuesOf = (secret: Json): Json => ({ ...objectAt(secret, "data"), ...objectAt(secret, "stringData") });
+  const changed = new Map<string, string[]>();
+  for (const [name, secret] of byKey(after.filter((object) => isKind(object, "secret")))) {
+    const old = valuesOf(earlier.get(name) ?? {});
+    const differing = Object.entries(objectAt(valuesOf(secret))).filter(
+      ([key, value]) => (at(old, key) ?? value) !== value,
+    );
+    if (differing.length > 0) changed.set(name, differing.map(([key]) => key).sort());
+  }
+  return changed;
+}
+
+function common(a: Json, b: Json | undefined): Json {
+  if (equal(a, b)) return a;
+  if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) return a.map((item, i) => common(item, b[i]));
+  if (!isObject(a) || !isObject(b) || !equal(Object.keys(a).sort(), Object.keys(b).sort())) return GENERATED;
+  return mapObject(a, (value, key) => common(value, b[key]));
+}
+
+function byKey(objects: readonly KubeObject[]): Map<string, KubeObject> {
+  return new Map(objects.map((object) => [keyOf(refOf(object)), object]));
+}

@@ -1,0 +1,78 @@
+import { Problem } from "../diagnostics.ts";
+import { scratchPath } from "../system/janitor.ts";
+import { describeEnding, type ProgramResult, runProgram, succeeded } from "../system/program.ts";
+
+const OLDEST_MINOR_OF_3 = 14;
+const TIMEOUT_MS = 10 * 60 * 1000;
+const VERSION_TIMEOUT_MS = 15_000;
+const LONGEST_CAUSE = 2000;
+const INSTALL_HINT = `Install Helm 4, or 3.${OLDEST_MINOR_OF_3} or later (https://helm.sh/docs/intro/install/), or set helm_path.`;
+
+/** These would overrule the kubeconfig that Helm is given, or print values. */
+const OVERRULING = /^HELM_(?:KUBE|NAMESPACE$|DEBUG$|DRIVER)/;
+const NOISE = /^(?:WARNING: |level=(?:INFO|WARN) |\w+\.go:\d+: |Use --debug flag|[EWI]\d{4} \d\d:)/;
+/** `repo update` prints its cause on standard output, and in Helm 3 succeeds all the same. */
+const FAILED_UPDATE = /^\.\.\.Unable to get an update from .*\n\s*(.*)/m;
+
+/** Helm ran, and refused. */
+export class HelmError extends Problem {}
+
+/** Starts helm. Values and passwords go through private files, never through arguments. */
+export class Helm {
+  private version: Promise<string> | undefined;
+
+  constructor(
+    private readonly path: string,
+    private readonly stopped: AbortSignal,
+  ) {}
+
+  /** Such as "4.2". Fails if that is not supported. */
+  supportedVersion(): Promise<string> {
+    this.version ??= this.start(["version", "--short"], {}, VERSION_TIMEOUT_MS).then(({ stdout, stderr }) => {
+      const [, major, minor] = /\bv(\d+)\.(\d+)/.exec(stdout) ?? [];
+      if (major === "4" || (major === "3" && Number(minor) >= OLDEST_MINOR_OF_3)) return `${major}.${minor}`;
+      if (major) throw new Problem(`Helm ${major}.${minor} is not supported`, INSTALL_HINT);
+      throw new Problem(`"${this.path}" does not tell its version`, `${causeIn(stderr)}\n\n${INSTALL_HINT}`.trim());
+    });
+    return this.version;
+  }
+
+  /** What helm printed. `step` is the summary of a failure. Without a kubeconfig in `env`, helm finds none. */
+  async run(step: string, args: string[], env: Record<string, string | undefined> = {}): Promise<string> {
+    const [result] = await Promise.all([this.start(args, env, TIMEOUT_MS), this.supportedVersion()]);
+    const failedUpdate = FAILED_UPDATE.exec(result.stdout)?.[1];
+    if (succeeded(result) && !failedUpdate) return result.stdout;
+    throw new HelmError(step, causeIn(failedUpdate ?? result.stderr) || `helm ended with ${describeEnding(result)}.`);
+  }
+
+  private async start(
+    args: string[],
+    more: Record<string, string | undefined>,
+    timeoutMs: number,
+  ): Promise<ProgramResult> {
+    const cleared = Object.keys(process.env).flatMap((name) => (OVERRULING.test(name) ? [[name, undefined]] : []));
+    const env = { ...Object.fromEntries(cleared), KUBECONFIG: scratchPath("no-kubeconfig"), GOGC: "400", ...more };
+    const result = await runProgram(this.path, args, {
+      env,
+      timeoutMs,
+      signal: this.stopped,
+      logAs: `helm ${args[0]}`,
+    });
+    if (result.ending === "not started") {
+      const why = result.stderr === "ENOENT" ? "was not found" : `cannot be run (${result.stderr})`;
+      throw new Problem("Cannot start helm", `"${this.path}" ${why}. ${INSTALL_HINT}`);
+    }
+    if (result.ending !== "exited") throw new Problem(`helm ${args[0]} did not finish (${result.ending})`);
+    return result;
+  }
+}
+
+function causeIn(stderr: string): string {
+  const lines = stderr.split("\n").filter((line) => !NOISE.test(line));
+  const cause = lines
+    .join("\n")
+    .trim()
+    .replace(/^Error: /m, "");
+  // The cause ends a long chain of includes.
+  return cause.length > LONGEST_CAUSE ? `[...] ${cause.slice(-LONGEST_CAUSE).replace(/^\S*\s/, "")}` : cause;
+}

@@ -1,0 +1,130 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { KubeObject } from "../manifest/identity.ts";
+import { stringify, textAt } from "../manifest/json.ts";
+import { scratchPath } from "../system/janitor.ts";
+import { additionsFor, REPORT } from "./additions.ts";
+import type { Capabilities } from "./capabilities.ts";
+import type { Chart } from "./chart.ts";
+import { isHook } from "./hooks.ts";
+import { objectsInOutput, type ReleaseName, withOwnership, withoutRepeats } from "./objects.ts";
+import { type Helm, HelmError } from "./program.ts";
+import type { Values } from "./values.ts";
+
+export interface Release extends ReleaseName {
+  revision: number;
+  values: Values;
+  skipCrds: boolean;
+}
+
+export interface Rendering {
+  /** From crds/. */
+  crds: KubeObject[];
+  /** With Helm's ownership marks. */
+  objects: KubeObject[];
+  hooks: KubeObject[];
+  notes: string;
+  capabilities: Capabilities;
+}
+
+/** What points helm at a cluster. */
+export interface Access {
+  flags: string[];
+  env: Record<string, string | undefined>;
+}
+
+const IN_CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
+
+/** Renders one release of a chart, as often as needed, from a private copy. */
+export class Renderer {
+  private readonly folder = scratchPath("release");
+  private readonly args: string[];
+  /** Most files come out the same each time, and CRDs can be megabytes. */
+  private readonly parsed = new Map<string, KubeObject[]>();
+
+  constructor(
+    private readonly helm: Helm,
+    readonly chart: Chart,
+    readonly release: Release,
+  ) {
+    const { name, namespace, revision, values, skipCrds } = release;
+    const additions = additionsFor(revision, values.settings, chart.files.has("templates/NOTES.txt"));
+    for (const [path, data] of [...chart.files, ...additions]) {
+      // Its work is done, and an archive's files are not subject to it.
+      if (path !== ".helmignore") this.write(join("chart", path), data);
+    }
+    const files = [...values.documents, values.settings].map((document, index) =>
+      this.write(`values-${index}.json`, asYaml(stringify(document))),
+    );
+    this.args = [
+      ...["template", name, join(this.folder, "chart"), `--namespace=${namespace}`, "--skip-tests"],
+      ...files.map((file) => `--values=${file}`),
+      ...(skipCrds ? [] : ["--include-crds"]),
+    ];
+  }
+
+  /** Asks no cluster, so `lookup` finds nothing. */
+  offline({ kubeVersion, apiVersions }: Capabilities, isUpgrade: boolean, timeZone?: string): Promise<Rendering> {
+    const flags = [`--kube-version=${kubeVersion}`, ...apiVersions.map((version) => `--api-versions=${version}`)];
+    return this.render({ flags, env: timeZone ? { TZ: timeZone } : {} }, isUpgrade);
+  }
+
+  /** With true `lookup` and capabilities. It writes nothing to the cluster. */
+  async against({ flags, env }: Access): Promise<Rendering> {
+    const realCapabilities = (await this.helm.supportedVersion()).startsWith("3.") ? ["--validate"] : [];
+    return this.render({ flags: ["--dry-run=server", ...realCapabilities, ...flags], env }, this.release.revision > 1);
+  }
+
+  private async render({ flags, env }: Access, isUpgrade: boolean): Promise<Rendering> {
+    // With --output-dir, Helm does not refuse kinds that are not served yet, or objects that it does not own.
+    const output = scratchPath("rendering");
+    const args = [...this.args, ...flags, `--output-dir=${output}`, ...(isUpgrade ? ["--is-upgrade"] : [])];
+    try {
+      const printed = await this.helm.run(`The chart ${this.chart.name} cannot be rendered`, args, env);
+      const written = printed.split("\n").filter((line) => line.startsWith(`wrote ${output}/`));
+      return this.read(output, new Set(written.map((line) => line.slice(`wrote ${output}/`.length))));
+    } catch (error) {
+      if (!(error instanceof HelmError)) throw error;
+      throw new HelmError(error.summary, error.detail.replaceAll(`${this.folder}/`, ""));
+    } finally {
+      rmSync(output, { recursive: true, force: true });
+    }
+  }
+
+  private read(output: string, paths: ReadonlySet<string>): Rendering {
+    const crds: KubeObject[] = [];
+    const templated: KubeObject[] = [];
+    let report: KubeObject | undefined;
+    for (const path of paths) {
+      const text = readFileSync(join(output, path), "utf8");
+      const objects = this.parsed.get(text) ?? objectsInOutput(text, path);
+      this.parsed.set(text, objects);
+      if (path.endsWith(REPORT)) report = objects[0];
+      else (IN_CRDS_FOLDER.test(path) ? crds : templated).push(...objects);
+    }
+    const { namespace } = this.release;
+    const reported = (key: string): string => textAt(report, "data", key) ?? "";
+    const objects = templated.filter((object) => !isHook(object)).map((object) => withOwnership(object, this.release));
+    return {
+      crds: withoutRepeats(crds, namespace),
+      objects: withoutRepeats(objects, namespace),
+      hooks: templated.filter(isHook),
+      notes: Buffer.from(reported("notes"), "base64").toString(),
+      capabilities: { kubeVersion: reported("kubeVersion"), apiVersions: JSON.parse(reported("apiVersions")).sort() },
+    };
+  }
+
+  private write(name: string, data: Buffer | string): string {
+    const path = join(this.folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, data, { mode: 0o600 });
+    return path;
+  }
+}
+
+/** JSON may hold characters that YAML refuses, or takes for line breaks. */
+function asYaml(json: string): string {
+  return json.replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, (character) => {
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+}

@@ -1,0 +1,42 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Problem } from "../diagnostics.ts";
+
+/** Where a chart comes from. An address may hold a password, so messages use `label`. */
+export type Source = { label: string } & (
+  | { type: "local"; path: string }
+  | { type: "oci"; reference: string }
+  | { type: "url"; url: string }
+  | { type: "repository"; url: string; name: string }
+  /** A repository that `helm repo add` has named. */
+  | { type: "alias"; alias: string; name: string }
+);
+
+export type RemoteSource = Exclude<Source, { type: "local" }>;
+
+const HAS_SCHEME = /^[a-z][a-z\d+]*:\/\//i;
+const ALIAS_AND_NAME = /^(\w[\w.-]*)\/(\w[\w.-]*)$/;
+
+/** Reads `chart` and `repository` as helm_release does. */
+export function sourceOf(chart: string, repository: string | null): Source {
+  const isWhole = !repository || HAS_SCHEME.test(chart);
+  const address = isWhole ? chart : `${repository.replace(/\/+$/, "")}/${chart}`;
+  const label = address.replace(/(?<=:\/\/)[^/]*@/, "").replace(/\?.*/s, "");
+  if (address.startsWith("oci://")) return { label, type: "oci", reference: address };
+  if (HAS_SCHEME.test(address)) {
+    return isWhole ? { label, type: "url", url: address } : { label, type: "repository", url: repository, name: chart };
+  }
+  const path = isWhole ? chart : join(repository, chart);
+  if (existsSync(path)) return { label, type: "local", path };
+  const [, alias, name] = ALIAS_AND_NAME.exec(address) ?? [];
+  if (alias && name && !name.endsWith(".tgz")) return { label, type: "alias", alias, name };
+  throw new Problem(
+    `The chart ${label} was not found`,
+    "There is no such folder or archive. For a chart in a repository, set repository to its https:// or oci:// address.",
+  );
+}
+
+/** Whether a version names one release of a chart, and is no range. */
+export function isExactVersion(version: string): boolean {
+  return /^v?\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+[\w.-]+)?$/.test(version);
+}
