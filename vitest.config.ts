@@ -1,10 +1,33 @@
 import { defineConfig } from "vitest/config";
 
+/** These need the build or the pinned tools, or take seconds, but need no cluster. */
+const INTEGRATION = [
+  "test/provider/cli/*.test.ts",
+  "test/provider/render/{artifact,render}.test.ts",
+  "test/provider/start.test.ts",
+  "test/schema/**/*.test.ts",
+  "test/scripts/script.test.ts",
+];
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    coverage: {
+      provider: "v8",
+      include: ["{provider,schema}/**/*.ts"],
+      exclude: ["**/generated/**"],
+      reporter: ["text", "html"],
+    },
     projects: [
-      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], testTimeout: 120_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/e2e/**", ...INTEGRATION],
+          testTimeout: 120_000,
+        },
+      },
+      { test: { name: "integration", include: INTEGRATION, testTimeout: 120_000 } },
       {
         test: {
           name: "e2e",
