@@ -1,0 +1,63 @@
+import { writeFile } from "node:fs/promises";
+import { scratchPath } from "../system/janitor.ts";
+import { type ProgramOptions, type ProgramResult, runProgram } from "../system/program.ts";
+import { ClusterError } from "./failure.ts";
+import { pluginPolicy } from "./kuberc.ts";
+import { expandHome } from "./settings.ts";
+
+const OLDEST_MINOR = 29;
+const FIRST_MINOR_WITH_PLUGIN_POLICY = 35;
+const INSTALL_HINT = `Install kubectl 1.${OLDEST_MINOR} or later (https://kubernetes.io/docs/tasks/tools/), or set kubectl_path.`;
+const LOCAL_COMMAND_TIMEOUT_MS = 15_000;
+
+/** The kubectl program, free of the user's aliases and default flags. */
+export class Executable {
+  private version: Promise<{ name: string; minor: number }> | undefined;
+  private kuberc: Promise<string | undefined> | undefined;
+
+  constructor(private readonly path = "kubectl") {}
+
+  /** For a command that contacts no server, and so runs no credential plugin. */
+  runLocally(args: string[], env: ProgramOptions["env"] = {}): Promise<ProgramResult> {
+    return this.start(args, { env, timeoutMs: LOCAL_COMMAND_TIMEOUT_MS });
+  }
+
+  async run(args: string[], options: ProgramOptions): Promise<ProgramResult> {
+    this.kuberc ??= this.writeKuberc();
+    const kuberc = await this.kuberc;
+    if (kuberc === undefined) return this.start(args, options);
+    // Not every release reads a path from KUBERC, though all of them read "off".
+    return this.start([...args, `--kuberc=${kuberc}`], { ...options, env: { ...options.env, KUBERC: "" } });
+  }
+
+  async requireSupportedVersion(): Promise<void> {
+    const { name, minor } = await this.readVersion();
+    if (minor < OLDEST_MINOR) throw new ClusterError("setup", INSTALL_HINT, `kubectl ${name} is too old`);
+  }
+
+  private readVersion(): Promise<{ name: string; minor: number }> {
+    this.version ??= this.runLocally(["version", "--client", "-o", "json"]).then(({ stdout }) => {
+      const [name = "", minor] = /v1\.(\d+)\.\d+/.exec(stdout) ?? [];
+      return { name, minor: Number(minor) };
+    });
+    return this.version;
+  }
+
+  private async writeKuberc(): Promise<string | undefined> {
+    const policy = await pluginPolicy(process.env);
+    if (policy === undefined || (await this.readVersion()).minor < FIRST_MINOR_WITH_PLUGIN_POLICY) return undefined;
+    const path = scratchPath("kuberc");
+    await writeFile(path, policy);
+    return path;
+  }
+
+  private async start(args: string[], options: ProgramOptions): Promise<ProgramResult> {
+    const program = expandHome(this.path);
+    // Collecting garbage less often saves a fifth of a start.
+    const env = { KUBERC: "off", GOGC: process.env.GOGC ?? "400", ...options.env };
+    const result = await runProgram(program, args, { ...options, env, logAs: `kubectl ${args.join(" ")}` });
+    if (result.ending !== "not started") return result;
+    const why = result.stderr === "ENOENT" ? "was not found" : `cannot be run (${result.stderr})`;
+    throw new ClusterError("setup", `"${program}" ${why}. ${INSTALL_HINT}`, "Cannot start kubectl");
+  }
+}

@@ -1,0 +1,33 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { diagnosticOf } from "../diagnostics.ts";
+import { mapObject, objectAt, stringify } from "../manifest/json.ts";
+import { ClusterError } from "./failure.ts";
+
+const POLICY = /credentialPlugin/;
+
+/**
+ * The user's kuberc with nothing but its policy for credential plugins, or undefined if it has none. Its aliases and
+ * default flags would change what the provider's commands do.
+ */
+export async function pluginPolicy(env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  if (env.KUBERC === "off" || env.KUBECTL_KUBERC?.toLowerCase() === "false") return undefined;
+  const path = env.KUBERC || join(homedir(), ".kube", "kuberc");
+  const text = await readFile(path, "utf8").catch(() => "");
+  if (!POLICY.test(text)) return undefined;
+  const { parseDocuments } = await import("../manifest/documents.ts");
+  try {
+    // All documents stay, because kubectl takes the first whose version it knows.
+    const documents = parseDocuments(text).map(({ value }) =>
+      mapObject(objectAt(value), (field, key) =>
+        key === "apiVersion" || key === "kind" || POLICY.test(key) ? field : undefined,
+      ),
+    );
+    const hasPolicy = documents.flatMap(Object.keys).some((key) => POLICY.test(key));
+    return hasPolicy ? documents.map((document) => `---\n${stringify(document)}\n`).join("") : undefined;
+  } catch (error) {
+    const { summary, detail } = diagnosticOf(error);
+    throw new ClusterError("setup", `${summary}. ${detail}`, `Cannot read the credential plugin policy in ${path}`);
+  }
+}
