@@ -4,10 +4,14 @@ export const providerBlock = {
   description: "Applies raw Kubernetes manifests with kubectl.",
   attributes: {
     kubeconfig: { type: "string", description: "Path of the kubeconfig. `~` expands." },
-    config_path: { type: "string", description: "Another name for `kubeconfig`." },
+    config_path: { type: "string", description: "As `kubeconfig`, and `KUBE_CTX` may choose its context." },
+    config_paths: { type: ["list", "string"], description: "As `config_path`, for several files that kubectl merges." },
     kubeconfig_content: { type: "string", sensitive: true, description: "The text of a kubeconfig." },
     kubeconfig_context: { type: "string", description: "The context to use. Default: the current one." },
-    config_context: { type: "string", description: "Another name for `kubeconfig_context`." },
+    config_context: {
+      type: "string",
+      description: "As `kubeconfig_context`, and `KUBE_CONFIG_PATH` may name its kubeconfig.",
+    },
     host: { type: "string", description: "Address of the API server. With it, no kubeconfig is read." },
     token: { type: "string", sensitive: true, description: "A bearer token." },
     cluster_ca_certificate: { type: "string", description: "The cluster's certificate authority, as PEM." },

@@ -63,7 +63,8 @@ export interface Catalogue {
 /** Loaders for the code behind a catalogue. Terraform starts many processes that ask for the schema alone. */
 export interface Implementation<C extends Catalogue> {
   stateVersions: Record<keyof C["resources"], number>;
-  configure(config: Pending<Values<C["provider"]>>): void;
+  /** Returns warnings. Invalid settings fail only what uses them. */
+  configure(config: Pending<Values<C["provider"]>>): Diagnostic[];
   stop(): void;
   resources: { [K in keyof C["resources"]]: () => Promise<Resource<Values<C["resources"][K]>>> };
   dataSources: { [K in keyof C["dataSources"]]: () => Promise<Source<Values<C["dataSources"][K]>>> };

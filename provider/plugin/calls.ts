@@ -41,8 +41,8 @@ export function createCalls<C extends Catalogue>(catalogue: C, provider: Impleme
       return {};
     },
     async configureProvider({ config }) {
-      provider.configure(decodeBlock(config?.msgpack, typeOfBlock(catalogue.provider)) as never);
-      return { diagnostics: [] };
+      const warnings = provider.configure(decodeBlock(config?.msgpack, typeOfBlock(catalogue.provider)) as never);
+      return { diagnostics: encodeDiagnostics(warnings) };
     },
 
     validateResourceConfig: validateWith(resource),

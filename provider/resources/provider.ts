@@ -1,6 +1,8 @@
 import type { catalogue } from "../../schema/index.ts";
 import { MANIFEST_STATE_VERSION } from "../../schema/manifest.ts";
 import type { Implementation } from "../plugin/api.ts";
+import { isWhollyKnown } from "../plugin/values.ts";
+import { ignoredVariables } from "./provider-settings.ts";
 import type { Session } from "./session.ts";
 
 type Provider = Implementation<typeof catalogue>;
@@ -14,6 +16,7 @@ export function createProvider(): Provider {
     stateVersions: { k8s_manifest: MANIFEST_STATE_VERSION },
     configure(config) {
       session.config = config;
+      return isWhollyKnown(config) ? ignoredVariables(config, process.env) : [];
     },
     stop: () => stopping.abort(),
     resources: { k8s_manifest: async () => (await import("./manifest/resource.ts")).createManifestResource(session) },

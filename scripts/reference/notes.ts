@@ -27,7 +27,8 @@ provider "k8s" {
 }`,
   remarks: `
 With an empty block, the provider reads the \`KUBE_*\` variables of HashiCorp's provider, such as \`KUBE_CONFIG_PATH\`
-and \`KUBE_CTX\`. After them, kubectl's own rules apply. An unknown or empty setting never falls back to another cluster.`,
+and \`KUBE_CTX\`. Those two also combine with \`config_context\` and \`config_path\`. After them, kubectl's own rules apply.
+An unknown or empty setting never falls back to another cluster.`,
   seeAlso: {
     "guides/installing.md": "Installing",
     "guides/connecting.md": "Connecting to a cluster",

@@ -50,6 +50,22 @@ test("each way to name a cluster works, and none reads the ambient kubeconfig", 
   const ambient = await startGateway(context, workspace);
   await execPlugin(workspace, 'token="$1$SECOND_HALF"');
 
+  // Each path is relative to its kubeconfig, which is not in the working directory.
+  const plugin = { apiVersion: "client.authentication.k8s.io/v1beta1", command: "../plugin.sh", args: [cluster.token] };
+  await write("nested/ca.crt", await readFile(cluster.caFile));
+  await write("nested/token", cluster.token);
+  const nested = (name, trust, user) =>
+    write(`nested/${name}`, kubeconfigText({ server: cluster.server, ...trust }, user));
+  const besideIt = { "certificate-authority": "ca.crt" };
+  const relativePlugin = await nested("plugin", besideIt, { exec: plugin });
+  const relativeToken = await nested("token-file", besideIt, { tokenFile: "token" });
+  const unverified = await nested("unverified", { "insecure-skip-tls-verify": true }, { token: cluster.token });
+  const fromHere = await nested(
+    "from-here",
+    { "certificate-authority": "nested/ca.crt" },
+    { exec: { ...plugin, command: "./plugin.sh" } },
+  );
+
   let tunnels = 0;
   const proxy = createServer().listen(0, "127.0.0.1");
   proxy.on("connect", (_request, socket) => {
@@ -69,6 +85,12 @@ test("each way to name a cluster works, and none reads the ambient kubeconfig", 
     context: `config_path = "${noContext}"\nconfig_context = "local"`,
     content: `kubeconfig_content = file("${noContext}")\nkubeconfig_context = "local"`,
     overlay: `kubeconfig = "${noUser}"\n${token}`,
+    paths: `config_paths = ["", "${noContext}", "absent", "${own}"]`,
+    joined: `kubeconfig = ":${own}:"`,
+    relative: `kubeconfig = "${relativePlugin}"\ntls_server_name = "kubernetes.default"`,
+    tokenfile: `kubeconfig = "${relativeToken}"\ninsecure = true`,
+    verified: `kubeconfig = "${unverified}"\ncluster_ca_certificate = file("${cluster.caFile}")`,
+    moved: `kubeconfig_content = file("${fromHere}")`,
     named: `${inline(cluster)}\n${token}\ntls_server_name = "kubernetes.default"`,
     insecure: `host = "${cluster.server.replace("https://", "")}"\ninsecure = true\n${token}`,
     proxied: `${inline(cluster)}\n${token}\nproxy_url = "http://127.0.0.1:${proxy.address().port}"`,
@@ -108,6 +130,79 @@ test("KUBE_* variables fill an empty block, and bad settings never fall back", a
   expect(await plan(`${inline(cluster)}\ntoken = "x"\ntls_server_name = "wrong.example"`, {}, 1)).toContain("x509");
   expect(await plan('kubectl_path = "/no/kubectl"', {}, 1)).toContain('"/no/kubectl" was not found. Install kubectl');
   expect(ambient.requests).toEqual([]);
+});
+
+test("HashiCorp's arguments combine with its variables, and a variable that is ignored is named", async (context) => {
+  const { expect } = context;
+  const workspace = await createWorkspace();
+  const { configure, resource, terraform, kubectl, cluster, namespace, write } = workspace;
+  const config = JSON.parse(await readFile(workspace.kubeconfig, "utf8"));
+  const ambient = await startGateway(context, workspace);
+  const [elsewhere] = JSON.parse(await readFile(workspace.kubeconfig, "utf8")).clusters;
+  const several = await write(
+    "several",
+    JSON.stringify({
+      ...config,
+      clusters: [...config.clusters, { ...elsewhere, name: "elsewhere" }],
+      contexts: [
+        ...config.contexts,
+        { name: "elsewhere", context: { cluster: "elsewhere", user: "local", namespace } },
+      ],
+      "current-context": "elsewhere",
+    }),
+  );
+  const apply = async (blocks, env) => {
+    const parts = Object.entries(blocks).map(async ([alias, block]) => {
+      const hcl = await resource(alias, [configMap(alias)], `provider = k8s.${alias}`);
+      return `provider "k8s" {\nalias = "${alias}"\n${block}\n}\n${hcl}`;
+    });
+    await configure((await Promise.all(parts)).join(""));
+    return (await terraform.run(["apply", "-auto-approve"], [0], { env })).all;
+  };
+  const blocks = { context: 'config_context = "local"', path: `config_path = "${several}"` };
+  expect(await apply(blocks, { KUBE_CONFIG_PATH: several, KUBE_CTX: "local" })).not.toContain("Warning");
+  // The choice of a cluster holds beside a token too.
+  const env = { KUBE_CONFIG_PATH: several, KUBE_CTX_CLUSTER: "local", KUBE_TOKEN: cluster.token };
+  const output = await apply({ context: blocks.context, path: "", variables: "" }, env);
+  expect(output).toContain("Warning: KUBE_CTX_CLUSTER, KUBE_TOKEN are set, but ignored");
+  expect(output).not.toContain(cluster.token);
+  expect(await kubectl.names("configmaps")).toEqual(["configmap/context", "configmap/path", "configmap/variables"]);
+  expect(ambient.requests).toEqual([]);
+});
+
+test("a token beside a kubeconfig keeps its impersonation", async ({ expect }) => {
+  const { declare, terraform, kubectl, cluster, namespace, write } = await createWorkspace();
+  const server = { server: cluster.server, "certificate-authority": cluster.caFile };
+  const limited = await write("limited", kubeconfigText(server, { token: "old", as: "visitor" }, namespace));
+  await declare([configMap("a")], "", `provider "k8s" {\nkubeconfig = "${limited}"\ntoken = "${cluster.token}"\n}`);
+  expect(await terraform.failedApply()).toContain('User "visitor" cannot');
+  expect(await kubectl.names("configmaps")).toEqual([]);
+});
+
+test("of a kuberc, only the policy for credential plugins reaches kubectl", async ({ expect }) => {
+  const workspace = await createWorkspace();
+  const { declare, terraform, kubectl, dir, write } = workspace;
+  const policy = { apiVersion: "kubectl.config.k8s.io/v1beta1", kind: "Preference", credentialPluginPolicy: "DenyAll" };
+  const defaults = [{ command: "create", options: [{ name: "dry-run", default: "server" }] }];
+  const env = { KUBERC: await write("kuberc", JSON.stringify({ ...policy, defaults })) };
+  const apply = async (shim, names) => {
+    await declare(
+      names.map((name) => configMap(name)),
+      "",
+      shim.providerBlock,
+    );
+    await terraform.run(["apply", "-auto-approve"], [0], { env });
+    expect(await kubectl.names("configmaps")).toHaveLength(names.length);
+    return (await shim.calls()).filter((call) => !/^(?:config|version)/.test(call));
+  };
+  const claim = (version) => `[ "$1" = version ] && echo '{"clientVersion":{"gitVersion":"${version}"}}' && exit`;
+  expect((await apply(await createShim(workspace, claim("v1.34.0")), ["a"])).join()).not.toContain("--kuberc");
+
+  // The pinned kubectl is too old for a policy, so this one only keeps the file that it is given.
+  const keep = `for a; do shift; case $a in --kuberc=*) cp "\${a#*=}" ${dir}/given;; *) set -- "$@" "$a";; esac; done`;
+  const calls = await apply(await createShim(workspace, `${claim("v1.35.0")}\n${keep}\nexport KUBERC=off`), ["a", "b"]);
+  expect(calls.filter((call) => !call.includes("--kuberc="))).toEqual([]);
+  expect(JSON.parse((await readFile(join(dir, "given"), "utf8")).replace("---", ""))).toEqual(policy);
 });
 
 test("no configuration at all is an error, and so is an old kubectl", async ({ expect }) => {
