@@ -7,10 +7,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa, type ResultPromise } from "execa";
+import { startNode } from "./node/node.ts";
 import { tool } from "./tools.ts";
 
 const CONTROLLERS =
   "namespace,garbagecollector,serviceaccount,clusterrole-aggregation,pvc-protection,pv-protection,ttl-after-finished";
+const WORKLOAD_CONTROLLERS = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,resourcequota";
 const START_TIMEOUT_MS = 120_000;
 
 /** How to reach a control plane as its administrator. */
@@ -47,8 +49,15 @@ export function kubeconfigText(cluster: object, user: object, namespace?: string
   });
 }
 
-/** etcd, kube-apiserver and the controller manager, on loopback. No pod ever runs. */
-export async function startControlPlane(apiServerFlags: string[] = [], signal?: AbortSignal): Promise<ControlPlane> {
+/**
+ * etcd, kube-apiserver and the controller manager, on loopback. With `rollsOut`, workloads get pods, and a stand-in
+ * node reports on them as node/pod.ts says. No container ever runs.
+ */
+export async function startControlPlane(
+  apiServerFlags: string[] = [],
+  signal?: AbortSignal,
+  { rollsOut = false } = {},
+): Promise<ControlPlane> {
   const dir = await mkdtemp(join(tmpdir(), "k8s-control-plane-"));
   const file = (name: string): string => join(dir, name);
   const [clientPort, peerPort, apiPort] = await Promise.all([freePort(), freePort(), freePort()]);
@@ -77,7 +86,9 @@ export async function startControlPlane(apiServerFlags: string[] = [], signal?: 
     running.get(name)?.kill();
     await running.get(name);
   };
+  let stopNode: (() => void) | undefined;
   const stop = async (): Promise<void> => {
+    stopNode?.();
     await Promise.all([...running.keys()].map(end));
     await rm(dir, { recursive: true, force: true });
   };
@@ -124,12 +135,18 @@ export async function startControlPlane(apiServerFlags: string[] = [], signal?: 
   await startApiServer();
   start("kube-controller-manager", [
     `--kubeconfig=${access.kubeconfig}`,
-    `--controllers=${CONTROLLERS}`,
+    `--controllers=${CONTROLLERS}${rollsOut ? `,${WORKLOAD_CONTROLLERS}` : ""}`,
     "--leader-elect=false",
     "--secure-port=0",
     "--kube-api-qps=200",
     "--kube-api-burst=400",
   ]);
   await awaitPath("/api/v1/namespaces/default/serviceaccounts/default");
+  if (rollsOut) {
+    stopNode = await startNode(access, file("apiserver.key")).catch(async (error) => {
+      await stop();
+      throw error;
+    });
+  }
   return { access, startApiServer, stopApiServer: () => end("kube-apiserver"), stop };
 }

@@ -35,10 +35,10 @@ function heading(text: string): void {
 }
 
 await runScript(async ({ signal, defer }) => {
-  heading("Starting etcd, kube-apiserver and the controller manager on loopback");
+  heading("Starting etcd, kube-apiserver, the controller manager and a stand-in node on loopback");
   const home = await mkdtemp(join(tmpdir(), "k8s-demo-"));
   defer(() => rm(home, { recursive: true, force: true, maxRetries: 3 }));
-  const controlPlane = await startControlPlane([], signal);
+  const controlPlane = await startControlPlane([], signal, { rollsOut: true });
   defer(() => controlPlane.stop().then(() => heading("Stopped the control plane")));
 
   heading("Installing the provider into a scratch mirror");
@@ -48,8 +48,6 @@ await runScript(async ({ signal, defer }) => {
   const env = {
     ...(await createSandbox(home)),
     KUBECONFIG: controlPlane.access.kubeconfig,
-    // No pod runs on this control plane, so no rollout would finish.
-    TF_VAR_wait: "false",
     TF_CLI_ARGS: hasColours ? "" : "-no-color",
   };
   // Ctrl-C reaches Terraform itself, and a second interrupt would make it warn of data loss. So the signal to cancel is

@@ -44,7 +44,7 @@ test("the demo shows a plan, drift by field, the repair and destroy, and leaves 
   t.expect(all).not.toContain("never-shown-in-a-plan");
   t.expect(all).toContain('"nginx:1.25" -> "nginx:1.27"');
   t.expect(all).toMatch(/replicas += 5 -> 2/);
-  t.expect(all.split("== Apply repairs it")[1]).toMatch(/^web +0\/2 .* nginx:1\.27 /m);
+  t.expect(all.split("== Apply repairs it")[1]).toMatch(/^web +2\/2 .* nginx:1\.27 /m);
   t.expect(all.split("$ kubectl get namespaces")[1]).not.toContain("hello");
   await expectNothingLeft();
 });

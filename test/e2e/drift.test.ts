@@ -5,7 +5,6 @@ import {
   deployment,
   imageOf,
   job,
-  jobComplete,
   object,
   role,
   secret,
@@ -195,17 +194,14 @@ test("a Job that its TTL removed is done, and runs again only when its document 
   const { declare, terraform, kubectl } = await createWorkspace();
   const migrate = (image) => job("migrate", image, { ttlSecondsAfterFinished: 0 });
   await declare([migrate("migrate:1")], "wait = true");
-  const applied = terraform.apply();
-  await until(() => kubectl.uid("job/migrate"));
-  await kubectl.setStatus("job/migrate", jobComplete());
-  await applied;
+  await terraform.apply();
   await until(async () => !(await kubectl.uid("job/migrate")));
   await terraform.emptyPlan();
 
   await declare([migrate("migrate:1"), configMap("a")], 'app = "shop"');
   await terraform.apply();
   expect(await kubectl.names("jobs")).toEqual([]);
-  await declare([migrate("migrate:2")]);
+  await declare([migrate("migrate:2-held")]);
   await terraform.apply();
-  expect(imageOf(await kubectl.get("job/migrate"))).toBe("migrate:2");
+  expect(imageOf(await kubectl.get("job/migrate"))).toBe("migrate:2-held");
 });

@@ -1,6 +1,6 @@
 import { test } from "vitest";
 import { createExample } from "../support/examples.ts";
-import { imageOf, jobComplete, object, rolledOut } from "../support/objects.ts";
+import { imageOf, object } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 
 test("an operator with its custom resources", async ({ expect }) => {
@@ -20,16 +20,16 @@ test("an application with an autoscaler and a migration Job", async ({ expect })
     return live && imageOf(live) === image ? live : undefined;
   };
   for (const [release, replicas] of [
-    ["1.27", 1],
-    ["1.28", 4],
+    ["1.27-held", 1],
+    ["1.28-held", 4],
   ]) {
     const applied = terraform.apply(`-var=namespace=${namespace}`, `-var=release=${release}`);
     await until(() => running("job/migrate", `nginx:${release}`));
     expect(await running("deployment/web", `nginx:${release}`)).toBeUndefined();
-    await kubectl.setStatus("job/migrate", jobComplete());
-    const { metadata, spec } = await until(() => running("deployment/web", `nginx:${release}`));
+    await kubectl.release("job-name=migrate", "nginx");
+    const { spec } = await until(() => running("deployment/web", `nginx:${release}`));
     expect(spec.replicas).toBe(replicas);
-    await kubectl.setStatus("deployment/web", rolledOut(metadata.generation, replicas));
+    await kubectl("set", "image", "deployment/web", "web=nginx");
     await applied;
     await kubectl("scale", "deployment/web", "--replicas=4");
   }

@@ -16,6 +16,7 @@ test.for(["terraform", "tofu"])(
       secret("db", { password: "imported-value" }),
     ];
     await kubectl.apply(...objects);
+    await kubectl("rollout", "status", "deployment/web");
     const versions = () =>
       kubectl("get", "deployments,services,configmaps,secrets", "-o", "jsonpath={.items[*].metadata.resourceVersion}");
     const before = await versions();

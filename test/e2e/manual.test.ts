@@ -18,8 +18,8 @@ const BLOCKS = PAGES.flatMap(({ page, text }) =>
   })),
 );
 
-/** What the pages call app.yaml. With no replicas it is ready at once. */
-const appFor = (team) => [deployment("web", {}, { replicas: 0 }, { labels: { team } }), service("web")];
+/** What the pages call app.yaml. */
+const appFor = (team) => [deployment("web", {}, {}, { labels: { team } }), service("web")];
 
 /** These need a cloud, a registry, ytt, Docker or another provider's state, or hold nothing to apply. */
 const VALIDATED_ONLY = /^provider "k8s"|oci:\/\/|"ytt"|docker run|kubectl_manifest|^terraform \{(?![\s\S]*^resource)/m;
@@ -64,8 +64,6 @@ describe.sequential("HCL in the manual", () => {
       return;
     }
     for (const [pattern, prepare] of PREPARATIONS) if (pattern.test(hcl)) await prepare(workspace);
-    // No pod runs here, so a chart's Deployment would never be ready.
-    if (hcl.includes('"helm"')) await write("main_override.tf", 'resource "k8s_manifest" "web" { wait = false }');
     expect(await terraform.apply()).toContain("Apply complete!");
     await terraform.emptyPlan();
   });

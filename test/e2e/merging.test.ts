@@ -24,8 +24,12 @@ test("a new object is stored as kubectl apply stores it", async ({ expect }) => 
     role("reader"),
   ];
   const stored = async () => {
+    await kubectl("rollout", "status", "deployment/web");
     const { items } = await kubectl.get("configmaps,deployments,roles", "--show-managed-fields");
-    for (const { metadata } of items) {
+    for (const { metadata, status } of items) {
+      // What the controller writes holds times, which also order the managers.
+      delete status?.conditions;
+      metadata.managedFields = metadata.managedFields.filter(({ subresource }) => subresource !== "status");
       for (const field of ["uid", "resourceVersion", "creationTimestamp"]) delete metadata[field];
       for (const entry of metadata.managedFields) delete entry.time;
     }

@@ -1,13 +1,5 @@
 import { test } from "vitest";
-import {
-  configMap,
-  deployment,
-  namespaceObject,
-  rolledOut,
-  service,
-  widget,
-  widgetDefinition,
-} from "../support/objects.ts";
+import { configMap, deployment, namespaceObject, service, widget, widgetDefinition } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -64,11 +56,11 @@ test("depends-on holds an object back until its dependency is ready, and a cycle
   await declare([late, deployment("db", {}, {}, dependsOn(`/namespaces/${namespace}/ConfigMap/late`))]);
   expect(await terraform.failedPlan()).toMatch(/cycle.*ConfigMap\/\w+\/late -> Deployment\/\w+\/db -> ConfigMap/);
 
-  await declare([late, deployment("db")]);
+  await declare([late, deployment("db", { image: "db:held" })]);
   const applied = terraform.apply();
   await until(() => kubectl.uid("deployment/db"));
   expect(await kubectl.uid("configmap/late")).toBeUndefined();
-  await kubectl.setStatus("deployment/db", rolledOut());
+  await kubectl.release("app=db", "db:1");
   await applied;
   expect(await kubectl.uid("configmap/late")).toBeDefined();
   await terraform.emptyPlan();

@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { claim, configMap, deployment, job, jobComplete, jobFailed, rolledOut, secret } from "../support/objects.ts";
+import { claim, configMap, deployment, job, secret } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -66,17 +66,18 @@ test("after a failed wait the plan shows what is not ready, and a failed Job run
   const { declare, terraform, kubectl } = await createWorkspace();
   await declare([], "wait = true");
   await terraform.apply();
-  await declare([job("migrate"), deployment("web"), configMap("a")], "wait = true");
+  const migrate = job("migrate", "migrate:held", { backoffLimit: 0 });
+  await declare([migrate, deployment("web", { image: "web:held" }), configMap("a")], "wait = true");
   const failed = terraform.failedApply();
   const firstRun = await until(() => kubectl.uid("job/migrate"));
-  await kubectl.setStatus("job/migrate", jobFailed());
+  await kubectl.release("job-name=migrate", "migrate:crash");
   expect(await failed).toMatch(/Job\/\w+\/migrate failed/);
   const web = await kubectl.uid("deployment/web");
 
   const retried = terraform.apply();
   await until(async () => ![firstRun, undefined].includes(await kubectl.uid("job/migrate")));
-  await kubectl.setStatus("job/migrate", jobComplete());
-  await kubectl.setStatus("deployment/web", rolledOut());
+  await kubectl.release("job-name=migrate", "migrate:1");
+  await kubectl.release("app=web", "web:1");
   const plan = await retried;
   expect(plan.match(/- "\(status\)" = "not ready"/g)).toHaveLength(2);
   expect(await kubectl.uid("deployment/web")).toBe(web);

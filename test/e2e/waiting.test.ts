@@ -1,28 +1,28 @@
 import { test } from "vitest";
-import { claim, configMap, deployment, object, rolledOut, service } from "../support/objects.ts";
+import { claim, configMap, deployment, object, service } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 test("by default an apply waits for a rollout, but not for Services and claims", async ({ expect }) => {
   const { declare, terraform, kubectl } = await createWorkspace();
-  const objects = (image) => [deployment("web", { image }), service("web", { type: "LoadBalancer" }), claim("data")];
-  await declare(objects("web:1"), "wait = null");
+  const objects = (image, spec = {}) => [
+    deployment("web", { image }, spec),
+    service("web", { type: "LoadBalancer" }),
+    claim("data"),
+  ];
+  await declare(objects("web:held"), "wait = null");
   const applied = terraform.apply();
-  await until(() => kubectl.uid("deployment/web"));
-  await kubectl.setStatus("deployment/web", rolledOut());
+  await kubectl.release("app=web", "web:1");
   await applied;
+  expect((await kubectl.get("deployment/web")).status.availableReplicas).toBe(1);
 
-  await declare(objects("web:2"), "wait = null");
-  const failed = terraform.failedApply();
-  await until(async () => (await kubectl.get("deployment/web")).metadata.generation === 2);
-  const conditions = [{ type: "Progressing", status: "False", reason: "ProgressDeadlineExceeded" }];
-  await kubectl.setStatus("deployment/web", { ...rolledOut(2), conditions });
-  expect(await failed).toMatch(/Deployment\/\w+\/web failed.*ProgressDeadlineExceeded/);
+  await declare(objects("web:2-held", { progressDeadlineSeconds: 1 }), "wait = null");
+  expect(await terraform.failedApply()).toMatch(/Deployment\/\w+\/web failed.*ProgressDeadlineExceeded/);
 });
 
 test("wait_for replaces the default, and holds with wait = false", async ({ expect }) => {
   const { declare, terraform, kubectl } = await createWorkspace();
-  const objects = [deployment("web"), service("web", { type: "LoadBalancer" })];
+  const objects = [deployment("web", { image: "web:held" }), service("web", { type: "LoadBalancer" })];
   await declare(objects, 'wait_for = { "service/typo" = "condition=Ready" }');
   expect(await terraform.failedPlan()).toContain('wait_for: "service/typo" matches no object');
 
@@ -40,6 +40,8 @@ test("a timeout names the object, the reason and its warning events; on delete, 
   const held = configMap("held", undefined, { finalizers: ["example.com/hold"] });
   await declare([deployment("web"), held]);
   await terraform.apply();
+  await kubectl("create", "quota", "full", "--hard=pods=0");
+  await until(async () => (await kubectl.get("quota/full")).status.hard);
   const involvedObject = { kind: "Deployment", namespace, name: "web", uid: await kubectl.uid("deployment/web") };
   await kubectl.create(
     object("v1", "Event", "e", { involvedObject, type: "Warning", reason: "FailedCreate", message: "quota is full" }),

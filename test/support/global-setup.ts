@@ -10,7 +10,7 @@ export default async function setUp(project) {
   const home = await mkdtemp(join(tmpdir(), "k8s-test-"));
   const [env, controlPlane] = await Promise.all([
     createSandbox(home, [PEER_MIRROR].filter(existsSync)),
-    startControlPlane(),
+    startControlPlane([], undefined, { rollsOut: true }),
   ]);
   project.provide("env", env);
   project.provide("cluster", controlPlane.access);

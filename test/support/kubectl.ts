@@ -1,6 +1,7 @@
 import { execa } from "execa";
 import { inject } from "vitest";
 import { tool } from "../../scripts/tools.ts";
+import { until } from "./until.ts";
 
 /** The administrator's kubectl. Tests check the cluster through it, never through the provider's code. */
 export function createKubectl(cluster, namespace = "default") {
@@ -24,7 +25,16 @@ export function createKubectl(cluster, namespace = "default") {
     apply: (...objects) => run(["apply", "-f", "-"], { input: stream(objects) }),
     create: (...objects) => run(["create", "-f", "-"], { input: stream(objects) }),
     patch: (name, patch) => kubectl("patch", name, "--type=merge", "-p", JSON.stringify(patch)),
-    /** No pod runs here, so tests play the controller. */
+    /** Waits for pods with a `held` image, and gives them another, which decides how they go on. */
+    async release(selector, image) {
+      const pods = await until(async () => {
+        const { items = [] } = (await get("pods", "-l", selector, "--field-selector=status.phase=Running")) ?? {};
+        const held = items.filter(({ spec }) => spec.containers[0].image.endsWith("held"));
+        return held.length > 0 && held.map(({ metadata }) => `pod/${metadata.name}`);
+      });
+      await kubectl("set", "image", ...pods, `*=${image}`);
+    },
+    /** For what has no controller here, such as a load balancer or a custom resource. */
     setStatus: (name, status) =>
       kubectl("patch", name, "--subresource=status", "--type=merge", "-p", JSON.stringify({ status })),
   });

@@ -68,6 +68,7 @@ const now = () => new Date().toISOString().replace(/\.\d+/, "");
 const conditions = (...types) =>
   types.map((type) => ({ type, status: "True", reason: "Tested", lastTransitionTime: now() }));
 
+/** Statuses for tests without a cluster. In one, the controllers write them. */
 export const rolledOut = (generation = 1, replicas = 1) => ({
   observedGeneration: generation,
   replicas,
