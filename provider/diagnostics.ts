@@ -29,3 +29,14 @@ export function listSome(names: readonly string[], most = 3): string {
   const rest = names.length - most;
   return rest > 0 ? `${names.slice(0, most).join(", ")} and ${rest} more` : names.join(", ");
 }
+
+/** Several errors, thrown together. Where only one can be shown, it is the first. */
+export class Problems extends Problem {
+  constructor(readonly diagnostics: Diagnostic[]) {
+    super(diagnostics[0]?.summary ?? "", diagnostics[0]?.detail);
+  }
+}
+
+export function diagnosticsOf(error: unknown): Diagnostic[] {
+  return error instanceof Problems ? error.diagnostics : [diagnosticOf(error)];
+}

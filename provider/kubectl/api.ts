@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { type ClusterError, hasCause } from "../cluster/error.ts";
 import { type JsonObject, stringify } from "../manifest/json.ts";
 import type { Connection } from "./connection.ts";
-import { type ClusterError, hasCause } from "./failure.ts";
 import { KubectlProxy, type Request } from "./proxy.ts";
 import { decodeResponse } from "./response.ts";
 

@@ -1,6 +1,7 @@
+import { ClusterError, hasCause } from "../cluster/error.ts";
 import type { KubeObject } from "../manifest/identity.ts";
 import { describeEnding, type ProgramResult, succeeded } from "../system/program.ts";
-import { ClusterError, failureFrom, hasCause, splitMessages } from "./failure.ts";
+import { failureFrom, splitMessages } from "./failure.ts";
 import { indexNamedIn } from "./files.ts";
 import { findPrinted } from "./printed.ts";
 

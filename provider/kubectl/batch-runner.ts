@@ -1,7 +1,7 @@
+import { hasCause } from "../cluster/error.ts";
 import { attributeOutcomes } from "./attribute.ts";
 import type { Answer, Batch } from "./batch.ts";
 import type { Connection } from "./connection.ts";
-import { hasCause } from "./failure.ts";
 import { runOnFiles } from "./files.ts";
 import { findPrinted } from "./printed.ts";
 import { Streams } from "./stream.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { ClusterError } from "../cluster/error.ts";
 import type { KubeObject } from "../manifest/identity.ts";
-import { ClusterError } from "./failure.ts";
 import { canStream } from "./stream.ts";
 
 /** kubectl sends one request at a time and mostly waits, so more processes than cores still pay. */

@@ -1,58 +1,51 @@
-import { type KubeObject, type Ref, refOf } from "../manifest/identity.ts";
-import { isBuiltIn } from "../manifest/kinds.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { Api } from "./api.ts";
-import { type ApplyMode, Commands } from "./commands.ts";
+import { Commands } from "./commands.ts";
 import { Connection } from "./connection.ts";
-import { diffObjects, type Verdict } from "./diff.ts";
-import { collectionPath, Discovery, objectPath } from "./discovery.ts";
+import { Differ } from "./diff.ts";
+import { Discovery } from "./discovery.ts";
+import { DryRunner } from "./dry-run.ts";
 import { Reader } from "./reader.ts";
 import type { ConnectionSettings } from "./settings.ts";
 
 /** One cluster, as kubectl reaches it. Nothing starts until it is needed. */
-export class Cluster {
+export class KubectlCluster implements Cluster {
   readonly connection: Connection;
   readonly api: Api;
-  readonly discovery: Discovery;
-  readonly reader: Reader;
-  readonly commands: Commands;
+  private readonly discovery: Discovery;
+  private readonly reader: Reader;
+  private readonly commands: Commands;
+  private readonly dryRunner: DryRunner;
+  private readonly differ: Differ;
 
-  constructor(
-    settings: ConnectionSettings,
-    readonly stopped: AbortSignal,
-  ) {
+  constructor(settings: ConnectionSettings, stopped: AbortSignal) {
     this.connection = new Connection(settings);
     this.api = new Api(this.connection, stopped);
     this.discovery = new Discovery(this.api);
     this.reader = new Reader(this.api, this.discovery);
     this.commands = new Commands(this.connection);
+    this.dryRunner = new DryRunner(this.api, this.discovery, this.commands, stopped);
+    this.differ = new Differ(this.connection, stopped);
   }
 
-  /** Starts side by side what a write would start in turn. A failure shows when the write needs that part. */
-  prepareToWrite(): void {
-    void Promise.allSettled([this.api.open(), this.connection.requireSupportedVersion()]);
-  }
+  defaultNamespace: Cluster["defaultNamespace"] = () => this.connection.defaultNamespace();
 
-  /** The ref with no namespace if its kind has none, and else with the context's in place of an empty one. */
-  async locate(ref: Ref): Promise<Ref> {
-    const resource = await this.discovery.findInAnyVersion(ref);
-    if (resource === undefined) return ref;
-    return {
-      ...ref,
-      namespace: resource.isNamespaced ? ref.namespace || (await this.connection.defaultNamespace()) : "",
-    };
-  }
+  findKind: Cluster["findKind"] = (typed) => this.discovery.findInAnyVersion(typed);
+  requireKind: Cluster["requireKind"] = (typed) => this.discovery.require(typed);
+  allKinds: Cluster["allKinds"] = (isWanted) => this.discovery.all(isWanted);
+  forgetKinds: Cluster["forgetKinds"] = () => this.discovery.forget();
 
-  async dryRunCreate(object: KubeObject): Promise<void> {
-    const resource = await this.discovery.require(object);
-    await this.api.dryRunCreate(collectionPath(resource, refOf(object).namespace), object);
-  }
+  read: Cluster["read"] = (ref) => this.reader.read(ref);
+  readRecent: Cluster["readRecent"] = (ref) => this.reader.readRecent(ref);
+  readMetadata: Cluster["readMetadata"] = (ref) => this.reader.readMetadata(ref);
+  list: Cluster["list"] = (resource, namespace, query) => this.reader.list(resource, namespace, query);
 
-  async dryRunPatch(object: KubeObject): Promise<void> {
-    const path = objectPath(await this.discovery.require(object), refOf(object));
-    await this.api.dryRunPatch(path, object, isBuiltIn(object) ? "strategic-merge" : "merge");
-  }
+  dryRun: Cluster["dryRun"] = (write, live) => this.dryRunner.run(write, live);
+  diff: Cluster["diff"] = (objects, mode) => this.differ.diff(objects, mode);
 
-  diff(objects: KubeObject[], mode: ApplyMode): Promise<Map<string, Verdict>> {
-    return diffObjects(this.connection, objects, mode, this.stopped);
+  write: Cluster["write"] = (write, signal) => this.commands.run(write, signal);
+
+  async prepareToWrite(): Promise<void> {
+    await Promise.all([this.api.open(), this.connection.requireSupportedVersion()]);
   }
 }

@@ -1,22 +1,18 @@
+import type { ApplyMode, DocumentWrite, Write } from "../cluster/cluster.ts";
+import { unlessGone } from "../cluster/error.ts";
 import { type KubeObject, type Ref, stubOf } from "../manifest/identity.ts";
 import { equal, withoutNulls } from "../manifest/json.ts";
+import { isBuiltIn } from "../manifest/kinds.ts";
 import { type Marks, metadataOf } from "../manifest/marks.ts";
 import { Batcher } from "./batch.ts";
 import { BatchRunner } from "./batch-runner.ts";
 import type { Connection } from "./connection.ts";
-import { unlessGone } from "./failure.ts";
 
 // With the default, kubectl parses the OpenAPI document again for each object. The merge is the same.
 const APPLY = ["apply", "--openapi-patch=false"];
 const APPLY_MANAGER = "kubectl-client-side-apply";
 const PRINT_OBJECTS = "--output=json";
 const PRINT_NAMES = "--output=name";
-
-export interface ApplyMode {
-  serverSide: boolean;
-  forceConflicts: boolean;
-  fieldManager: string | null;
-}
 
 export function modeFlags({ serverSide, forceConflicts, fieldManager }: ApplyMode): string[] {
   return [
@@ -35,45 +31,30 @@ export class Commands {
     this.batcher = new Batcher((batch) => runner.run(batch));
   }
 
-  /**
-   * As `apply`, for an object that does not exist. `kubectl create` stores the same, in one request instead of two,
-   * and fails if somebody else has made the object meanwhile.
-   */
-  create(object: KubeObject, mode: ApplyMode, signal: AbortSignal, flags: string[]): Promise<KubeObject | undefined> {
-    // Only apply drops nulls, or goes server-side.
-    if (mode.serverSide || !equal(object, withoutNulls(object))) return this.apply(object, mode, signal, flags);
-    const manager = `--field-manager=${mode.fieldManager || APPLY_MANAGER}`;
-    return this.batcher.submit(["create", "--save-config", manager, ...flags, PRINT_OBJECTS], object, signal);
-  }
-
-  /** Returns the object as the server stored it. */
-  apply(
-    object: KubeObject,
-    mode: ApplyMode,
-    signal: AbortSignal,
-    flags: string[] = [],
-  ): Promise<KubeObject | undefined> {
-    return this.batcher.submit([...APPLY, ...modeFlags(mode), ...flags, PRINT_OBJECTS], object, signal);
+  async run(write: Write, signal: AbortSignal): Promise<KubeObject | undefined> {
+    const submit = (args: string[], object: KubeObject): Promise<KubeObject | undefined> =>
+      this.batcher.submit(args, object, signal);
+    switch (write.verb) {
+      case "create":
+      case "apply":
+        return submit([...commandFor(write), ...validationFlags(write), PRINT_OBJECTS], write.object);
+      case "set-last-applied":
+        return submit(["apply", "set-last-applied", "--create-annotation", PRINT_NAMES], write.object);
+      case "mark":
+        return this.changeMarks(write.ref, write.from, write.to, signal);
+      case "delete":
+        // kubectl's own waiting is throttled, and --ignore-not-found would hide the 404 of a stale discovery cache.
+        return submit(["delete", "--wait=false", `--cascade=${write.cascade}`, PRINT_NAMES], stubOf(write.ref)).catch(
+          unlessGone,
+        );
+    }
   }
 
   async dryRunApply(object: KubeObject, mode: ApplyMode, signal: AbortSignal): Promise<void> {
     await this.batcher.submit([...APPLY, ...modeFlags(mode), "--dry-run=server", PRINT_NAMES], object, signal);
   }
 
-  async setLastApplied(object: KubeObject, signal: AbortSignal): Promise<void> {
-    await this.batcher.submit(["apply", "set-last-applied", "--create-annotation", PRINT_NAMES], object, signal);
-  }
-
-  /** Starts the deletion. kubectl's own waiting is throttled to five objects a second. */
-  async delete(ref: Ref, cascade: string, signal: AbortSignal): Promise<void> {
-    // --ignore-not-found would also hide the 404 that a stale discovery cache leads to.
-    await this.batcher
-      .submit(["delete", "--wait=false", `--cascade=${cascade}`, PRINT_NAMES], stubOf(ref), signal)
-      .catch(unlessGone);
-  }
-
-  /** Changes this provider's marks on an object, and nothing else. */
-  async changeMarks(ref: Ref, from: Marks, to: Marks, signal: AbortSignal): Promise<void> {
+  private async changeMarks(ref: Ref, from: Marks, to: Marks, signal: AbortSignal): Promise<undefined> {
     // The owner goes last: while it is there, an interrupted release is tried again.
     for (const [verb, section] of [
       ["label", "labels"],
@@ -86,4 +67,17 @@ export class Commands {
         await this.batcher.submit([verb, "--overwrite", ...changes, PRINT_NAMES], stubOf(ref), signal);
     }
   }
+}
+
+/** `kubectl create` stores what apply would, in one request instead of two, and fails if the object has appeared. */
+function commandFor({ verb, object, mode }: DocumentWrite): string[] {
+  // Only apply drops nulls, or goes server-side.
+  if (verb === "apply" || mode.serverSide || !equal(object, withoutNulls(object)))
+    return [...APPLY, ...modeFlags(mode)];
+  return ["create", "--save-config", `--field-manager=${mode.fieldManager || APPLY_MANAGER}`];
+}
+
+/** Checking field names costs kubectl more than its whole start. A built-in kind's need checking only once. */
+function validationFlags({ object, isValidated }: DocumentWrite): string[] {
+  return isValidated && isBuiltIn(object) ? ["--validate=false"] : [];
 }

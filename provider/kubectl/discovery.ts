@@ -1,15 +1,8 @@
+import type { ApiResource } from "../cluster/cluster.ts";
+import { ClusterError, hasCause } from "../cluster/error.ts";
 import { groupOf, type Ref, type Typed } from "../manifest/identity.ts";
 import { at, listAt, textAt } from "../manifest/json.ts";
 import type { Api } from "./api.ts";
-import { ClusterError, hasCause } from "./failure.ts";
-
-export interface ApiResource extends Typed {
-  plural: string;
-  /** Lower-case kind, plural, singular and short names. */
-  names: string[];
-  isNamespaced: boolean;
-  verbs: string[];
-}
 
 /** Which kinds the server has, from the server itself: kubectl's cache on disk can be stale. */
 export class Discovery {
@@ -43,7 +36,7 @@ export class Discovery {
   }
 
   /** Every kind of some groups, each in its preferred version, and the groups that did not answer. */
-  async all(isWanted: (group: string) => boolean = () => true): Promise<{ found: ApiResource[]; failed: string[] }> {
+  async all(isWanted: (group: string) => boolean): Promise<{ found: ApiResource[]; failed: string[] }> {
     const groups = [...(await this.groupVersions())].filter(([group]) => isWanted(group));
     const failed: string[] = [];
     const lists = await Promise.all(
@@ -68,11 +61,6 @@ export class Discovery {
   forget(): void {
     this.versions.clear();
     this.groups = undefined;
-  }
-
-  /** Call when a kind that is missing may have come since. */
-  async forgetUnlessKnown(typed: Typed): Promise<void> {
-    if (!(await this.findInAnyVersion(typed))) this.forget();
   }
 
   private resourcesOf(apiVersion: string): Promise<ApiResource[]> {

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
+import { ClusterError } from "../cluster/error.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { type ProgramOptions, type ProgramResult, runProgram } from "../system/program.ts";
-import { ClusterError } from "./failure.ts";
 import { pluginPolicy } from "./kuberc.ts";
 import { expandHome } from "./settings.ts";
 

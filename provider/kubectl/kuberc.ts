@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { ClusterError } from "../cluster/error.ts";
 import { diagnosticOf } from "../diagnostics.ts";
 import { mapObject, objectAt, stringify } from "../manifest/json.ts";
-import { ClusterError } from "./failure.ts";
 
 const POLICY = /credentialPlugin/;
 

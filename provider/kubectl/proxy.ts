@@ -1,9 +1,9 @@
 import { Agent, request } from "node:http";
+import { ClusterError } from "../cluster/error.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { debug } from "../system/log.ts";
 import { describeEnding } from "../system/program.ts";
 import type { Connection } from "./connection.ts";
-import { ClusterError } from "./failure.ts";
 import type { Response } from "./response.ts";
 
 const START_TIMEOUT_MS = 15_000;

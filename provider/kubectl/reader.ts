@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { ApiResource } from "../cluster/cluster.ts";
+import { hasCause, unlessGone } from "../cluster/error.ts";
 import type { KubeObject, Ref } from "../manifest/identity.ts";
 import { listAt, objectAt, textAt } from "../manifest/json.ts";
 import type { Api } from "./api.ts";
-import { type ApiResource, collectionPath, type Discovery, objectPath } from "./discovery.ts";
-import { hasCause, unlessGone } from "./failure.ts";
+import { collectionPath, type Discovery, objectPath } from "./discovery.ts";
 
 /** Fewer objects of one kind and namespace are cheaper to get one by one. */
 const FEWEST_TO_LIST = 12;

@@ -1,5 +1,6 @@
+import { ClusterError } from "../cluster/error.ts";
 import { at, type Json, type JsonObject, objectAt, parseJson, textAt } from "../manifest/json.ts";
-import { ClusterError, failureFrom } from "./failure.ts";
+import { failureFrom } from "./failure.ts";
 
 export interface Response {
   status: number;

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import { ClusterError } from "../cluster/error.ts";
 import { equal, type JsonObject, objectAt, parseJson, stringify, textAt } from "../manifest/json.ts";
 import { scratchPath } from "../system/janitor.ts";
 import type { ProgramResult } from "../system/program.ts";
 import { describeEnding, succeeded } from "../system/program.ts";
-import { ClusterError } from "./failure.ts";
 import { NO_SELECTION, noCluster, overlay, type Selection, select, serverOf, withAbsolutePaths } from "./kubeconfig.ts";
 import { type ConnectionSettings, expandHome, hasInlineSettings } from "./settings.ts";
 

@@ -7,14 +7,14 @@ import { declaredPartOf } from "./server-fields.ts";
 /** A content's objects by their key in `manifests`, in document order. */
 export type Declared = ReadonlyMap<string, Located>;
 
-const parsed = new Map<string, Declared>();
+/** Terraform passes the same content to several calls, so each is parsed once. Nothing may change the documents. */
+export type ContentCache = Map<string, Declared>;
 
-/** Terraform passes the same content to several calls, so each is parsed once. Nothing may change the result. */
-export function readContent(content: string): Declared {
+export function readContent(content: string, cache?: ContentCache): Declared {
   const declared =
-    parsed.get(content) ??
+    cache?.get(content) ??
     byKey(parseObjects(content).map(({ object, place }) => ({ object: declaredPartOf(object), place })));
-  parsed.set(content, declared);
+  cache?.set(content, declared);
   return declared;
 }
 

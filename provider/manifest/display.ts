@@ -4,6 +4,7 @@ import { withoutFields } from "./ignored.ts";
 import { at, digestOf, isObject, listAt, objectAt, parseJson, stringifyForTerraform, withAt } from "./json.ts";
 import { CRD, isKind } from "./kinds.ts";
 import { type MaskOptions, maskObject } from "./mask.ts";
+import { resolveNamespace } from "./namespace.ts";
 import { SecretFinder, secretValuesOf } from "./secrets.ts";
 
 const STATUS_KEY = "(status)";
@@ -73,8 +74,7 @@ export class Display {
 
 /** How selectors see a document. */
 export function selectableRefOf(document: KubeObject, namespace: string | null): Ref {
-  const ref = refOf(document);
-  return { ...ref, namespace: ref.namespace || (namespace ?? "") };
+  return resolveNamespace(refOf(document), { argument: namespace });
 }
 
 export function showIdentity(ref: Ref): string {

@@ -1,7 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import type { ObjectValues } from "../../schema/object.ts";
+import { forgetKindsUnlessServed, locate } from "../cluster/locate.ts";
 import { Problem, warning } from "../diagnostics.ts";
-import type { Cluster } from "../kubectl/cluster.ts";
+import type { ClusterContext } from "../engine/context.ts";
+import { readExisting } from "../engine/find.ts";
+import { Deadline } from "../engine/operation.ts";
+import { waitFor } from "../engine/wait.ts";
 import { parseDuration } from "../manifest/duration.ts";
 import { formatRef, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
 import { objectAt, withAt } from "../manifest/json.ts";
@@ -10,10 +14,7 @@ import { LAST_APPLIED } from "../manifest/marks.ts";
 import { parseWaitFor } from "../manifest/wait-for.ts";
 import type { Result, Source } from "../plugin/api.ts";
 import { known, Unknown } from "../plugin/values.ts";
-import { readExisting } from "../reconcile/find.ts";
-import { Deadline } from "../reconcile/run.ts";
-import { waitFor } from "../reconcile/wait.ts";
-import { clusterOf, isClusterKnown, type Session } from "./session.ts";
+import type { Session } from "./session.ts";
 
 export function createObjectSource(session: Session, isEphemeral: boolean): Source<ObjectValues> {
   return {
@@ -27,10 +28,10 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
 
     async read(config) {
       // Terraform lets an ephemeral result be unknown in a plan, but not a data source's.
-      if (isEphemeral && !isClusterKnown(session)) {
+      if (isEphemeral && !session.isClusterKnown()) {
         return { values: { ...config, object: new Unknown(), uid: new Unknown(), secret_data: new Unknown() } };
       }
-      const cluster = await clusterOf(session);
+      const context = await session.connect();
       const ref = {
         apiVersion: config.api_version,
         kind: config.kind,
@@ -38,31 +39,31 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
         name: config.name,
       };
       // The same apply may have created its CRD.
-      await cluster.discovery.forgetUnlessKnown(ref);
+      await forgetKindsUnlessServed(context.cluster, ref);
       const { wait_for: expression, timeout } = config;
       const live =
         expression && expression !== "none"
-          ? await awaitObject(cluster, ref, expression, timeout)
-          : await readExisting(cluster, ref);
+          ? await awaitObject(context, ref, expression, timeout)
+          : await readExisting(context.cluster, ref);
       return live ? present(config, live) : { values: config };
     },
   };
 }
 
 async function awaitObject(
-  cluster: Cluster,
+  context: ClusterContext,
   written: Ref,
   expression: string,
   timeout: string | null,
 ): Promise<KubeObject | undefined> {
-  const ref = { ...written, namespace: written.namespace || (await cluster.connection.defaultNamespace()) };
-  const deadline = new Deadline(cluster, parseDuration(timeout, "timeout"));
+  const ref = await locate(context.cluster, written);
+  const deadline = new Deadline(context, parseDuration(timeout, "timeout"));
   let found: KubeObject | undefined;
   const onReady = (live: KubeObject | undefined): void => {
     found = live;
   };
   try {
-    await waitFor(deadline, [{ ref: await cluster.locate(ref), check: parseWaitFor(expression), onReady }], "ready");
+    await waitFor(deadline, [{ ref, check: parseWaitFor(expression), onReady }], "ready");
     return found;
   } finally {
     deadline.close();

@@ -3,13 +3,13 @@ import { MANIFEST_STATE_VERSION } from "../../schema/manifest.ts";
 import type { Implementation } from "../plugin/api.ts";
 import { isWhollyKnown } from "../plugin/values.ts";
 import { ignoredVariables } from "./provider-settings.ts";
-import type { Session } from "./session.ts";
+import { Session } from "./session.ts";
 
 type Provider = Implementation<typeof catalogue>;
 
 export function createProvider(): Provider {
   const stopping = new AbortController();
-  const session: Session = { config: undefined, stopped: stopping.signal, refreshed: new Set() };
+  const session = new Session(stopping.signal);
   const object = async (isEphemeral: boolean): ReturnType<Provider["dataSources"]["k8s_object"]> =>
     (await import("./object.ts")).createObjectSource(session, isEphemeral);
   return {
@@ -22,13 +22,8 @@ export function createProvider(): Provider {
     resources: { k8s_manifest: async () => (await import("./manifest/resource.ts")).createManifestResource(session) },
     dataSources: {
       k8s_object: () => object(false),
-      k8s_render: async () => {
-        const [{ createRenderSource }, { kubectlPathOf }] = await Promise.all([
-          import("./render.ts"),
-          import("./session.ts"),
-        ]);
-        return createRenderSource(() => kubectlPathOf(session), session.stopped);
-      },
+      k8s_render: async () =>
+        (await import("./render.ts")).createRenderSource(() => session.kubectlPath(), session.stopped),
     },
     ephemeralResources: { k8s_object: () => object(true) },
     functions: async () => (await import("./functions.ts")).functions,

@@ -1,38 +1,38 @@
-import { setMaxListeners } from "node:events";
 import type { ProviderValues } from "../../schema/provider.ts";
 import { Problem } from "../diagnostics.ts";
-import type { Cluster } from "../kubectl/cluster.ts";
+import type { ContentCache } from "../manifest/declared.ts";
 import { isWhollyKnown, known, type Pending } from "../plugin/values.ts";
-import { settingsOf } from "./provider-settings.ts";
+import type { ClusterSession } from "./cluster-session.ts";
 
-/** One provider block, for the life of one process. */
-export interface Session {
+/** One provider block, and all that its resources share, for the life of one process. */
+export class Session {
   config: Pending<ProviderValues> | undefined;
-  stopped: AbortSignal;
-  cluster?: Promise<Cluster>;
+  readonly contents: ContentCache = new Map();
   /** The ids of resources that this process has refreshed. The process that applies refreshes none. */
-  refreshed: Set<string>;
-}
+  readonly refreshed = new Set<string>();
+  private connected: Promise<ClusterSession> | undefined;
 
-/** False while the cluster is still to be created. Nothing may then be asked of any server. */
-export function isClusterKnown({ config }: Session): boolean {
-  return config !== undefined && isWhollyKnown(config);
-}
+  constructor(readonly stopped: AbortSignal) {}
 
-export function kubectlPathOf({ config }: Session): string {
-  return known(config?.kubectl_path) || "kubectl";
-}
-
-export async function clusterOf(session: Session): Promise<Cluster> {
-  const { config, stopped } = session;
-  if (config === undefined || !isWhollyKnown(config)) {
-    throw new Problem(
-      "The provider's settings are not known yet",
-      "They depend on something that this apply creates. Give a data source depends_on on it, or apply that first.",
-    );
+  /** False while the cluster is still to be created. Nothing may then be asked of any server. */
+  isClusterKnown(): boolean {
+    return this.config !== undefined && isWhollyKnown(this.config);
   }
-  const settings = settingsOf(config);
-  setMaxListeners(0, stopped);
-  session.cluster ??= import("../kubectl/cluster.ts").then(({ Cluster }) => new Cluster(settings, stopped));
-  return session.cluster;
+
+  kubectlPath(): string {
+    return known(this.config?.kubectl_path) || "kubectl";
+  }
+
+  /** Loads the code for talking to a cluster, which most processes never need. */
+  async connect(): Promise<ClusterSession> {
+    const { config, stopped } = this;
+    if (config === undefined || !isWhollyKnown(config)) {
+      throw new Problem(
+        "The provider's settings are not known yet",
+        "They depend on something that this apply creates. Give a data source depends_on on it, or apply that first.",
+      );
+    }
+    this.connected ??= import("./cluster-session.ts").then(({ openCluster }) => openCluster(config, stopped));
+    return this.connected;
+  }
 }

@@ -1,7 +1,7 @@
 import type { Definition } from "../../../schema/types/model.ts";
 import { definitionsServed, type OpenApiDocument } from "../../../schema/types/openapi.ts";
-import { Cluster } from "../../kubectl/cluster.ts";
-import { hasCause } from "../../kubectl/failure.ts";
+import { hasCause } from "../../cluster/error.ts";
+import { KubectlCluster } from "../../kubectl/cluster.ts";
 import type { ConnectionSettings } from "../../kubectl/settings.ts";
 import { objectAt, stringify } from "../../manifest/json.ts";
 
@@ -10,7 +10,7 @@ const GROUP_VERSION = /^(?:api|apis\/[^/]+)\/[^/]+$/;
 /** Every kind that a cluster serves, from its OpenAPI documents. */
 export async function fetchDefinitions(settings: ConnectionSettings): Promise<Definition[]> {
   const stop = new AbortController();
-  const { api } = new Cluster(settings, stop.signal);
+  const { api } = new KubectlCluster(settings, stop.signal);
   const fetchDocument = async (path: string): Promise<OpenApiDocument> => {
     try {
       // JSON Schema tools have no exact integers, so a bound of 2^63 becomes a double.

@@ -1,77 +1,108 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
-import type { Diagnostic } from "../../diagnostics.ts";
+import type { DesiredState } from "../../changeset/desired.ts";
+import { type Diagnostic, diagnosticsOf } from "../../diagnostics.ts";
+import { apply, applyAhead } from "../../engine/apply.ts";
+import { Operation } from "../../engine/operation.ts";
+import { type InventoryEntry, isMissing } from "../../inventory/entry.ts";
+import type { Declared } from "../../manifest/declared.ts";
+import { selectableRefOf } from "../../manifest/display.ts";
 import { keyOf } from "../../manifest/identity.ts";
 import type { Result } from "../../plugin/api.ts";
 import { known, type Pending } from "../../plugin/values.ts";
-import { settleParent } from "../../reconcile/app.ts";
-import { appIdOf } from "../../reconcile/app-parent.ts";
-import { converge } from "../../reconcile/apply.ts";
-import { findingsOf, Notices } from "../../reconcile/report.ts";
-import { Run } from "../../reconcile/run.ts";
-import type { Tracked } from "../../reconcile/tracked.ts";
-import { clusterOf, type Session } from "../session.ts";
-import { policyOf, timeoutOf } from "./arguments.ts";
-import { appNamespaceFor, changeOf, declaredIn, identitiesOf, redacted } from "./change.ts";
-import { takeOver } from "./handover.ts";
-import { asContent, newId, type State, UNFINISHED, writeState } from "./state.ts";
+import type { Session } from "../session.ts";
+import { optionsOf, timeoutOf } from "./arguments.ts";
+import { identitiesOf, objectsOf, redacted, requireDocuments } from "./documents.ts";
+import { dueAgain } from "./failed-create.ts";
+import { appNamespaceFor, asContent, newId, priorStateOf, type State, UNFINISHED, writeState } from "./state.ts";
 
 /** No configuration has this version, so write-only content is due again. */
 const RETRY_VERSION = "(unfinished)";
+
+export interface Planned {
+  planned: Pending<ManifestValues>;
+  config: ManifestValues;
+  /** The id under which the plan has claimed its objects. */
+  claimant?: string;
+}
+
+/** Work that shares an apply's deadline, its inventory and its way of failing. */
+export interface Stages {
+  /** Runs first, and returns what to apply after all. `writeAhead` writes some of the objects, and prunes nothing. */
+  before(operation: Operation, writeAhead: (part: Planned) => Promise<void>): Promise<Planned>;
+  /** Runs once everything is ready and pruned. */
+  after(operation: Operation): Promise<void>;
+}
 
 /** Creates or updates. What it returns says what exists, also after a failure. */
 export async function applyManifest(
   session: Session,
   stored: State | undefined,
-  planned: Pending<ManifestValues>,
-  config: ManifestValues,
+  request: Planned,
+  stages?: Stages,
 ): Promise<Result<ManifestValues | null>> {
-  const manifests = known(planned.manifests);
+  const { contents } = session;
+  let { planned, config } = request;
   // Write-only content that is not due: only other arguments change.
-  if (stored && config.content === null && manifests)
+  if (stored && config.content === null && known(planned.manifests)) {
     return writeState({ ...stored, values: planned as ManifestValues });
-
-  const declared = declaredIn(config);
-  const cluster = await clusterOf(session);
-  const notices = new Notices();
-  const prior = stored ?? takeOver(declared, config.namespace, notices);
-  const owner = prior?.owner ?? newId();
-  const appNamespace = await appNamespaceFor(cluster, prior, config);
-  const change = changeOf(prior, config, manifests ?? identitiesOf(declared), appNamespace);
-  const policy = policyOf(config, owner, appNamespace);
-  const run = new Run(cluster, policy, change.prior, timeoutOf(config, stored ? "update" : "create"));
-  const values = { ...(planned as ManifestValues), id: owner };
-
-  let errors: Diagnostic[] = [];
-  try {
-    await converge(run, change);
-    if (policy.app)
-      await settleParent(
-        run,
-        policy.app,
-        run.records.map(({ ref }) => ref),
-      );
-    const formerApp = prior && policyOf(prior.values, owner, prior.appNamespace).app;
-    if (formerApp && appIdOf(formerApp) !== (policy.app && appIdOf(policy.app)))
-      await settleParent(run, formerApp, undefined);
-  } catch (error) {
-    errors = redacted(findingsOf(error), config, prior?.values);
-  } finally {
-    run.close();
   }
 
-  const order = new Map([...declared.keys()].map((key, index) => [key, index]));
-  const position = ({ key }: Tracked): number => order.get(key) ?? order.size;
-  const records = run.records.sort((a, b) => position(a) - position(b) || keyOf(a.ref).localeCompare(keyOf(b.ref)));
-  const diagnostics = [...notices.findings(), ...errors];
-  if (errors.length === 0) return { ...writeState({ values, records, appNamespace }), diagnostics };
-  if (!stored && records.every(({ absent }) => absent) && !policy.app) return { values: null, diagnostics };
+  const refs = objectsOf(requireDocuments(config, contents)).map((one) => selectableRefOf(one, config.namespace));
+  const context = await session.connect();
+  const resumed = stored ? undefined : context.failedCreates.take(refs);
+  const state = stored ?? resumed?.state;
+  const owner = state?.owner ?? request.claimant ?? newId();
+  if (request.claimant) context.claims.transfer(request.claimant, owner);
+  const appNamespace = await appNamespaceFor(context.cluster, state, config);
+  const options = optionsOf(config, owner, appNamespace);
+  const prior = priorStateOf(state, options, contents);
+  const entries = resumed ? prior.entries.map(dueAgain) : prior.entries;
+  const operation = new Operation(context, options, entries, timeoutOf(config, stored ? "update" : "create"));
+  for (const { ref } of resumed?.dropped ?? []) {
+    const detail = "A failed create made it, and the content was unknown when that was replaced. Delete or import it.";
+    operation.warnings.add(ref, "is no longer tracked", detail);
+  }
 
-  const partial = asContent(records);
-  const unfinished: ManifestValues = {
-    ...values,
-    id: stored ? owner : owner + UNFINISHED,
-    content: config.content === null ? null : partial.content,
-    content_wo_version: config.content === null ? RETRY_VERSION : null,
+  const desiredStateOf = (part: Planned): DesiredState => {
+    const declared = requireDocuments(part.config, contents);
+    const shown = known(part.planned.manifests) ?? identitiesOf(declared);
+    return { declared, shown, options: optionsOf(part.config, owner, appNamespace) };
   };
-  return { ...writeState({ values: unfinished, records: partial.records, appNamespace }), diagnostics };
+  let errors: Diagnostic[] = [];
+  try {
+    if (stages) {
+      ({ planned, config } = await stages.before(operation, (part) =>
+        applyAhead(operation, desiredStateOf(part), prior),
+      ));
+    }
+    await apply(operation, desiredStateOf({ planned, config }), prior);
+    await stages?.after(operation);
+  } catch (error) {
+    errors = diagnosticsOf(error);
+  } finally {
+    operation.close();
+  }
+
+  const diagnostics = redacted([...operation.warnings.diagnostics(), ...errors], contents, config, state?.values);
+  const result = {
+    values: { ...(planned as ManifestValues), id: owner },
+    entries: inDocumentOrder(operation.inventory.entries, requireDocuments(config, contents)),
+    appNamespace,
+  };
+  if (errors.length === 0) return { ...writeState(result), diagnostics };
+  if (!stored && result.entries.every(isMissing) && !options.app) return { values: null, diagnostics };
+  return { ...writeState(halfway(result, stored ? owner : owner + UNFINISHED)), diagnostics };
+}
+
+/** The state after a failure. Its content is what was really sent, a mix of old and new documents. */
+function halfway(state: Omit<State, "owner">, id: string): Omit<State, "owner"> {
+  const { entries, content } = asContent(state.entries);
+  const sent = state.values.content === null ? { content_wo_version: RETRY_VERSION } : { content };
+  return { ...state, entries, values: { ...state.values, ...sent, id } };
+}
+
+function inDocumentOrder(entries: readonly InventoryEntry[], declared: Declared): InventoryEntry[] {
+  const order = new Map([...declared.keys()].map((key, index) => [key, index]));
+  const position = ({ key }: InventoryEntry): number => order.get(key) ?? order.size;
+  return entries.toSorted((a, b) => position(a) - position(b) || keyOf(a.ref).localeCompare(keyOf(b.ref)));
 }

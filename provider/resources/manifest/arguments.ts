@@ -1,4 +1,5 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import type { ApplyOptions, WaitRule } from "../../changeset/options.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import type { DisplayRules } from "../../manifest/display.ts";
 import { parseDuration } from "../../manifest/duration.ts";
@@ -7,7 +8,6 @@ import type { Ref } from "../../manifest/identity.ts";
 import { parseSelector, type Selector, selects, specificityOf } from "../../manifest/selector.ts";
 import { parseWaitFor } from "../../manifest/wait-for.ts";
 import { known, type Pending } from "../../plugin/values.ts";
-import type { Policy, WaitRule } from "../../reconcile/policy.ts";
 
 /** Here an argument that is not known yet counts as not set. */
 type Arguments = Pending<ManifestValues>;
@@ -41,7 +41,7 @@ export function validateArguments(config: Arguments): void {
   const [, summary, detail] = faults.find(([isFaulty]) => isFaulty) ?? [];
   if (summary) throw new Problem(summary, detail);
   for (const operation of ["create", "update", "delete"] as const) timeoutOf(config, operation);
-  policyOf(config, "", "");
+  optionsOf(config, "", "");
   displayRulesOf(config);
 }
 
@@ -49,23 +49,27 @@ export function timeoutOf({ timeouts }: Arguments, operation: "create" | "update
   return parseDuration(known(timeouts)?.[operation], `timeouts.${operation}`);
 }
 
-export function policyOf(values: Arguments, owner: string, appNamespace: string | undefined): Policy {
+export function optionsOf(values: Arguments, owner: string, appNamespace: string | undefined): ApplyOptions {
   const app = known(values.app);
   return {
     owner,
     namespace: known(values.namespace) || null,
-    wait: known(values.wait) ?? true,
-    waitFor: waitRulesOf(values),
-    ignoreFields: fieldsOf(values, "ignore_fields"),
-    keep: selectorsOf(values, "keep"),
-    allowPrune: selectorsOf(values, "allow_prune"),
-    allowRecreate: selectorsOf(values, "allow_recreate"),
-    cascade: known(values.cascade) ?? "background",
     app: app && appNamespace ? { name: app, namespace: appNamespace } : undefined,
     takeOwnership: known(values.take_ownership) ?? false,
-    serverSide: known(values.server_side) ?? false,
-    forceConflicts: known(values.force_conflicts) ?? false,
-    fieldManager: known(values.field_manager) || null,
+    mode: {
+      serverSide: known(values.server_side) ?? false,
+      forceConflicts: known(values.force_conflicts) ?? false,
+      fieldManager: known(values.field_manager) || null,
+    },
+    ignoreFields: fieldsOf(values, "ignore_fields"),
+    deletion: {
+      keep: selectorsOf(values, "keep"),
+      allowPrune: selectorsOf(values, "allow_prune"),
+      allowRecreate: selectorsOf(values, "allow_recreate"),
+      cascade: known(values.cascade) ?? "background",
+    },
+    wait: known(values.wait) ?? true,
+    waitFor: waitRulesOf(values),
   };
 }
 
@@ -103,17 +107,12 @@ export function checkSelectors(values: Arguments, declared: readonly Ref[], leav
   });
 }
 
-/** The `wait_for` entry that decides for an object. */
-export function waitExpressionFor(values: ManifestValues): (ref: Ref) => string | undefined {
-  const rules = waitRulesOf(values);
-  return (ref) => values.wait_for?.[rules.find(({ selector }) => selects(selector, ref))?.selector.text ?? ""];
-}
-
 function waitRulesOf(values: Arguments): WaitRule[] {
   return Object.entries(known(values.wait_for) ?? {})
     .filter(([, expression]) => expression !== null)
     .map(([text, expression]) => ({
       selector: parseSelector(text, "wait_for"),
+      expression,
       check: expression === "none" ? undefined : parseWaitFor(expression),
     }))
     .sort((a, b) => specificityOf(b.selector) - specificityOf(a.selector));

@@ -1,43 +1,45 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { diagnosticsOf } from "../../diagnostics.ts";
+import { destroy } from "../../engine/destroy.ts";
+import { Operation } from "../../engine/operation.ts";
+import { inState } from "../../inventory/entry.ts";
+import type { PrivateState } from "../../inventory/private-state.ts";
 import type { Result } from "../../plugin/api.ts";
-import { settleParent } from "../../reconcile/app.ts";
-import { removeObjects } from "../../reconcile/remove.ts";
-import { findingsOf } from "../../reconcile/report.ts";
-import { Run } from "../../reconcile/run.ts";
-import { clusterOf, type Session } from "../session.ts";
-import { policyOf, timeoutOf } from "./arguments.ts";
-import { redacted } from "./change.ts";
-import { handOver, listedIn } from "./handover.ts";
-import type { Notes } from "./notes.ts";
-import { type State, UNFINISHED, writeState } from "./state.ts";
+import type { Session } from "../session.ts";
+import { timeoutOf } from "./arguments.ts";
+import { redacted } from "./documents.ts";
+import { isAmong } from "./failed-create.ts";
+import { type State, storedOptionsOf, UNFINISHED, writeState } from "./state.ts";
 
+/** `successor` is what the resource that replaces this one declares. */
 export async function destroyManifest(
   session: Session,
   state: State,
-  successor: Notes["successor"],
+  successor: PrivateState["successor"],
 ): Promise<Result<ManifestValues | null>> {
-  const { values, records } = state;
-  const isRetry = values.id?.endsWith(UNFINISHED) && successor !== undefined;
-  const isSpared = !isRetry ? () => false : successor === "unknown" ? () => true : listedIn(successor);
-  const spared = records.filter(({ ref }) => isSpared(ref));
-  const departing = records.filter(({ ref }) => !isSpared(ref));
+  const { values, entries } = state;
+  // The retry of a failed create is a delete and a create, of which the delete must lose nothing.
+  const retried = values.id?.endsWith(UNFINISHED) ? (successor ?? []) : [];
+  const remaining = retried === "unknown" ? entries.map(({ ref }) => ref) : retried;
+  const isSpared = isAmong(remaining);
+  const spared = entries.filter(({ ref }) => isSpared(ref));
+  const departing = entries.filter(({ ref }) => !isSpared(ref));
 
-  const cluster = await clusterOf(session);
-  if (departing.length > 0) cluster.prepareToWrite();
-  const appNamespace = state.appNamespace ?? (await cluster.connection.defaultNamespace());
-  const policy = policyOf(values, state.owner, appNamespace);
-  const run = new Run(cluster, policy, records, timeoutOf(values, "delete"));
+  const context = await session.connect();
+  const appNamespace =
+    state.appNamespace ?? (values.app === null ? undefined : await context.cluster.defaultNamespace());
+  const options = storedOptionsOf({ ...state, appNamespace });
+  const operation = new Operation(context, options, entries, timeoutOf(values, "delete"));
   try {
-    const remaining = isRetry && successor !== "unknown" ? successor : [];
-    await removeObjects(run, departing, [...remaining, ...spared.map(({ ref }) => ref)], false);
-    if (policy.app && spared.length === 0) await settleParent(run, policy.app, undefined);
-    handOver({ ...state, appNamespace, records: spared });
-    return { values: null };
+    await destroy(operation, departing, [...remaining, ...spared.map(({ ref }) => ref)]);
+    context.failedCreates.add({ ...state, appNamespace, entries: spared });
+    return { values: null, diagnostics: operation.warnings.diagnostics() };
   } catch (error) {
     // What has gone is remembered as missing, so that a plan without -destroy shows the way back.
-    const left = records.map((record) => run.recordOf(record.ref) ?? { ...record, absent: true });
-    return { ...writeState({ ...state, records: left }), diagnostics: redacted(findingsOf(error), values) };
+    const left = entries.map((entry) => operation.inventory.get(entry.ref) ?? inState(entry, "missing"));
+    const diagnostics = redacted(diagnosticsOf(error), session.contents, values);
+    return { ...writeState({ ...state, entries: left }), diagnostics };
   } finally {
-    run.close();
+    operation.close();
   }
 }

@@ -1,5 +1,5 @@
 import { Problem } from "../../diagnostics.ts";
-import type { Query } from "../../reconcile/find.ts";
+import type { Query } from "../../engine/find.ts";
 
 type Groups = Partial<Record<string, string>>;
 

@@ -1,20 +1,20 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import type { Diagnostic } from "../../diagnostics.ts";
+import { findObjects } from "../../engine/find.ts";
+import type { InventoryEntry, Origin } from "../../inventory/entry.ts";
 import { inNamespace } from "../../manifest/declared.ts";
 import { showIdentity } from "../../manifest/display.ts";
 import { type KubeObject, keyOf, refOf, withIdentityOf } from "../../manifest/identity.ts";
 import { lastAppliedOf } from "../../manifest/marks.ts";
 import { contentOfLive, declaredPartOf } from "../../manifest/server-fields.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
-import { findObjects } from "../../reconcile/find.ts";
-import type { Tracked } from "../../reconcile/tracked.ts";
-import { clusterOf, type Session } from "../session.ts";
+import type { Session } from "../session.ts";
 import { parseImportId } from "./import-id.ts";
 import { asContent, blankValues, newId, writeState } from "./state.ts";
 
 export async function importManifest(session: Session, id: string): Promise<Result<ManifestValues>> {
   const queries = parseImportId(id);
-  const cluster = await clusterOf(session);
+  const { cluster } = await session.connect();
   const diagnostics: Diagnostic[] = [];
   const found = await Promise.all(queries.map((query) => findObjects(cluster, query, diagnostics)));
   const objects = new Map(found.flat().map((live) => [keyOf(refOf(live)), live]));
@@ -23,22 +23,23 @@ export async function importManifest(session: Session, id: string): Promise<Resu
   return { ...importedState([...objects.values()].map(contentOf), values), diagnostics };
 }
 
-/** The state for objects that were made elsewhere. Nothing is written to them, and the next refresh notes their uids. */
+/** The state for objects that were made elsewhere. Nothing is written to them, and the next refresh records their uids. */
 export function importedState(
   documents: readonly KubeObject[],
   values: Partial<ManifestValues>,
-  traits: Partial<Tracked> = {},
+  origin: Origin = { type: "imported" },
 ): Stored<ManifestValues> {
-  const { records, content } = asContent(
-    documents.map((document) => {
+  const { entries, content } = asContent(
+    documents.map((document): InventoryEntry => {
       const ref = refOf(document);
-      return { key: keyOf(ref), ref, uid: "", shown: showIdentity(ref), document, imported: true, ...traits };
+      const identity = { key: keyOf(ref), ref, uid: "", shown: showIdentity(ref) };
+      return { ...identity, document, status: { state: "synced" }, origin, ownership: "owned", traits: {} };
     }),
   );
-  const namespace = values.namespace ?? records.find(({ ref }) => ref.namespace)?.ref.namespace ?? null;
+  const namespace = values.namespace ?? entries.find(({ ref }) => ref.namespace)?.ref.namespace ?? null;
   return writeState({
     values: { ...blankValues(), ...values, id: newId(), content, namespace, wait: true },
-    records,
+    entries,
     appNamespace: namespace ?? undefined,
   });
 }

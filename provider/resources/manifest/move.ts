@@ -13,7 +13,7 @@ import {
   withoutNulls,
 } from "../../manifest/json.ts";
 import type { MoveRequest, Result } from "../../plugin/api.ts";
-import { objectsOf } from "./change.ts";
+import { objectsOf } from "./documents.ts";
 import { importedState } from "./import.ts";
 
 /** What another provider's state says. */
@@ -67,12 +67,12 @@ export function moveManifest({
   typeName,
   providerAddress,
   stateJson,
-  private: notes,
+  private: privateState,
 }: MoveRequest): Result<ManifestValues> {
   const state = objectAt(parseJson(stateJson));
   // This provider, installed under another source address.
   if (typeName === "k8s_manifest" && state.inventory !== undefined)
-    return { values: state as ManifestValues, private: notes };
+    return { values: state as ManifestValues, private: privateState };
 
   const foreign = Object.hasOwn(SOURCES, typeName) ? SOURCES[typeName]?.(state) : undefined;
   if (foreign?.content === undefined) {
@@ -87,7 +87,7 @@ export function moveManifest({
     .slice(0, 1)
     .map((object) => inNamespace(object, namespace || refOf(object).namespace));
   if (!applyOnly) return importedState(documents, values ?? {});
-  const moved = importedState(documents, { ...values, keep: ["*"] }, { applyOnly });
+  const moved = importedState(documents, { ...values, keep: ["*"] }, { type: "imported", applyOnly });
   const summary = `${Object.keys(moved.values.manifests ?? {}).join(", ")} was apply_only, and will never be deleted`;
   return {
     ...moved,

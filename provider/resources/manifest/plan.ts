@@ -1,21 +1,21 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
-import { type Diagnostic, warning } from "../../diagnostics.ts";
-import { hasCause } from "../../kubectl/failure.ts";
-import { type Declared, readContent } from "../../manifest/declared.ts";
+import { announce } from "../../changeset/announce.ts";
+import { decideRemovals } from "../../changeset/removals.ts";
+import { hasCause } from "../../cluster/error.ts";
+import { type Diagnostic, diagnosticsOf, warning } from "../../diagnostics.ts";
+import { preview } from "../../engine/preview.ts";
+import { isImported } from "../../inventory/entry.ts";
+import { formatPrivateState, parsePrivateState } from "../../inventory/private-state.ts";
+import type { ContentCache, Declared } from "../../manifest/declared.ts";
 import { Display, selectableRefOf } from "../../manifest/display.ts";
-import type { Ref } from "../../manifest/identity.ts";
 import { inWaves } from "../../manifest/order.ts";
+import { namesOf } from "../../manifest/warnings.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
 import { isWhollyKnown, known, type Pending, Unknown } from "../../plugin/values.ts";
-import { announceFates, decideFates } from "../../reconcile/fate.ts";
-import { UNBORN } from "../../reconcile/policy.ts";
-import { preview } from "../../reconcile/preview.ts";
-import { findingsOf, Notices, namesOf } from "../../reconcile/report.ts";
-import { clusterOf, isClusterKnown, type Session } from "../session.ts";
-import { checkSelectors, displayRulesOf, policyOf, validateArguments } from "./arguments.ts";
-import { appNamespaceFor, changeOf, identitiesOf, objectsOf, redacted } from "./change.ts";
-import { formatNotes, parseNotes } from "./notes.ts";
-import { documentOf, readState, type State } from "./state.ts";
+import type { Session } from "../session.ts";
+import { checkSelectors, displayRulesOf, optionsOf, validateArguments } from "./arguments.ts";
+import { documentsIn, identitiesOf, objectsOf, redacted } from "./documents.ts";
+import { appNamespaceFor, documentOf, newId, priorStateOf, readState, type State, storedOptionsOf } from "./state.ts";
 import { hasSameContent, isUnchanged, isWriteOnlyDue } from "./unchanged.ts";
 
 type Config = Pending<ManifestValues>;
@@ -24,16 +24,19 @@ export async function planManifest(
   session: Session,
   request: PlanRequest<ManifestValues>,
 ): Promise<Result<Config | null>> {
+  const { contents } = session;
   const { config } = request;
   const prior = request.prior ? readState({ values: request.prior, private: request.private }) : undefined;
-  // The notes ride along in every plan, because a delete is given the plan's private data and not the state's.
-  const notes = { ...parseNotes(request.private), successor: undefined };
-  if (config === null)
-    return { values: null, private: formatNotes(notes), diagnostics: prior && announceDestroy(prior) };
+  // The entries ride along in every plan, because a delete is given the plan's private state and not the stored one.
+  const { objects, appNamespace } = parsePrivateState(request.private);
+  const carried = { objects, appNamespace };
+  if (config === null) {
+    return { values: null, private: formatPrivateState(carried), diagnostics: prior && announceDestroy(prior) };
+  }
 
   validateArguments(config);
-  const tracked = prior?.records.map(({ ref }) => ref) ?? [];
-  if (prior && isUnchanged(prior, config, session.refreshed.has(prior.owner))) {
+  const tracked = prior?.entries.map(({ ref }) => ref) ?? [];
+  if (prior && isUnchanged(prior, config, session)) {
     return { values: prior.values, private: request.private, diagnostics: checkSelectors(config, tracked, []) };
   }
 
@@ -48,33 +51,34 @@ export async function planManifest(
   if (prior && config.content === null && !isWriteOnlyDue(prior, config)) {
     return { values: { ...planned, manifests: prior.values.manifests }, private: request.private };
   }
-  const text = config.content ?? config.content_wo;
-  if (typeof text !== "string") {
+  const declared = documentsIn(config, contents);
+  if (declared === undefined) {
     const detail =
       "Any of its objects may be changed or pruned. The deletion rules still hold, and are checked when it is known.";
-    const diagnostics = prior?.records.length
-      ? [warning(`The content for ${namesOf(prior.records)} is unknown until apply`, detail)]
+    const diagnostics = prior?.entries.length
+      ? [warning(`The content for ${namesOf(prior.entries)} is unknown until apply`, detail)]
       : [];
-    return { values: planned, private: formatNotes({ ...notes, successor: "unknown" }), diagnostics };
+    return { values: planned, private: formatPrivateState({ ...carried, successor: "unknown" }), diagnostics };
   }
 
-  const declared = readContent(text);
   const refs = objectsOf(declared).map((object) => selectableRefOf(object, known(config.namespace) ?? null));
-  if (config.content !== null && isMaskingKnown(config)) planned.manifests = showAll(declared, config, prior);
-  const isImported = prior?.records.some(({ imported }) => imported);
-  if (prior && !isImported && hasSameContent(prior.values, config)) planned.content = prior.values.content;
+  if (config.content !== null && isMaskingKnown(config)) planned.manifests = showAll(declared, config, prior, contents);
+  if (prior && !prior.entries.some(isImported) && hasSameContent(prior.values, config, contents)) {
+    planned.content = prior.values.content;
+  }
 
-  const findings: Diagnostic[] = [];
+  const claimant = prior?.owner ?? newId();
+  const diagnostics: Diagnostic[] = [];
   try {
-    findings.push(...checkSelectors(config, refs, tracked));
-    findings.push(...(await askCluster(session, prior, config, declared, refs, known(planned.manifests))));
+    diagnostics.push(...checkSelectors(config, refs, tracked));
+    diagnostics.push(...(await askCluster(session, prior, claimant, config, declared, known(planned.manifests))));
   } catch (error) {
-    findings.push(...findingsOf(error));
+    diagnostics.push(...diagnosticsOf(error));
   }
   return {
     values: planned,
-    private: formatNotes({ ...notes, successor: prior ? undefined : refs }),
-    diagnostics: redacted(findings, config, prior?.values),
+    private: formatPrivateState({ ...carried, claimant, successor: prior ? undefined : refs }),
+    diagnostics: redacted(diagnostics, contents, config, prior?.values),
   };
 }
 
@@ -90,16 +94,19 @@ function isMaskingKnown(config: Config): boolean {
   return !inputs.some((input) => input instanceof Unknown);
 }
 
-function showAll(declared: Declared, config: Config, prior: State | undefined): Record<string, string> {
+function showAll(
+  declared: Declared,
+  config: Config,
+  prior: State | undefined,
+  cache: ContentCache,
+): Record<string, string> {
   const display = new Display(displayRulesOf(config), objectsOf(declared));
-  const records = new Map(prior?.records.map((record) => [record.key, record]));
+  const entries = new Map(prior?.entries.map((entry) => [entry.key, entry]));
   return Object.fromEntries(
     [...declared].map(([key, { object }]) => {
-      const record = records.get(key);
-      return [
-        key,
-        display.show(object, prior && record && { document: documentOf(prior.values, record), shown: record.shown }),
-      ];
+      const entry = entries.get(key);
+      const before = prior && entry && { document: documentOf(prior, entry, cache), shown: entry.shown };
+      return [key, display.show(object, before)];
     }),
   );
 }
@@ -108,20 +115,21 @@ function showAll(declared: Declared, config: Config, prior: State | undefined): 
 async function askCluster(
   session: Session,
   prior: State | undefined,
+  owner: string,
   config: Config,
   declared: Declared,
-  refs: Ref[],
   shown: Record<string, string> | null | undefined,
 ): Promise<Diagnostic[]> {
-  if (!isClusterKnown(session) || !isWhollyKnown(config)) {
-    inWaves(objectsOf(declared).map((object, index) => ({ object, ref: refs[index] as Ref })));
+  if (!session.isClusterKnown() || !isWhollyKnown(config)) {
+    const namespace = known(config.namespace) ?? null;
+    inWaves(objectsOf(declared).map((object) => ({ object, ref: selectableRefOf(object, namespace) })));
     return [];
   }
   try {
-    const cluster = await clusterOf(session);
-    const appNamespace = await appNamespaceFor(cluster, prior, config);
-    const policy = policyOf(config, prior?.owner ?? UNBORN, appNamespace);
-    return await preview(cluster, policy, changeOf(prior, config, shown ?? identitiesOf(declared), appNamespace));
+    const context = await session.connect();
+    const options = optionsOf(config, owner, await appNamespaceFor(context.cluster, prior, config));
+    const desired = { declared, shown: shown ?? identitiesOf(declared), options };
+    return (await preview(context, desired, priorStateOf(prior, options, session.contents))).warnings;
   } catch (error) {
     if (prior || !hasCause(error, "no kubeconfig yet")) throw error;
     return [
@@ -130,8 +138,8 @@ async function askCluster(
   }
 }
 
-function announceDestroy({ values, owner, records, appNamespace }: State): Diagnostic[] {
-  const notices = new Notices();
-  announceFates(decideFates(records, [], policyOf(values, owner, appNamespace)), notices);
-  return notices.findings();
+function announceDestroy(state: State): Diagnostic[] {
+  const options = storedOptionsOf(state);
+  const departures = state.entries.map((entry) => ({ entry }));
+  return announce({ writes: [], removals: decideRemovals(departures, [], options) }, options);
 }

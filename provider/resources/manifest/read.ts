@@ -1,52 +1,50 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
-import { warning } from "../../diagnostics.ts";
+import { diagnosticsOf, warning } from "../../diagnostics.ts";
+import { type Refreshed, refresh } from "../../engine/refresh.ts";
+import { attributesOf } from "../../inventory/codec.ts";
+import { isImported } from "../../inventory/entry.ts";
+import type { ContentCache } from "../../manifest/declared.ts";
 import { Display } from "../../manifest/display.ts";
-import type { KubeObject } from "../../manifest/identity.ts";
+import { namesOf } from "../../manifest/warnings.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
-import { refresh } from "../../reconcile/refresh.ts";
-import { findingsOf, namesOf } from "../../reconcile/report.ts";
-import type { Tracked } from "../../reconcile/tracked.ts";
-import { clusterOf, isClusterKnown, type Session } from "../session.ts";
-import { displayRulesOf, policyOf } from "./arguments.ts";
-import { declaredIn, objectsOf, redacted } from "./change.ts";
-import { documentOf, readState, writeState } from "./state.ts";
+import type { Session } from "../session.ts";
+import { displayRulesOf } from "./arguments.ts";
+import { documentsIn, objectsOf, redacted } from "./documents.ts";
+import { documentOf, readState, type State, storedOptionsOf, writeState } from "./state.ts";
 
 export async function readManifest(session: Session, stored: Stored<ManifestValues>): Promise<Result<ManifestValues>> {
+  const { contents } = session;
   const state = readState(stored);
-  const { values } = state;
   session.refreshed.add(state.owner);
-  if (!isClusterKnown(session)) {
+  if (!session.isClusterKnown()) {
     const detail =
       "The provider's settings are unknown until apply, so the prior state is kept. If the cluster is being replaced, make this resource follow it with replace_triggered_by.";
-    return {
-      ...stored,
-      diagnostics: [warning(`${namesOf(state.records) || "k8s_manifest"} was not refreshed`, detail)],
-    };
+    const summary = `${namesOf(state.entries) || "k8s_manifest"} was not refreshed`;
+    return { ...stored, diagnostics: [warning(summary, detail)] };
   }
   try {
-    const policy = policyOf(values, state.owner, state.appNamespace);
-    const { records, drift, findings } = await refresh(await clusterOf(session), policy, state.records, (record) =>
-      documentOf(values, record),
+    const context = await session.connect();
+    const refreshed = await refresh(context, storedOptionsOf(state), state.entries, (entry) =>
+      documentOf(state, entry, contents),
     );
-    return { ...writeState({ ...state, records }, showDrift(values, records, drift)), diagnostics: findings };
+    const { entries, warnings } = refreshed;
+    const attributes = attributesOf(entries, showDrift(state, refreshed, contents));
+    return { ...writeState({ ...state, entries }, attributes), diagnostics: warnings };
   } catch (error) {
-    return { ...stored, diagnostics: redacted(findingsOf(error), values) };
+    return { ...stored, diagnostics: redacted(diagnosticsOf(error), contents, state.values) };
   }
 }
 
-function showDrift(
-  values: ManifestValues,
-  records: readonly Tracked[],
-  drift: Map<string, KubeObject>,
-): Map<string, string> {
+function showDrift(state: State, { entries, drift }: Refreshed, cache: ContentCache): Map<string, string> {
   const shown = new Map<string, string>();
   if (drift.size === 0) return shown;
-  const display = new Display(displayRulesOf(values), [...objectsOf(declaredIn(values)), ...drift.values()]);
-  for (const record of records) {
-    const drifted = drift.get(record.key);
+  const objects = [...objectsOf(documentsIn(state.values, cache)), ...drift.values()];
+  const display = new Display(displayRulesOf(state.values), objects);
+  for (const entry of entries) {
+    const drifted = drift.get(entry.key);
     // What to mask in an imported object is not known until a configuration has been applied to it.
-    if (!drifted || record.imported) continue;
-    shown.set(record.key, display.showDrift(drifted, { document: documentOf(values, record), shown: record.shown }));
+    if (!drifted || isImported(entry)) continue;
+    shown.set(entry.key, display.showDrift(drifted, { document: documentOf(state, entry, cache), shown: entry.shown }));
   }
   return shown;
 }

@@ -1,4 +1,5 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { parsePrivateState } from "../../inventory/private-state.ts";
 import { readContent } from "../../manifest/declared.ts";
 import { checkContentSize } from "../../manifest/limits.ts";
 import type { Resource } from "../../plugin/api.ts";
@@ -8,7 +9,6 @@ import { validateArguments } from "./arguments.ts";
 import { destroyManifest } from "./destroy.ts";
 import { importManifest } from "./import.ts";
 import { moveManifest } from "./move.ts";
-import { parseNotes } from "./notes.ts";
 import { planManifest } from "./plan.ts";
 import { readManifest } from "./read.ts";
 import { readState } from "./state.ts";
@@ -24,15 +24,16 @@ export function createManifestResource(session: Session): Resource<ManifestValue
       const { content } = config;
       if (typeof content !== "string") return;
       checkContentSize(Buffer.byteLength(content));
-      if (content.length <= LONGEST_VALIDATED_CONTENT) readContent(content);
+      if (content.length <= LONGEST_VALIDATED_CONTENT) readContent(content, session.contents);
     },
     upgrade: upgradeManifest,
     read: (stored) => readManifest(session, stored),
     plan: (request) => planManifest(session, request),
-    async apply({ prior, planned, config, private: notes }) {
-      const state = prior ? readState({ values: prior, private: notes }) : undefined;
-      if (planned && config) return applyManifest(session, state, planned, config);
-      return state ? destroyManifest(session, state, parseNotes(notes).successor) : { values: null };
+    async apply({ prior, planned, config, private: text }) {
+      const state = prior ? readState({ values: prior, private: text }) : undefined;
+      const { claimant, successor } = parsePrivateState(text);
+      if (planned && config) return applyManifest(session, state, { planned, config, claimant });
+      return state ? destroyManifest(session, state, successor) : { values: null };
     },
     import: (id) => importManifest(session, id),
     move: moveManifest,

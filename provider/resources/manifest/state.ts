@@ -1,20 +1,28 @@
 import { randomUUID } from "node:crypto";
 import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
-import { inNamespace, readContent } from "../../manifest/declared.ts";
-import { withStatus } from "../../manifest/display.ts";
+import type { PriorState } from "../../changeset/desired.ts";
+import type { ApplyOptions } from "../../changeset/options.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
+import { type Attributes, attributesOf, decodeEntries, encodeEntries } from "../../inventory/codec.ts";
+import { type InventoryEntry, isImported } from "../../inventory/entry.ts";
+import { formatPrivateState, parsePrivateState } from "../../inventory/private-state.ts";
+import { type ContentCache, inNamespace } from "../../manifest/declared.ts";
 import { type KubeObject, keyOf } from "../../manifest/identity.ts";
 import { stringifyForTerraform } from "../../manifest/json.ts";
 import type { Stored } from "../../plugin/api.ts";
-import type { Tracked } from "../../reconcile/tracked.ts";
-import { formatNotes, notesOn, parseNotes, recordsFrom } from "./notes.ts";
+import { optionsOf } from "./arguments.ts";
+import { documentsIn } from "./documents.ts";
 
 /** Ends the id of a resource whose create failed. The delete that replaces it is told nothing else. */
 export const UNFINISHED = "-unfinished";
 
+/** A resource as Terraform has stored it. */
 export interface State {
   values: ManifestValues;
   owner: string;
-  records: Tracked[];
+  /** Without their documents, which take parsing. */
+  entries: InventoryEntry[];
+  /** Where the parent of its application is. */
   appNamespace: string | undefined;
 }
 
@@ -28,61 +36,67 @@ export function blankValues(): ManifestValues {
 }
 
 export function readState({ values, private: text }: Stored<ManifestValues>): State {
-  const notes = parseNotes(text);
+  const { objects, appNamespace } = parsePrivateState(text);
   return {
     values,
     owner: (values.id ?? "").replace(UNFINISHED, ""),
-    records: recordsFrom(notes, values),
-    appNamespace: notes.appNamespace ?? (values.namespace || undefined),
+    entries: decodeEntries(objects, values),
+    appNamespace: appNamespace ?? (values.namespace || undefined),
   };
 }
 
-export function documentOf({ content }: ManifestValues, { key }: Tracked): KubeObject | undefined {
-  return content === null ? undefined : readContent(content).get(key)?.object;
-}
-
-export function withDocuments({ values, records }: State): Tracked[] {
-  return records.map((record) => ({ ...record, document: documentOf(values, record) }));
-}
-
-/** `drift` holds, by key, the entries that show live values. */
+/** Whatever `attributes` say, `readState` gives the same entries back. */
 export function writeState(
-  { values, records, appNamespace }: Omit<State, "owner">,
-  drift: ReadonlyMap<string, string> = new Map(),
+  { values, entries, appNamespace }: Omit<State, "owner">,
+  attributes: Attributes = attributesOf(entries),
 ): Stored<ManifestValues> {
-  const present = records.filter(({ absent }) => !absent);
-  const manifests = Object.fromEntries(present.map((record) => [record.key, entryOf(record, drift.get(record.key))]));
-  const inventory = present.map(({ ref: { apiVersion, kind, namespace, name }, uid }) => ({
-    api_version: apiVersion,
-    kind,
-    namespace,
-    name,
-    uid,
-  }));
-  const written = { ...values, manifests, inventory };
-  const notes = { objects: notesOn(records, written), appNamespace: values.app === null ? undefined : appNamespace };
-  return { values: written, private: formatNotes(notes) };
-}
-
-/** Records whose keys are unique, and a content that declares exactly them. For a state between two contents. */
-export function asContent(records: readonly Tracked[]): { records: Tracked[]; content: string } {
-  const counts = new Map<string, number>();
-  for (const { key } of records) counts.set(key, (counts.get(key) ?? 0) + 1);
-  // After a change of `namespace`, the old and the new object have the same document.
-  const distinct = records.map((record) =>
-    counts.get(record.key) === 1
-      ? record
-      : {
-          ...record,
-          key: keyOf(record.ref),
-          document: record.document && inNamespace(record.document, record.ref.namespace),
-        },
+  // A digest of a write-only value could be tested against guesses.
+  const objects = encodeEntries(entries, attributes).map((one) =>
+    values.content === null ? { ...one, seen: undefined } : one,
   );
-  const documents = distinct.flatMap(({ document }) => (document ? `${stringifyForTerraform(document)}\n` : []));
-  return { records: distinct, content: documents.join("---\n") };
+  return {
+    values: { ...values, ...attributes },
+    private: formatPrivateState({ objects, appNamespace: values.app === null ? undefined : appNamespace }),
+  };
 }
 
-function entryOf({ shown, pending, drifted }: Tracked, drift: string | undefined): string {
-  const isDriftVisible = drift !== undefined && drift !== shown;
-  return withStatus(drift ?? shown, pending ?? (drifted && !isDriftVisible ? "changed outside Terraform" : undefined));
+export function documentOf({ values }: State, { key }: InventoryEntry, cache: ContentCache): KubeObject | undefined {
+  return documentsIn(values, cache)?.get(key)?.object;
+}
+
+export function storedOptionsOf({ values, owner, appNamespace }: State): ApplyOptions {
+  return optionsOf(values, owner, appNamespace);
+}
+
+/** What the changeset needs of a state, or of none. `options` are those of the configuration. */
+export function priorStateOf(state: State | undefined, options: ApplyOptions, cache: ContentCache): PriorState {
+  if (state === undefined) return { entries: [], options, isNew: true };
+  const declared = documentsIn(state.values, cache);
+  const entries = state.entries.map((entry) => ({ ...entry, document: declared?.get(entry.key)?.object }));
+  return { entries, options: storedOptionsOf(state), isNew: false };
+}
+
+/** Like an object, an application's parent stays where the context first put it. */
+export async function appNamespaceFor(
+  cluster: Cluster,
+  prior: State | undefined,
+  config: ManifestValues,
+): Promise<string | undefined> {
+  if (config.app === null) return undefined;
+  const staysInPlace = prior?.values.app === config.app && (!prior.values.namespace || prior.entries.some(isImported));
+  return config.namespace || (staysInPlace && prior.appNamespace) || cluster.defaultNamespace();
+}
+
+/** Entries whose keys are unique, and a content that declares exactly them. For a state between two contents. */
+export function asContent(entries: readonly InventoryEntry[]): { entries: InventoryEntry[]; content: string } {
+  const counts = new Map<string, number>();
+  for (const { key } of entries) counts.set(key, (counts.get(key) ?? 0) + 1);
+  // After a change of `namespace`, the old and the new object have the same document.
+  const distinct = entries.map((entry) => {
+    const { key, ref, document } = entry;
+    if (counts.get(key) === 1) return entry;
+    return { ...entry, key: keyOf(ref), document: document && inNamespace(document, ref.namespace) };
+  });
+  const documents = distinct.flatMap(({ document }) => (document ? `${stringifyForTerraform(document)}\n` : []));
+  return { entries: distinct, content: documents.join("---\n") };
 }

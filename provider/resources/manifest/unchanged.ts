@@ -1,16 +1,16 @@
 import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
-import { readContent } from "../../manifest/declared.ts";
+import { declaresSame, resolveDesired } from "../../changeset/desired.ts";
+import { Inventory, isImported, isSynced } from "../../inventory/entry.ts";
+import { type ContentCache, readContent } from "../../manifest/declared.ts";
 import { selectableRefOf } from "../../manifest/display.ts";
 import { pathsFor } from "../../manifest/fields.ts";
-import { keyOf, refOf } from "../../manifest/identity.ts";
 import { withoutFields } from "../../manifest/ignored.ts";
 import { equal, type Json } from "../../manifest/json.ts";
-import { isWhollyKnown, known, type Pending, Unknown } from "../../plugin/values.ts";
-import { declaresSame, namespaceResolver } from "../../reconcile/targets.ts";
-import { isSettled } from "../../reconcile/tracked.ts";
-import { displayRulesOf } from "./arguments.ts";
-import { REWRITING_ARGUMENTS } from "./change.ts";
-import { documentOf, type State } from "./state.ts";
+import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
+import type { Session } from "../session.ts";
+import { displayRulesOf, optionsOf } from "./arguments.ts";
+import { documentsIn } from "./documents.ts";
+import { priorStateOf, type State } from "./state.ts";
 
 type Config = Pending<ManifestValues>;
 type Name = keyof ManifestValues;
@@ -22,28 +22,28 @@ const ARGUMENTS = [
   ...Object.keys(manifestBlock.blocks),
 ] as Name[];
 
-/** Whether the plan is empty. `isFirstPlan` is false when Terraform plans again, which it does only for a change. */
-export function isUnchanged(prior: State, config: Config, isFirstPlan: boolean): boolean {
-  const { values, records } = prior;
-  if (values.id !== prior.owner || !records.every(isSettled)) return false;
-  if (records.length === 0 || !records.every(({ imported }) => imported)) {
-    return (
-      haveSame(values, config, ARGUMENTS) && !records.some(({ imported }) => imported) && hasSameContent(values, config)
-    );
+/** Whether the plan is empty. */
+export function isUnchanged(prior: State, config: Config, { contents, refreshed }: Session): boolean {
+  const { values, entries } = prior;
+  if (values.id !== prior.owner || !entries.every(isSynced)) return false;
+  if (entries.length === 0 || !entries.every(isImported)) {
+    return haveSame(values, config, ARGUMENTS) && !entries.some(isImported) && hasSameContent(values, config, contents);
   }
+  // Terraform plans again only for a change, and without a refresh.
+  const isFirstPlan = refreshed.has(prior.owner);
   // An import can only guess these two. Terraform lets a plan keep a guess, unless that is null. A second plan
   // must not go back to the guesses, as it would if unknown content turned out to be the same.
   const guessed: Name[] = !isFirstPlan ? [] : values.namespace === null ? ["wait"] : ["wait", "namespace"];
   const others = ARGUMENTS.filter((name) => !guessed.includes(name));
-  return isWhollyKnown(config) && haveSame(values, config, others) && declaresWhatWasImported(prior, config);
+  return isWhollyKnown(config) && haveSame(values, config, others) && declaresWhatWasImported(prior, config, contents);
 }
 
 /** Whether the content differs from the prior one in nothing but form and ignored fields. */
-export function hasSameContent(prior: ManifestValues, config: Config): boolean {
+export function hasSameContent(prior: ManifestValues, config: Config, cache: ContentCache): boolean {
   const { content } = config;
   if (content === prior.content) return true;
   if (typeof content !== "string" || prior.content === null) return false;
-  const [before, after] = [readContent(prior.content), readContent(content)];
+  const [before, after] = [readContent(prior.content, cache), readContent(content, cache)];
   const { namespace, ignoreFields } = displayRulesOf(prior);
   const ignored = haveSame(prior, config, ["ignore_fields"]) ? ignoreFields : [];
   return (
@@ -61,8 +61,8 @@ export function isWriteOnlyDue(prior: State | undefined, config: Config): boolea
   return (
     prior === undefined ||
     prior.values.content !== null ||
-    !prior.records.every(isSettled) ||
-    !haveSame(prior.values, config, ["content_wo_version", "namespace", ...REWRITING_ARGUMENTS])
+    !prior.entries.every(isSynced) ||
+    !haveSame(prior.values, config, ["content_wo_version", "namespace", "app", "server_side", "field_manager"])
   );
 }
 
@@ -73,21 +73,13 @@ function haveSame(prior: ManifestValues, config: Config, names: readonly Name[])
   });
 }
 
-function declaresWhatWasImported({ values, records }: State, config: Config): boolean {
-  const content = known(config.content);
-  if (typeof content !== "string") return false;
-  const declared = readContent(content);
-  const namespaceOf = namespaceResolver(declared, records, known(config.namespace) ?? null, false);
-  const unmatched = new Map(records.map((record) => [keyOf(record.ref), record]));
-  const areAllThere = [...declared.values()].every(({ object }) => {
-    const written = refOf(object);
-    const candidates = [namespaceOf(written) ?? "", ""].map((namespace) =>
-      unmatched.get(keyOf({ ...written, namespace })),
-    );
-    const record = candidates.find(Boolean);
-    return (
-      record && unmatched.delete(keyOf(record.ref)) && declaresSame(documentOf(values, record), object, record.ref, [])
-    );
-  });
-  return areAllThere && unmatched.size === 0;
+function declaresWhatWasImported(state: State, config: ManifestValues, cache: ContentCache): boolean {
+  const declared = config.content === null ? undefined : documentsIn(config, cache);
+  if (declared?.size !== state.entries.length) return false;
+  const options = optionsOf(config, state.owner, state.appNamespace);
+  const prior = priorStateOf(state, options, cache);
+  const inventory = new Inventory(prior.entries);
+  return resolveDesired({ declared, shown: {}, options }, prior).every(({ ref, object }) =>
+    declaresSame(inventory.get(ref)?.document, object, ref, []),
+  );
 }

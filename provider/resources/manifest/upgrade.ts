@@ -1,6 +1,6 @@
 import { MANIFEST_STATE_VERSION, type ManifestValues } from "../../../schema/manifest.ts";
+import { refuseNewerFormat } from "../../inventory/private-state.ts";
 import { moveManifest } from "./move.ts";
-import { refuseNewerFormat } from "./notes.ts";
 import { blankValues } from "./state.ts";
 
 /** Step N turns the JSON of a version N state into that of version N + 1. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ClusterError } from "../../../provider/kubectl/failure.ts";
+import { ClusterError } from "../../../provider/cluster/error.ts";
 import { Reader } from "../../../provider/kubectl/reader.ts";
 
 const numbered = (prefix, count) =>

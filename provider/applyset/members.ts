@@ -1,0 +1,31 @@
+import type { Cluster } from "../cluster/cluster.ts";
+import { hasCause } from "../cluster/error.ts";
+import type { KubeObject } from "../manifest/identity.ts";
+import { marksOf, PART_OF } from "../manifest/marks.ts";
+import { isControllersChild } from "../manifest/server-fields.ts";
+import { type App, appIdOf, type MemberScope, parentRefOf, scopeOfParent } from "./parent.ts";
+
+/** The objects that carry an application's label, or undefined if it has no parent. */
+export async function membersOf(cluster: Cluster, app: App): Promise<KubeObject[] | undefined> {
+  const parent = await cluster.read(parentRefOf(app));
+  return parent && membersWithin(cluster, app, scopeOfParent(app, parent));
+}
+
+export async function membersWithin(cluster: Cluster, app: App, scope: MemberScope): Promise<KubeObject[]> {
+  const labelSelector = `${PART_OF}=${appIdOf(app)}`;
+  const lists = scope.kinds.map(async (groupKind) => {
+    const [kind = "", ...group] = groupKind.split(".");
+    const resource = await cluster.findKind({ apiVersion: `${group.join(".")}/`, kind });
+    if (resource === undefined) return [];
+    const namespaces = resource.isNamespaced ? [app.namespace, ...scope.namespaces] : [""];
+    const list = (namespace: string): Promise<KubeObject[]> =>
+      cluster.list(resource, namespace, { labelSelector }).catch((error) => {
+        // Its CRD has just been deleted.
+        if (hasCause(error, "kind not served")) return [];
+        throw error;
+      });
+    return (await Promise.all(namespaces.map(list))).flat();
+  });
+  // Controllers copy the label: to a Service's Endpoints, for one.
+  return (await Promise.all(lists)).flat().filter((object) => marksOf(object).owner && !isControllersChild(object));
+}

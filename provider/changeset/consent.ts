@@ -1,0 +1,75 @@
+import { Problem } from "../diagnostics.ts";
+import type { InventoryEntry } from "../inventory/entry.ts";
+import { observe } from "../inventory/ownership.ts";
+import { formatRef, groupKindOf, type KubeObject, type Ref } from "../manifest/identity.ts";
+import { CRD, isKind, JOB } from "../manifest/kinds.ts";
+import { anySelects } from "../manifest/selector.ts";
+import { namesOf } from "../manifest/warnings.ts";
+import type { ApplyOptions, DeletionPolicy } from "./options.ts";
+
+/** Deleting one of these deletes stored data with it. */
+const HOLDS_DATA = new Map([
+  ["namespace", "everything in it"],
+  [CRD, "every object of its kind"],
+  ["persistentvolume", "its data, if its reclaim policy says so"],
+  ["persistentvolumeclaim", "its volume's data, if the reclaim policy says so"],
+]);
+
+/** These hold nothing that is lost when they are created again. */
+const SAFE_TO_RECREATE = [
+  JOB,
+  "pod",
+  "rolebinding.rbac.authorization.k8s.io",
+  "clusterrolebinding.rbac.authorization.k8s.io",
+  "storageclass.storage.k8s.io",
+  "volumeattributesclass.storage.k8s.io",
+  "priorityclass.scheduling.k8s.io",
+  "ingressclass.networking.k8s.io",
+  "runtimeclass.node.k8s.io",
+];
+
+/** The stored data that is deleted with an object, if any. */
+export function contentsOf(ref: Ref): string | undefined {
+  return HOLDS_DATA.get(groupKindOf(ref));
+}
+
+export function requirePruneConsent(removals: readonly { ref: Ref; action: string }[], policy: DeletionPolicy): void {
+  const refused = removals.filter(
+    ({ ref, action }) => action === "delete" && contentsOf(ref) && !anySelects(policy.allowPrune, ref),
+  );
+  if (refused.length === 0) return;
+  const selectors = refused.map(({ ref }) => quotedSelectorFor(ref)).join(", ");
+  throw new Problem(
+    `${namesOf(refused)} would be deleted, and stored data with it`,
+    `It has left the content. To delete it, set\n  allow_prune = [${selectors}]\nTo leave it in the cluster, set\n  keep = [${selectors}]`,
+  );
+}
+
+/** Whether an object may be deleted and created again when an immutable field changes. */
+export function mayBeRecreated(ref: Ref, entry: InventoryEntry | undefined, policy: DeletionPolicy): boolean {
+  const isOwnWork = entry?.ownership === "owned" && entry.origin.type === "created" && !entry.traits.hasKeepPolicy;
+  const isSafe = SAFE_TO_RECREATE.includes(groupKindOf(ref)) && isOwnWork && !anySelects(policy.keep, ref);
+  return !isNeverRecreated(ref) && (isSafe || anySelects(policy.allowRecreate, ref));
+}
+
+export function requireRecreateConsent(
+  ref: Ref,
+  entry: InventoryEntry | undefined,
+  live: KubeObject,
+  options: ApplyOptions,
+  refusal: string,
+): void {
+  if (mayBeRecreated(ref, entry && observe(entry, live, options.owner), options.deletion)) return;
+  const advice = isNeverRecreated(ref)
+    ? `A ${ref.kind} is never recreated, not even with allow_recreate: that would delete ${contentsOf(ref)}.`
+    : `To delete it and create it again, set\n  allow_recreate = [${quotedSelectorFor(ref)}]`;
+  throw new Problem(`${formatRef(ref)}: an immutable field would change`, `${refusal}\n\n${advice}`);
+}
+
+function isNeverRecreated(ref: Ref): boolean {
+  return isKind(ref, "namespace") || isKind(ref, CRD);
+}
+
+function quotedSelectorFor({ kind, name }: Ref): string {
+  return JSON.stringify(`${kind.toLowerCase()}/${name}`);
+}

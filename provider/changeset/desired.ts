@@ -1,0 +1,93 @@
+import { type InventoryEntry, isImported } from "../inventory/entry.ts";
+import { type Declared, storedFormOf } from "../manifest/declared.ts";
+import { type Field, pathsFor } from "../manifest/fields.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../manifest/identity.ts";
+import { withoutFields } from "../manifest/ignored.ts";
+import { equal, textAt } from "../manifest/json.ts";
+import { kindDefinedBy } from "../manifest/kinds.ts";
+import { resolveNamespace } from "../manifest/namespace.ts";
+import { duplicateProblem, type Located } from "../manifest/objects.ts";
+import type { ApplyOptions } from "./options.ts";
+
+/** What a resource's configuration asks for. */
+export interface DesiredState {
+  declared: Declared;
+  /** The planned `manifests`. */
+  shown: Record<string, string>;
+  options: ApplyOptions;
+}
+
+/** What a resource holds, and the options with which it was last applied. */
+export interface PriorState {
+  entries: InventoryEntry[];
+  /** The resource is not in state yet. */
+  isNew: boolean;
+  options: ApplyOptions;
+}
+
+/** A document, and the object that it stands for. */
+export interface DesiredObject extends Located {
+  /** Its key and its value in `manifests`. */
+  key: string;
+  shown: string;
+  ref: Ref;
+}
+
+/** What the cluster adds to a document's identity. */
+export interface Surroundings {
+  /** Whether each served kind is namespaced, by group and kind. */
+  scopes: ReadonlyMap<string, boolean>;
+  contextNamespace?: string;
+}
+
+/** Resolves each document to a group, kind, namespace and name. Throws if two come out the same. */
+export function resolveDesired(desired: DesiredState, prior: PriorState, cluster?: Surroundings): DesiredObject[] {
+  const { declared, shown, options } = desired;
+  const scopes = new Map([...(cluster?.scopes ?? []), ...scopesDefinedIn(declared)]);
+  const identities = new Set(prior.entries.map(({ ref }) => keyOf(ref)));
+  const recorded = recordedNamespaces(declared, prior);
+
+  const objects = new Map<string, DesiredObject>();
+  for (const [key, located] of declared) {
+    const written = refOf(located.object);
+    const ref = resolveNamespace(written, {
+      isNamespaced: scopes.get(groupKindOf(written)) ?? !identities.has(keyOf({ ...written, namespace: "" })),
+      argument: options.namespace,
+      recorded: recorded.get(key),
+      context: cluster?.contextNamespace,
+    });
+    const twin = objects.get(keyOf(ref));
+    if (twin) throw duplicateProblem(twin, located);
+    objects.set(keyOf(ref), { ...located, key, shown: shown[key] ?? "", ref });
+  }
+  return [...objects.values()];
+}
+
+/** Whether each kind that the content's own CRDs define is namespaced. */
+export function scopesDefinedIn(declared: Declared): Map<string, boolean> {
+  const scopes = new Map<string, boolean>();
+  for (const { object } of declared.values()) {
+    const kind = kindDefinedBy(object);
+    if (kind) scopes.set(kind, textAt(object, "spec", "scope") !== "Cluster");
+  }
+  return scopes;
+}
+
+/** Whether two documents make the same object, ignored fields aside. */
+export function declaresSame(a: KubeObject | undefined, b: KubeObject, ref: Ref, ignored: readonly Field[]): boolean {
+  const compared = (document: KubeObject): KubeObject =>
+    withoutFields(storedFormOf(document, ref.namespace), pathsFor(ignored, ref));
+  return a !== undefined && (a === b || equal(compared(a), compared(b)));
+}
+
+/** By document key. Without `namespace`, an object stays where it is, whatever the context says now. */
+function recordedNamespaces(declared: Declared, { entries, options }: PriorState): Map<string, string> {
+  const recorded = new Map<string, string>();
+  for (const entry of entries) {
+    const { key, ref } = entry;
+    // An import spells out every namespace, though the configuration may not.
+    if (isImported(entry) && !declared.has(key)) recorded.set(keyOf({ ...ref, namespace: "" }), ref.namespace);
+    else if (options.namespace === null) recorded.set(key, ref.namespace);
+  }
+  return recorded;
+}

@@ -1,0 +1,48 @@
+import type { Fingerprint } from "../inventory/entry.ts";
+import { valuesAtDeclaredPaths, withDrift } from "../manifest/compare.ts";
+import { spelledAs, storedFormOf } from "../manifest/declared.ts";
+import { annotationOf, type KubeObject, withIdentityOf } from "../manifest/identity.ts";
+import { withLiveFields, withoutFields } from "../manifest/ignored.ts";
+import { digestOf, equal, objectAt, textAt } from "../manifest/json.ts";
+import { isBuiltIn } from "../manifest/kinds.ts";
+import { LAST_APPLIED, lastAppliedOf, marksOf } from "../manifest/marks.ts";
+import { declaredPartOf } from "../manifest/server-fields.ts";
+import type { ApplyOptions } from "./options.ts";
+import { type Subject, unmanagedPathsOf } from "./request.ts";
+
+/** While its digest stays the same, the object has not drifted. */
+export function fingerprintOf(subject: Subject, live: KubeObject, options: ApplyOptions): Fingerprint {
+  const paths = unmanagedPathsOf(subject, options);
+  const { status: _status, ...declared } = withoutFields(storedFormOf(subject.object, subject.ref.namespace), paths);
+  const values = valuesAtDeclaredPaths(declared, withoutFields(declaredPartOf(live), paths));
+  return {
+    resourceVersion: textAt(live.metadata, "resourceVersion"),
+    digest: digestOf([values, annotationOf(live, LAST_APPLIED) ?? null, marksOf(live).app ?? null]),
+  };
+}
+
+/** The document with the live values that an apply would change. `merged` is the server's word on what it would leave. */
+export function withLiveValues(
+  subject: Subject,
+  live: KubeObject,
+  options: ApplyOptions,
+  merged?: KubeObject,
+): KubeObject {
+  const { object, ref } = subject;
+  const paths = unmanagedPathsOf(subject, options);
+  const declared = storedFormOf(object, ref.namespace);
+  const managed = (whole: KubeObject): KubeObject => {
+    const { status: _status, ...rest } = withoutFields(declaredPartOf(whole), paths);
+    return rest as KubeObject;
+  };
+  const previous = lastAppliedOf(live);
+  const found = withDrift(managed(declared), managed(live), {
+    merged: merged && { value: managed(merged) },
+    previous: previous && managed(storedFormOf(previous, ref.namespace)),
+    replacesLists: !isBuiltIn(ref),
+  });
+  if (equal(found, managed(declared))) return object;
+  const { status } = object;
+  const whole = withIdentityOf(declared, { ...objectAt(found), ...(status === undefined ? {} : { status }) });
+  return spelledAs(object, withLiveFields(whole, paths, declared, declared));
+}

@@ -1,0 +1,40 @@
+import type { App } from "../applyset/parent.ts";
+import type { ApplyMode } from "../cluster/cluster.ts";
+import type { Field } from "../manifest/fields.ts";
+import type { Ref } from "../manifest/identity.ts";
+import { type Selector, selects } from "../manifest/selector.ts";
+import type { Check } from "../manifest/wait-for.ts";
+
+/** How one resource manages its objects. */
+export interface ApplyOptions {
+  /** The resource's id, which the owner annotation holds. */
+  owner: string;
+  namespace: string | null;
+  app: App | undefined;
+  takeOwnership: boolean;
+  mode: ApplyMode;
+  ignoreFields: Field[];
+  deletion: DeletionPolicy;
+  wait: boolean;
+  /** The most specific selector comes first. */
+  waitFor: WaitRule[];
+}
+
+export interface DeletionPolicy {
+  keep: Selector[];
+  allowPrune: Selector[];
+  allowRecreate: Selector[];
+  cascade: string;
+}
+
+/** One entry of `wait_for`. */
+export interface WaitRule {
+  selector: Selector;
+  expression: string;
+  /** Undefined for "none". */
+  check: Check | undefined;
+}
+
+export function waitRuleFor({ waitFor }: ApplyOptions, ref: Ref): WaitRule | undefined {
+  return waitFor.find(({ selector }) => selects(selector, ref));
+}

@@ -1,0 +1,114 @@
+import { type InventoryEntry, isMissing } from "../inventory/entry.ts";
+import { observe } from "../inventory/ownership.ts";
+import { formatRef, groupKindOf, type KubeObject, keyOf, type Ref, refOf, stubOf } from "../manifest/identity.ts";
+import { at, type Json, listAt } from "../manifest/json.ts";
+import { comesWithNamespace, isKind } from "../manifest/kinds.ts";
+import { inDeletionWaves } from "../manifest/order.ts";
+import { anySelects } from "../manifest/selector.ts";
+import type { ApplyOptions } from "./options.ts";
+import type { Observation } from "./writes.ts";
+
+/** An entry that its resource no longer declares. */
+export interface Departure {
+  entry: InventoryEntry;
+  /** Undefined if the object has not been read. */
+  observation?: Observation;
+}
+
+export interface RemovalChange extends Departure {
+  ref: Ref;
+  /** "release" takes this resource's marks off the object. "none" only drops the entry. */
+  action: "none" | "release" | "delete";
+  reason: string;
+  /** Whether the object is there, as far as is known. */
+  exists: boolean;
+  phase: number;
+}
+
+type Decision = Omit<RemovalChange, "phase">;
+
+interface Facts extends InventoryEntry, Observation {
+  exists: boolean;
+  options: ApplyOptions;
+  declared: ReadonlySet<string>;
+}
+
+const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
+
+/** What spares an object. The first match decides, and without one it is deleted. */
+const RULES: readonly [action: "none" | "release", reason: string, applies: (facts: Facts) => unknown][] = [
+  ["none", "it is gone", ({ exists }) => !exists],
+  // Until its first refresh, another provider's state may give a cluster-scoped object a namespace.
+  ["none", "it is still declared", ({ live, declared }) => live && declared.has(keyOf(refOf(live)))],
+  ["none", "another resource declares it", ({ isClaimed }) => isClaimed],
+  ["none", "someone else has taken it over or recreated it", ({ ownership }) => ownership === "foreign"],
+  ["release", "keep selects it", ({ ref, options }) => anySelects(options.deletion.keep, ref)],
+  ["release", "it is annotated helm.sh/resource-policy: keep", ({ traits }) => traits.hasKeepPolicy],
+  ["release", "it was apply_only", ({ origin }) => origin.type === "imported" && origin.applyOnly],
+  ["release", "it was adopted, not created, by this resource", ({ origin }) => origin.type === "adopted"],
+  [
+    "release",
+    "it is a system namespace",
+    ({ ref }) => isKind(ref, "namespace") && SYSTEM_NAMESPACES.includes(ref.name),
+  ],
+];
+
+/** What becomes of each object that leaves. `remaining` are the objects that stay declared. */
+export function decideRemovals(
+  departures: readonly Departure[],
+  remaining: readonly Ref[],
+  options: ApplyOptions,
+): RemovalChange[] {
+  const declared = new Set(remaining.map(keyOf));
+  const alone = departures.map((departure) => decideAlone(departure, declared, options));
+  // Deleting a Namespace or a CRD would take along whatever is meant to stay.
+  const staying = alone.filter(({ action, exists }) => exists && action !== "delete").map(({ ref }) => ref);
+  const survivors = [...remaining, ...staying.filter((ref) => !comesWithNamespace(ref))];
+  const decisions = alone.map((decision): Decision => {
+    const dependent = decision.action === "delete" ? dependentOf(decision.entry, survivors) : undefined;
+    return dependent ? { ...decision, action: "release", reason: `${formatRef(dependent)} needs it` } : decision;
+  });
+
+  // Namespaces and CRDs are released first. Left behind by a failure, they would later be deleted with what they hold.
+  const spared = wavesOf(decisions.filter(({ action }) => action !== "delete")).reverse();
+  const deleted = wavesOf(decisions.filter(({ action }) => action === "delete"));
+  return [...spared, ...deleted].flatMap((wave, phase) => wave.map((decision) => ({ ...decision, phase })));
+}
+
+/** Whether a departing Service holds a port or an address that a declared one asks for, and so must go before it. */
+export function isInTheWayOf(wanted: KubeObject, departing: KubeObject | undefined): boolean {
+  const held = allocationsOf(departing);
+  return allocationsOf(wanted).some((allocation) => held.includes(allocation));
+}
+
+function decideAlone(departure: Departure, declared: ReadonlySet<string>, options: ApplyOptions): Decision {
+  const { observation } = departure;
+  const live = observation?.live;
+  const entry = live ? observe(departure.entry, live, options.owner) : departure.entry;
+  const exists = observation ? live !== undefined : !isMissing(entry);
+  const facts = { ...entry, ...observation, live, exists, options, declared };
+  const [action = "delete", reason = "it is no longer declared"] = RULES.find(([, , applies]) => applies(facts)) ?? [];
+  return { entry, observation, ref: entry.ref, exists, action, reason };
+}
+
+function dependentOf({ ref, traits }: InventoryEntry, survivors: readonly Ref[]): Ref | undefined {
+  if (isKind(ref, "namespace")) return survivors.find(({ namespace }) => namespace === ref.name);
+  return traits.defines === undefined ? undefined : survivors.find((other) => groupKindOf(other) === traits.defines);
+}
+
+function wavesOf(decisions: readonly Decision[]): Decision[][] {
+  const items = decisions.map((decision) => {
+    const { ref, observation, entry } = decision;
+    return { ref, object: observation?.live ?? entry.document ?? stubOf(ref), decision };
+  });
+  return inDeletionWaves(items).map((wave) => wave.map(({ decision }) => decision));
+}
+
+function allocationsOf(service: Json | undefined): Json[] {
+  return [
+    at(service, "spec", "clusterIP"),
+    at(service, "spec", "healthCheckNodePort"),
+    ...listAt(service, "spec", "clusterIPs"),
+    ...listAt(service, "spec", "ports").map((port) => at(port, "nodePort")),
+  ].flatMap((value) => (value && value !== "None" ? [value] : []));
+}

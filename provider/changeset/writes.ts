@@ -1,0 +1,148 @@
+import { appIdOf } from "../applyset/parent.ts";
+import { Problem } from "../diagnostics.ts";
+import { type InventoryEntry, isImported, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
+import { isOwned } from "../inventory/ownership.ts";
+import { formatRef, isTerminating, type KubeObject } from "../manifest/identity.ts";
+import { isKind, JOB } from "../manifest/kinds.ts";
+import { marksOf } from "../manifest/marks.ts";
+import { readinessOf } from "../manifest/readiness.ts";
+import { requireRecreateConsent } from "./consent.ts";
+import { type DesiredObject, declaresSame } from "./desired.ts";
+import { type ApplyOptions, waitRuleFor } from "./options.ts";
+
+/** What the cluster has just said about one object. */
+export interface Observation {
+  live: KubeObject | undefined;
+  /** The server's refusal of the update, if it was for immutable fields alone. */
+  immutable?: string;
+  /** This very apply has written it. */
+  wasJustWritten?: boolean;
+  /** Another resource that is being applied declares it. */
+  isClaimed?: boolean;
+}
+
+/** A declared object beside what the inventory knew of it. Nothing in it depends on the live object. */
+export interface Intent extends DesiredObject {
+  entry: InventoryEntry | undefined;
+  phase: number;
+  /** Why it must be written, or undefined if it need not be. */
+  due: string | undefined;
+  isDocumentChanged: boolean;
+  /** The marks or the apply mode change, which no document shows. */
+  areOptionsChanged: boolean;
+  /** Its `wait_for` entry is new, so it is waited for even if it is not written. */
+  isWaitChanged: boolean;
+}
+
+export interface WriteChange extends Intent {
+  action: "none" | "create" | "update" | "adopt" | "recreate";
+  reason: string;
+  /** Undefined if the object has not been read. */
+  observation: Observation | undefined;
+}
+
+type Comparison = Omit<Intent, "due" | "entry"> & { entry: InventoryEntry };
+
+/** Why an object that has an entry must be written. The first match is the reason. */
+const DUE: readonly [reason: string, applies: (comparison: Comparison) => boolean][] = [
+  ["it is missing", ({ entry }) => isMissing(entry)],
+  ["it has not been written since it was imported", ({ entry }) => isImported(entry)],
+  ["its document changes", ({ isDocumentChanged }) => isDocumentChanged],
+  ["it was changed outside Terraform", ({ entry }) => entry.status.state === "drifted"],
+  ["the last apply did not finish with it", ({ entry }) => unfinishedWorkOf(entry) !== undefined],
+  ["its marks or its apply mode change", ({ areOptionsChanged }) => areOptionsChanged],
+  // A field that is no longer ignored, for one.
+  ["the plan shows it differently", ({ entry, shown }) => entry.shown !== shown],
+];
+
+interface Facts extends Intent, Observation {
+  isGone: boolean;
+  options: ApplyOptions;
+}
+
+interface Rule {
+  when: (facts: Facts) => unknown;
+  action: WriteChange["action"];
+  /** Default: why it is due. */
+  reason?: string;
+  /** Throws if the action is not allowed. */
+  require?: (facts: Facts & { live: KubeObject }) => void;
+}
+
+/** What to do with a declared object. The first match decides, and the default is an update. */
+const RULES: readonly Rule[] = [
+  { when: ({ due }) => due === undefined, action: "none", reason: "nothing changes" },
+  { when: hasExpired, action: "none", reason: "it has finished, and the cluster has removed it" },
+  { when: ({ isGone }) => isGone, action: "create" },
+  { when: ({ live }) => live && isTerminating(live), action: "create", reason: "someone is deleting it" },
+  { when: isFailedJob, action: "recreate", reason: "its last run failed", require: requireAccess },
+  {
+    when: ({ immutable }) => immutable,
+    action: "recreate",
+    reason: "an immutable field changes",
+    require: ({ entry, live, ref, immutable = "", options }) =>
+      requireRecreateConsent(ref, entry, live, options, immutable),
+  },
+  {
+    when: ({ entry, live, options }) => live && !isOwned(entry, live, options.owner),
+    action: "adopt",
+    reason: "it exists, and is not this resource's",
+    require: requireAccess,
+  },
+];
+const UPDATE: Rule = { when: () => true, action: "update", require: requireAccess };
+
+export function intentFor(
+  desired: DesiredObject,
+  entry: InventoryEntry | undefined,
+  phase: number,
+  before: ApplyOptions,
+  options: ApplyOptions,
+): Intent {
+  const { ref, object } = desired;
+  const comparison = {
+    ...desired,
+    phase,
+    isDocumentChanged: !declaresSame(entry?.document, object, ref, options.ignoreFields),
+    areOptionsChanged: writtenOptionsOf(before) !== writtenOptionsOf(options),
+    isWaitChanged: waitRuleFor(before, ref)?.expression !== waitRuleFor(options, ref)?.expression,
+  };
+  const due = entry ? DUE.find(([, applies]) => applies({ ...comparison, entry }))?.[0] : "it is new";
+  return { ...comparison, entry, due };
+}
+
+export function decideWrite(intent: Intent, observation: Observation | undefined, options: ApplyOptions): WriteChange {
+  const live = observation?.live;
+  const isGone = observation ? live === undefined : intent.entry === undefined || isMissing(intent.entry);
+  const facts = { ...intent, ...observation, live, isGone, options };
+  const rule = RULES.find(({ when }) => when(facts)) ?? UPDATE;
+  if (live) rule.require?.({ ...facts, live });
+  return { ...intent, action: rule.action, reason: rule.reason ?? intent.due ?? "", observation };
+}
+
+function writtenOptionsOf({ app, mode }: ApplyOptions): string {
+  return JSON.stringify([app?.name, app?.namespace, mode.serverSide, mode.fieldManager]);
+}
+
+function hasExpired({ isGone, entry, isDocumentChanged }: Facts): boolean {
+  return isGone && Boolean(entry?.traits.expires && !unfinishedWorkOf(entry)) && !isDocumentChanged;
+}
+
+function isFailedJob({ ref, entry, live, wasJustWritten, options }: Facts): boolean {
+  // A Job that this apply has started, and that fails at once, is not started again.
+  if (!live || !isKind(ref, JOB) || wasJustWritten || readinessOf(live).state !== "failed") return false;
+  const { owner, adopted } = marksOf(live);
+  // Without an entry, the mark is that of the resource which this one replaces.
+  const wasLeftUnfinished = entry ? unfinishedWorkOf(entry) && isOwned(entry, live, options.owner) : owner;
+  return Boolean(wasLeftUnfinished) && !adopted;
+}
+
+function requireAccess({ ref, live, options }: Facts): void {
+  const { owner, app } = marksOf(live);
+  if (app === undefined || owner === options.owner || options.takeOwnership) return;
+  if (options.app && app === appIdOf(options.app)) return;
+  throw new Problem(
+    `${formatRef(ref)} belongs to another application`,
+    `Name that application in app, or set take_ownership = true to take the object from it. To see which it is, run:\n  kubectl get configmaps -A -l applyset.kubernetes.io/id=${app}`,
+  );
+}

@@ -1,0 +1,46 @@
+import { Problem } from "../diagnostics.ts";
+
+/** What went wrong, as far as it decides what happens next. */
+export type Cause =
+  | "no kubeconfig yet"
+  | "setup"
+  | "unreachable"
+  | "hung"
+  | "unavailable"
+  | "webhook down"
+  | "unauthorized"
+  | "forbidden"
+  | "denied"
+  | "conflict"
+  | "field conflict"
+  | "terminating"
+  | "kind not served"
+  | "missing prerequisite"
+  | "not found"
+  | "exists"
+  | "allocated"
+  | "unknown field"
+  | "immutable"
+  | "invalid"
+  | "cancelled"
+  | "other";
+
+export class ClusterError extends Problem {
+  constructor(
+    override readonly cause: Cause,
+    detail: string,
+    summary = "The cluster request failed",
+  ) {
+    super(summary, detail);
+  }
+}
+
+export function hasCause<C extends Cause>(error: unknown, ...causes: C[]): error is ClusterError & { cause: C } {
+  return error instanceof ClusterError && causes.includes(error.cause as C);
+}
+
+/** Throws an error again, unless it says that the object does not exist. */
+export function unlessGone(error: unknown): undefined {
+  // For a Namespace or a Role, "not found" reads like another object's missing prerequisite.
+  if (!hasCause(error, "not found", "missing prerequisite")) throw error;
+}

@@ -1,0 +1,67 @@
+import { membersWithin } from "../applyset/members.ts";
+import {
+  type App,
+  appIdOf,
+  type MemberScope,
+  parentFor,
+  parentRefOf,
+  scopeOfParent,
+  widened,
+} from "../applyset/parent.ts";
+import { hasCause } from "../cluster/error.ts";
+import { isTerminating, type Ref, refOf } from "../manifest/identity.ts";
+import { forEachObject } from "./failures.ts";
+import type { Operation } from "./operation.ts";
+
+const CLIENT_SIDE = { serverSide: false, forceConflicts: false, fieldManager: null };
+const NOWHERE: MemberScope = { kinds: [], namespaces: [] };
+
+/** Records in the parent where members are about to be, so that they can be found whatever happens next. */
+export function recordMembers(operation: Operation, app: App, members: readonly { ref: Ref }[]): Promise<void> {
+  const refs = members.map(({ ref }) => ref);
+  return updateParent(operation, app, async (scope) => widened(app, scope, refs));
+}
+
+/** After an apply, brings the parent up to date, and that of an application which the resource has left. */
+export async function settleApplications(operation: Operation, former: App | undefined): Promise<void> {
+  const { app } = operation.options;
+  const own = operation.inventory.entries.map(({ ref }) => ref);
+  if (app) await settleParent(operation, app, own);
+  if (former && appIdOf(former) !== (app && appIdOf(app))) await settleParent(operation, former, undefined);
+}
+
+/** Narrows the parent to the members that exist. Deletes it if `own` is undefined and there are none. */
+export function settleParent(operation: Operation, app: App, own: readonly Ref[] | undefined): Promise<void> {
+  return updateParent(operation, app, async (scope) => {
+    const members = await operation.race(membersWithin(operation.cluster, app, scope)).catch((error) => {
+      // Without the right to list, this resource's objects are all that is known.
+      if (hasCause(error, "forbidden")) return [];
+      throw error;
+    });
+    const refs = [...(own ?? []), ...members.filter((member) => !isTerminating(member)).map(refOf)];
+    return own === undefined && refs.length === 0 ? undefined : widened(app, NOWHERE, refs);
+  });
+}
+
+async function updateParent(
+  operation: Operation,
+  app: App,
+  change: (scope: MemberScope) => Promise<MemberScope | undefined>,
+): Promise<void> {
+  const ref = parentRefOf(app);
+  const update = async (): Promise<void> => {
+    const parent = await operation.read(ref);
+    const before = scopeOfParent(app, parent);
+    const after = await change(before);
+    if (after === undefined) {
+      if (parent) await operation.write({ verb: "delete", ref, cascade: "background" });
+    } else if (!parent || JSON.stringify(after) !== JSON.stringify(before)) {
+      await operation.write({ verb: "apply", object: parentFor(app, after), mode: CLIENT_SIDE });
+    }
+  };
+  await forEachObject(
+    [{ ref }],
+    () => operation.describeEnd("recording the application"),
+    () => operation.retry(() => operation.context.withParentLock(update)),
+  );
+}

@@ -1,0 +1,138 @@
+import { setMaxListeners } from "node:events";
+import { type Changeset, computeChangeset, decidePrunes, inPhases } from "../changeset/changeset.ts";
+import type { DesiredState, PriorState } from "../changeset/desired.ts";
+import { isInTheWayOf } from "../changeset/removals.ts";
+import type { WriteChange } from "../changeset/writes.ts";
+import { hasCause } from "../cluster/error.ts";
+import { inState, unfinishedWorkOf } from "../inventory/entry.ts";
+import { isOwned, observe } from "../inventory/ownership.ts";
+import { keyOf } from "../manifest/identity.ts";
+import { isKind } from "../manifest/kinds.ts";
+import { recordMembers, settleApplications } from "./application.ts";
+import { Cancellation } from "./cancellation.ts";
+import { forEachObject } from "./failures.ts";
+import type { Operation } from "./operation.ts";
+import { checkFor, recordReadiness, waitForDependencies, waitUntilEstablished, waitUntilReady } from "./ready.ts";
+import { removeObjects } from "./remove.ts";
+import { resolveIn } from "./resolve.ts";
+import { retrying } from "./retry.ts";
+import { type Applied, writeObject } from "./write.ts";
+
+const LAST_LOOK_MS = 3000;
+
+/** Carries the changeset out: writes in phases, waits, then prunes. */
+export async function apply(operation: Operation, desired: DesiredState, prior: PriorState): Promise<void> {
+  const { changeset, applied } = await writeAll(operation, desired, prior, "prune");
+  await waitUntilReady(operation, applied);
+  const departing = changeset.removals.flatMap(({ ref }) => operation.inventory.get(ref) ?? []);
+  await removeObjects(operation, departing, (departures) => decidePrunes(departures, applied, desired.options));
+  await settleApplications(operation, prior.options.app);
+}
+
+/** Writes some of a resource's objects before the rest is known, and waits for nothing but CRDs. */
+export async function applyAhead(operation: Operation, part: DesiredState, prior: PriorState): Promise<void> {
+  await writeAll(operation, part, prior, "leave");
+}
+
+async function writeAll(
+  operation: Operation,
+  desired: DesiredState,
+  before: PriorState,
+  undeclared: "prune" | "leave",
+): Promise<{ changeset: Changeset; applied: Applied[] }> {
+  const { cluster, inventory } = operation;
+  operation.options = desired.options;
+  const prior = { ...before, entries: inventory.entries };
+  const objects = await operation.retry(() => operation.race(resolveIn(cluster, desired, prior)));
+  const entries = undeclared === "prune" ? prior.entries : objects.flatMap(({ ref }) => inventory.get(ref) ?? []);
+  // It throws before anything is written.
+  const changeset = computeChangeset(objects, { ...prior, entries }, desired.options);
+  for (const change of changeset.writes) recordWorkAhead(operation, change);
+  try {
+    return { changeset, applied: await writeInPhases(operation, changeset) };
+  } catch (error) {
+    await checkUnconfirmedWrites(operation);
+    throw error;
+  }
+}
+
+/** What a failure must leave for the next plan to show, even though the documents are the same. */
+function recordWorkAhead(operation: Operation, change: WriteChange): void {
+  const { entry, key, ref, shown, object } = change;
+  if (entry === undefined) return;
+  if (change.due === undefined) {
+    const state = change.isWaitChanged && checkFor(operation, change) ? "unready" : "synced";
+    operation.inventory.put(inState({ ...entry, key, ref, shown, document: object }, state));
+  } else if ((change.areOptionsChanged || entry.document === undefined) && !entry.traits.expires) {
+    if (entry.status.state !== "missing")
+      operation.inventory.put(inState(entry, unfinishedWorkOf(entry) ?? "unwritten"));
+  }
+}
+
+async function writeInPhases(operation: Operation, changeset: Changeset): Promise<Applied[]> {
+  const { app } = operation.options;
+  const applied = new Map<string, Applied>(changeset.writes.map((change) => [change.key, change]));
+  // The parent ConfigMap comes as early as its namespace allows.
+  const namespace = changeset.writes.find(({ ref }) => keyOf(ref) === `namespace/${app?.namespace}`);
+  const phases = inPhases(changeset.writes);
+  if (app && !namespace && phases.length > 0) await recordMembers(operation, app, changeset.writes);
+  for (const phase of phases) {
+    const due = phase.filter((change) => change.due !== undefined);
+    await waitForDependencies(operation, due, [...applied.values()]);
+    const written = await writePhase(operation, due, changeset);
+    for (const one of written) applied.set(one.key, one);
+    await waitUntilEstablished(operation, written);
+    if (app && namespace && phase.includes(namespace)) await recordMembers(operation, app, changeset.writes);
+  }
+  return [...applied.values()];
+}
+
+function writePhase(operation: Operation, phase: readonly WriteChange[], changeset: Changeset): Promise<Applied[]> {
+  // When one object fails for good the others stop retrying, but writes that are under way finish.
+  const giveUp = new AbortController();
+  const patience = AbortSignal.any([operation.signal, giveUp.signal]);
+  setMaxListeners(0, patience);
+
+  async function attempt(change: WriteChange): Promise<Applied> {
+    try {
+      const applied = await writeObject(operation, change);
+      recordReadiness(operation, applied, checkFor(operation, applied))(applied.live);
+      return applied;
+    } catch (error) {
+      if (hasCause(error, "allocated")) await makeRoomFor(operation, change, changeset);
+      throw error;
+    }
+  }
+
+  return forEachObject(
+    phase,
+    () => operation.describeEnd("apply"),
+    (change) =>
+      retrying(patience, () => attempt(change)).catch((error) => {
+        giveUp.abort();
+        throw error;
+      }),
+  );
+}
+
+/** Prunes, ahead of their turn, the departing Services that hold a port or an address which an object asks for. */
+async function makeRoomFor(operation: Operation, { object }: WriteChange, { removals }: Changeset): Promise<void> {
+  const services = removals.flatMap(({ ref }) => (isKind(ref, "service") && operation.inventory.get(ref)) || []);
+  const lives = await Promise.all(services.map(({ ref }) => operation.read(ref)));
+  const inTheWay = services.filter((_, index) => isInTheWayOf(object, lives[index]));
+  await removeObjects(operation, inTheWay, (departures) => decidePrunes(departures, [], operation.options));
+}
+
+/** After a failure, looks once more at objects whose write may or may not have happened. */
+async function checkUnconfirmedWrites({ cluster, inventory, options: { owner } }: Operation): Promise<void> {
+  const lastLook = new Cancellation(AbortSignal.timeout(LAST_LOOK_MS));
+  const unconfirmed = inventory.entries.filter(({ status }) => status.state === "unwritten");
+  await Promise.allSettled(
+    unconfirmed.map(async (entry) => {
+      const live = await lastLook.race(cluster.read(entry.ref));
+      const exists = live !== undefined && (entry.uid !== "" || isOwned(entry, live, owner));
+      // One that does not exist keeps its entry, in case the write lands late.
+      inventory.put(exists ? observe(entry, live, owner) : inState(entry, "missing"));
+    }),
+  );
+}

@@ -1,0 +1,19 @@
+import { decideRemovals } from "../changeset/removals.ts";
+import type { InventoryEntry } from "../inventory/entry.ts";
+import type { Ref } from "../manifest/identity.ts";
+import { settleParent } from "./application.ts";
+import type { Operation } from "./operation.ts";
+import { removeObjects } from "./remove.ts";
+
+/** Deletes or releases some of a resource's objects. `remaining` are those that its replacement declares or takes. */
+export async function destroy(
+  operation: Operation,
+  departing: readonly InventoryEntry[],
+  remaining: readonly Ref[],
+): Promise<void> {
+  const { cluster, inventory, options } = operation;
+  // A failure shows when a delete needs that part.
+  if (departing.length > 0) cluster.prepareToWrite().catch(() => {});
+  await removeObjects(operation, departing, (departures) => decideRemovals(departures, remaining, options));
+  if (options.app && inventory.entries.length === 0) await settleParent(operation, options.app, undefined);
+}

@@ -1,0 +1,80 @@
+import { setMaxListeners } from "node:events";
+import type { ApplyOptions } from "../changeset/options.ts";
+import type { Cluster, Write } from "../cluster/cluster.ts";
+import { Inventory, type InventoryEntry } from "../inventory/entry.ts";
+import type { KubeObject, Ref } from "../manifest/identity.ts";
+import { ObjectWarnings } from "../manifest/warnings.ts";
+import { Cancellation } from "./cancellation.ts";
+import type { ClusterContext } from "./context.ts";
+import { retrying } from "./retry.ts";
+
+/** Work on a cluster within a limit in time, which Ctrl-C also ends. Call `close` when it is done. */
+export class Deadline {
+  private readonly controller = new AbortController();
+  private readonly timer: NodeJS.Timeout;
+  private readonly abort = (): void => this.controller.abort();
+  private readonly cancellation = new Cancellation(this.controller.signal);
+  readonly signal = this.controller.signal;
+  readonly cluster: Cluster;
+
+  constructor(
+    readonly context: ClusterContext,
+    private readonly timeoutMs: number,
+  ) {
+    this.cluster = context.cluster;
+    setMaxListeners(0, this.signal);
+    this.timer = setTimeout(this.abort, timeoutMs);
+    context.stopping.signal.addEventListener("abort", this.abort);
+    if (this.isInterrupted) this.abort();
+  }
+
+  get isInterrupted(): boolean {
+    return this.context.stopping.signal.aborted;
+  }
+
+  /** Stops waiting for a read when time is up. */
+  race<T>(read: Promise<T>): Promise<T> {
+    return this.cancellation.race(read);
+  }
+
+  /** One attempt to read an object. */
+  read(ref: Ref): Promise<KubeObject | undefined> {
+    return this.race(this.cluster.read(ref));
+  }
+
+  /** One attempt to write. */
+  write(write: Write): Promise<KubeObject | undefined> {
+    return this.cluster.write(write, this.signal);
+  }
+
+  retry<T>(action: () => Promise<T>): Promise<T> {
+    return retrying(this.signal, action);
+  }
+
+  /** "apply failed", "apply timed out after 90s" or "apply was interrupted". */
+  describeEnd(step: string): string {
+    if (this.isInterrupted) return `${step} was interrupted`;
+    return this.signal.aborted ? `${step} timed out after ${this.timeoutMs / 1000}s` : `${step} failed`;
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    this.context.stopping.signal.removeEventListener("abort", this.abort);
+  }
+}
+
+/** One apply or destroy of one resource. However it ends, `inventory` says what exists. */
+export class Operation extends Deadline {
+  readonly inventory: Inventory;
+  readonly warnings = new ObjectWarnings();
+
+  constructor(
+    context: ClusterContext,
+    public options: ApplyOptions,
+    entries: readonly InventoryEntry[],
+    timeoutMs: number,
+  ) {
+    super(context, timeoutMs);
+    this.inventory = new Inventory(entries);
+  }
+}

@@ -1,0 +1,146 @@
+import { membersOf } from "../applyset/members.ts";
+import { type App, appIdOf, parentRefOf } from "../applyset/parent.ts";
+import { fingerprintOf } from "../changeset/drift.ts";
+import type { ApplyOptions } from "../changeset/options.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { hasCause } from "../cluster/error.ts";
+import { locate } from "../cluster/locate.ts";
+import type { Diagnostic } from "../diagnostics.ts";
+import {
+  type Fingerprint,
+  fingerprintIn,
+  Inventory,
+  type InventoryEntry,
+  inState,
+  isImported,
+  isMissing,
+  unfinishedWorkOf,
+} from "../inventory/entry.ts";
+import { observe } from "../inventory/ownership.ts";
+import { isTerminating, type KubeObject, refOf, uidOf } from "../manifest/identity.ts";
+import { textAt } from "../manifest/json.ts";
+import { expiresByItself, isKind } from "../manifest/kinds.ts";
+import { marksOf } from "../manifest/marks.ts";
+import { ObjectWarnings } from "../manifest/warnings.ts";
+import type { ClusterContext } from "./context.ts";
+import { confirmDrift, type Suspect } from "./drift.ts";
+import { forEachObject } from "./failures.ts";
+
+export interface Refreshed {
+  entries: InventoryEntry[];
+  /** By key: the document with live values in place of the declared ones. */
+  drift: Map<string, KubeObject>;
+  warnings: Diagnostic[];
+}
+
+/** Reads every object. `documentOf` is asked only about those that have changed at all, so most plans parse nothing. */
+export async function refresh(
+  { cluster, stopping }: ClusterContext,
+  options: ApplyOptions,
+  prior: readonly InventoryEntry[],
+  documentOf: (entry: InventoryEntry) => KubeObject | undefined,
+): Promise<Refreshed> {
+  const warnings = new ObjectWarnings();
+  const suspects: Suspect[] = [];
+
+  async function look(stored: InventoryEntry): Promise<InventoryEntry> {
+    const known = isImported(stored) ? await completeImport(cluster, stored, documentOf) : stored;
+    const live = (await metadataOfUnchangedCrd(cluster, known)) ?? (await cluster.readRecent(known.ref));
+    if (live === undefined || (isTerminating(live) && known.traits.expires)) {
+      return inState(known, known.traits.expires && !unfinishedWorkOf(known) ? "synced" : "missing");
+    }
+
+    const entry = observe(known, live, options.owner);
+    // Its write never happened, and what is there is somebody else's.
+    if (entry.ownership === "foreign" && entry.uid === "") return inState(known, "missing");
+    if (entry.ownership === "foreign") warnOfForeignObject(warnings, entry, live);
+    if (isUntouched(entry, live)) return entry;
+    // A terminating object is as good as gone, but it keeps its entry until it is.
+    if (isTerminating(live) || hasLeftApp(entry, live, options)) return withDrift(entry);
+
+    const object = documentOf(entry);
+    if (object === undefined) return withoutDrift(entry, fingerprintIn(entry));
+    const suspect = { object, ref: entry.ref, entry, live };
+    const fingerprint = fingerprintOf(suspect, live, options);
+    if (fingerprint.digest !== fingerprintIn(entry)?.digest) suspects.push(suspect);
+    return withoutDrift(entry, fingerprint);
+  }
+
+  const inventory = new Inventory(
+    await forEachObject(prior, "refresh failed", (entry) =>
+      stopping.race(look(entry)).catch((error) => {
+        if (!hasCause(error, "forbidden") || !isKind(entry.ref, "secret")) throw error;
+        warnings.add(entry.ref, "may not be read", "Its state is kept as it was, so drift in it goes unseen.");
+        return entry;
+      }),
+    ),
+  );
+  const drift = new Map<string, KubeObject>();
+  for (const [{ entry }, document] of await confirmDrift(cluster, options, suspects)) {
+    drift.set(entry.key, document);
+    inventory.put(withDrift(entry));
+  }
+  if (options.app) await checkApp(cluster, options.app, inventory, warnings);
+  return { entries: inventory.entries, drift, warnings: warnings.diagnostics() };
+}
+
+function withDrift(entry: InventoryEntry): InventoryEntry {
+  return inState(entry, unfinishedWorkOf(entry) ?? "drifted");
+}
+
+function withoutDrift(entry: InventoryEntry, fingerprint: Fingerprint | undefined): InventoryEntry {
+  return { ...entry, status: { state: unfinishedWorkOf(entry) ?? "synced", fingerprint } };
+}
+
+function isUntouched(entry: InventoryEntry, live: KubeObject): boolean {
+  const { resourceVersion } = fingerprintIn(entry) ?? {};
+  return entry.status.state !== "drifted" && textAt(live.metadata, "resourceVersion") === resourceVersion;
+}
+
+/** Another provider's state may not say which namespace it meant, and never says that a Job expires. */
+async function completeImport(
+  cluster: Cluster,
+  entry: InventoryEntry,
+  documentOf: (entry: InventoryEntry) => KubeObject | undefined,
+): Promise<InventoryEntry> {
+  const ref = entry.uid === "" ? await locate(cluster, entry.ref) : entry.ref;
+  return { ...entry, ref, traits: { ...entry.traits, expires: expiresByItself(documentOf(entry)) } };
+}
+
+/** A CRD's schema can be megabytes, and nothing looks at it while the resource version stands. */
+async function metadataOfUnchangedCrd(cluster: Cluster, entry: InventoryEntry): Promise<KubeObject | undefined> {
+  if (entry.traits.defines === undefined || entry.status.state === "drifted" || !fingerprintIn(entry)) return undefined;
+  const live = await cluster.readMetadata(entry.ref);
+  return live && isUntouched(entry, live) ? live : undefined;
+}
+
+/** Whether a member has lost its application's label. One that another resource has taken over is only a warning. */
+function hasLeftApp(entry: InventoryEntry, live: KubeObject, { app }: ApplyOptions): boolean {
+  return app !== undefined && entry.ownership !== "foreign" && !isImported(entry) && marksOf(live).app !== appIdOf(app);
+}
+
+function warnOfForeignObject(warnings: ObjectWarnings, { ref, uid }: InventoryEntry, live: KubeObject): void {
+  if (marksOf(live).owner === undefined && uid !== uidOf(live)) {
+    warnings.add(ref, "was recreated outside Terraform", "This resource did not create it, and will not delete it.");
+  } else {
+    const detail =
+      "Another resource applied it last, so this one will not delete it. Declare each object in one resource only.";
+    warnings.add(ref, "has another owner", detail);
+  }
+}
+
+async function checkApp(cluster: Cluster, app: App, inventory: Inventory, warnings: ObjectWarnings): Promise<void> {
+  const members = await membersOf(cluster, app).catch((error) => {
+    if (hasCause(error, "forbidden")) return [];
+    throw error;
+  });
+  const [first] = inventory.entries;
+  if (members === undefined && first && !isMissing(first)) {
+    warnings.add(parentRefOf(app), "is missing", "It records the application. The next apply writes it again.");
+    inventory.put(inState(first, unfinishedWorkOf(first) ?? "unwritten"));
+  }
+  for (const ref of (members ?? []).map(refOf).filter((member) => !inventory.get(member))) {
+    const detail = `It is neither changed nor deleted. To recover all members, import app:${app.namespace}/${app.name}.`;
+    warnings.add(ref, `is a member of the application ${app.name}, but not in this resource's state`, detail);
+  }
+}

@@ -1,0 +1,53 @@
+import type { ManifestValues } from "../../../schema/manifest.ts";
+import { type Diagnostic, Problem } from "../../diagnostics.ts";
+import { type ContentCache, type Declared, readContent } from "../../manifest/declared.ts";
+import { Display, showIdentity } from "../../manifest/display.ts";
+import { type KubeObject, refOf } from "../../manifest/identity.ts";
+import type { Pending } from "../../plugin/values.ts";
+import { displayRulesOf } from "./arguments.ts";
+
+/** The documents of a configuration or a state, or undefined if its content is unknown or was write-only. */
+export function documentsIn(values: Pending<ManifestValues>, cache: ContentCache): Declared | undefined {
+  const text = values.content ?? values.content_wo;
+  return typeof text === "string" ? readContent(text, cache) : undefined;
+}
+
+export function requireDocuments(values: ManifestValues, cache: ContentCache): Declared {
+  const declared = documentsIn(values, cache);
+  if (declared === undefined) throw new Problem("No content", "Set content or content_wo.");
+  return declared;
+}
+
+export function objectsOf(declared: Declared | undefined): KubeObject[] {
+  return [...(declared?.values() ?? [])].map(({ object }) => object);
+}
+
+/** A `manifests` that shows no fields. */
+export function identitiesOf(declared: Declared): Record<string, string> {
+  return Object.fromEntries([...declared].map(([key, { object }]) => [key, showIdentity(refOf(object))]));
+}
+
+/** Takes the masked values of these configurations or states out of the diagnostics. */
+export function redacted(
+  diagnostics: Diagnostic[],
+  cache: ContentCache,
+  ...sources: (Pending<ManifestValues> | undefined)[]
+): Diagnostic[] {
+  if (diagnostics.length === 0) return diagnostics;
+  const redactors = sources.flatMap((values) =>
+    values ? new Display(displayRulesOf(values), readableObjectsOf(values, cache)).redactor() : [],
+  );
+  return diagnostics.map((diagnostic) => ({
+    ...diagnostic,
+    detail: redactors.reduce((text, redact) => redact(text), diagnostic.detail),
+  }));
+}
+
+function readableObjectsOf(values: Pending<ManifestValues>, cache: ContentCache): KubeObject[] {
+  try {
+    return objectsOf(documentsIn(values, cache));
+  } catch {
+    // The diagnostic is that it cannot be read, and quotes nothing.
+    return [];
+  }
+}

@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { attributesOf, decodeEntries, encodeEntries } from "../../../provider/inventory/codec.ts";
+import { keyOf, stubOf } from "../../../provider/manifest/identity.ts";
+import { entryOf } from "../../support/inventory.ts";
+
+const throughJson = (value) => JSON.parse(JSON.stringify(value));
+const entryAt = (ref, { isBare = false, ...more } = {}) =>
+  entryOf(stubOf(ref), {
+    key: keyOf(isBare ? { ...ref, namespace: "" } : ref),
+    shown: `{"name":${JSON.stringify(ref.name.normalize())}}`,
+    document: undefined,
+    ...more,
+  });
+
+test("every entry comes back from state whole, however its keys collide, and whatever the attributes show", () => {
+  const ref = fc.record({
+    apiVersion: fc.constantFrom("v1", "a.io/v1", "a.io/v2"),
+    kind: fc.constant("Thing"),
+    namespace: fc.constantFrom("", "x", "y"),
+    name: fc.constantFrom("a", "b", "c", "d", "\u00e9", "e\u0301"),
+  });
+  const fingerprint = { resourceVersion: "1", digest: "d" };
+  const more = fc.record(
+    {
+      isBare: fc.boolean(),
+      uid: fc.constantFrom("", "1", "2"),
+      status: fc.constantFrom(
+        ...["synced", "drifted", "unwritten", "unready"].flatMap((state) => [{ state }, { state, fingerprint }]),
+        ...[undefined, "unwritten", "unready"].map((unfinished) => ({ state: "missing", unfinished })),
+      ),
+      origin: fc.constantFrom(
+        { type: "adopted" },
+        { type: "imported" },
+        { type: "imported", formerOwner: "o", applyOnly: true },
+      ),
+      ownership: fc.constant("foreign"),
+      traits: fc.constant({ serverSide: true, expires: true, defines: "a.io" }),
+    },
+    { requiredKeys: [] },
+  );
+  const entry = fc.tuple(ref, more).map(([ref, more]) => entryAt({ ...ref }, more));
+  const entries = fc.uniqueArray(entry, { selector: ({ ref }) => keyOf(ref), maxLength: 6 });
+  const withoutShown = (all) => all.map(({ shown: _shown, ...rest }) => rest);
+  fc.assert(
+    fc.property(entries, fc.option(entries), (held, planned) => {
+      const attributes = attributesOf(planned ?? held);
+      // Terraform normalises attributes, but not private state.
+      const normalised = JSON.parse(JSON.stringify(attributes).normalize());
+      const decoded = decodeEntries(throughJson(encodeEntries(held, attributes)), normalised);
+      expect(withoutShown(decoded)).toEqual(withoutShown(held));
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test("private state repeats nothing that inventory says", () => {
+  const ref = (name) => ({ apiVersion: "v1", kind: "ConfigMap", namespace: "x", name });
+  const gone = entryAt(ref("gone"), { uid: "2", status: { state: "missing" } });
+  const entries = [entryAt(ref("here"), { isBare: true, uid: "1" }), gone];
+  expect(throughJson(encodeEntries(entries, attributesOf(entries)))).toEqual([
+    { key: "configmap/here", standing: "own" },
+    { key: gone.key, ref: gone.ref, uid: "2", shown: gone.shown, standing: "own", absent: true },
+  ]);
+});
+
+test("the first release's private state is written back as it was", () => {
+  const state = JSON.parse(readFileSync(new URL("../../fixtures/state/v1/state-short-notes.json", import.meta.url)));
+  const { attributes, private: text } = state.resources[0].instances[0];
+  const { objects } = JSON.parse(atob(text));
+  const entries = decodeEntries(objects, attributes);
+  expect(attributesOf(entries)).toEqual({ manifests: attributes.manifests, inventory: attributes.inventory });
+  expect(throughJson(encodeEntries(entries, attributes))).toEqual(objects);
+});
