@@ -17,10 +17,21 @@ interface Piece {
 
 const FIRST_CONTENT = /^[ \t]*(?!#|%|\.\.\.\s|---\s*(?:#|$))\S/m;
 
+/** An indent becomes part of a regular expression, whose size is limited. */
+const DEEPEST_INDENT = 200;
+
+/** What Helm prints before a chart that it has pulled from a registry. A tag with an underscore adds a paragraph. */
+const HELM_PULL_REPORT =
+  /^Pulled: \S+\nDigest: sha\d+:[\da-f]+$(?:\n\S+ contains an underscore\.(?:\n+[a-z]+ .*){0,6})?/gim;
+
 /** In a document that cannot be read, the first of these is most likely why. */
 const CULPRITS: readonly [RegExp, string][] = [
   [/^```/m, "is a Markdown fence. Remove it."],
-  [/\{\{.*\}\}|\{%.*%\}/, "looks like an unrendered template. Render it first, for example with k8s_render."],
+  // Unbounded, each of many unclosed braces would be followed to the end of its line.
+  [
+    /\{\{.{0,200}\}\}|\{%.{0,200}%\}/,
+    "looks like an unrendered template. Render it first, for example with k8s_render.",
+  ],
   [/\u00a0/, "has a non-breaking space, as text copied from a web page does. Replace it with a plain one."],
 ];
 
@@ -51,10 +62,14 @@ export function parseDocuments(content: string): Document[] {
   return documents;
 }
 
-/** Takes off what editors and heredocs add. Line numbers stay. */
+/** Takes off what editors, heredocs and Helm add. Line numbers stay. */
 function normalise(content: string): string {
   const text = content.replace(/^\uFEFF/gm, "").replaceAll("\r\n", "\n");
-  const indent = /^([ \t]*)[^\s#]/m.exec(text)?.[1];
+  return unindent(text).replace(HELM_PULL_REPORT, (report) => report.replace(/.+/g, ""));
+}
+
+function unindent(text: string): string {
+  const indent = /^([ \t]*)[^\s#]/m.exec(text)?.[1]?.slice(0, DEEPEST_INDENT);
   if (!indent || new RegExp(`^(?!${indent})[ \\t]*[^\\s#]`, "m").test(text)) return text;
   return text.replace(new RegExp(`^${indent}`, "gm"), "");
 }

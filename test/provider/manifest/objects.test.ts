@@ -7,12 +7,18 @@ import { formatObjects, parseObjects } from "../../../provider/manifest/objects.
 
 const doc = (name, rest = "") => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n${rest}`;
 const json = (name) => `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"${name}"}}`;
+const PULLED = `Pulled: example.com/charts/web:1.0.0\nDigest: sha256:${"0f".repeat(32)}\n`;
+const UNDERSCORE_NOTE = "example.com/web:1.0.0_1 contains an underscore.\n\nOCI tags (see: the spec) have\nno plus.\n";
 
 test.for([
   ["a stream", `${doc("a")}---\n${doc("b")}`],
   ["an indented heredoc", `${doc("a")}---\n${doc("b")}`.replace(/^/gm, "    ")],
   ["joined files that each have a BOM", `\uFEFF${doc("a")}---\n\uFEFF${doc("b")}`],
   ["helm template output", `---\n# Source: a.yaml\n${doc("a")}---\n# Source: empty.yaml\n\n---\n${doc("b")}`],
+  ["Helm's report of a pull", `${PULLED}---\n${doc("a")}---\n${doc("b")}`],
+  ["the reports of two pulls", `${PULLED}---\n${doc("a")}${PULLED}---\n${doc("b")}`.replaceAll("\n", "\r\n")],
+  ["a report with a note on the tag", `${PULLED}${UNDERSCORE_NOTE}---\n${doc("a")}---\n${doc("b")}`],
+  ["any indent", `${" ".repeat(100_000)}[${json("a")}, ${json("b")}]`],
   ["a directive", `%YAML 1.1\n---\n${doc("a")}--- ${json("b")}`],
   ["a JSON array", `[${json("a")}, null, ${json("b")}]`],
   [
@@ -21,7 +27,14 @@ test.for([
   ],
   ["a typed list", "apiVersion: v1\nkind: ConfigMapList\nitems: [{metadata: {name: a}}, {metadata: {name: b}}]"],
 ])("reads %s", ([, text]) => {
-  expect([...readContent(text).keys()]).toEqual(["configmap/a", "configmap/b"]);
+  expect([...readContent(text).values()].map(({ object }) => object)).toEqual(
+    ["a", "b"].map((name) => JSON.parse(json(name))),
+  );
+});
+
+test("Helm's report stays where it is a value", () => {
+  const [{ object }] = parseObjects(doc("a", `data:\n  log: |\n${PULLED.replace(/^(?=.)/gm, "    ")}`));
+  expect(object.data.log).toBe(PULLED);
 });
 
 const bomb = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join("\n");
@@ -49,6 +62,9 @@ test.for(
     [doc("a", "x: &x [*x]"), /deeper than the limit/],
     [doc("a", `x: ${"[".repeat(5000)}${"]".repeat(5000)}`), /deeper than the limit/],
     ["[".repeat(100_000), /deeper than the limit/],
+    ["{".repeat(100_000), /deeper than the limit/],
+    ["{%".repeat(50_000), /invalid YAML/],
+    [`${PULLED}---\napiVersion: v1\nkind: Pod`, /^Document 1, line 4: Pod has no metadata.name/],
     ["a: 1\n---\n".repeat(20_001), /too many objects/],
     ["#".repeat(64 * 1024 * 1024 + 1), /too large/],
   ].map(([text, message]) => ({ text, message })),

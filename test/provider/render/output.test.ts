@@ -10,6 +10,10 @@ test.each([
     `---\n# empty\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\n${JSON.stringify(b)}`,
   ],
   ["JSON values one after another", `${JSON.stringify(a)}\n${JSON.stringify(b)}`],
+  [
+    "Helm's report of a pull",
+    `Pulled: example.com/web:1.0.0\nDigest: sha256:${"0f".repeat(32)}\n---\n${JSON.stringify([a, b])}`,
+  ],
   ["a JSON array", [a, null, [b]]],
   ["a List", { apiVersion: "v1", kind: "List", items: [a, b] }],
   ["a nested map", { app: { settings: a, off: null, none: {} }, more: [{ kind: "List", items: [b] }] }],
