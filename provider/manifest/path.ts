@@ -1,7 +1,8 @@
 import { at, isObject, type Json } from "./json.ts";
 
 export type Step =
-  | { type: "key"; key: string }
+  /** Digits without quotes, as in `containers.0.image`, are a map's key or a list's `index`, whichever is there. */
+  | { type: "key"; key: string; index?: number }
   | { type: "index"; index: number }
   | { type: "all" }
   | { type: "descend" }
@@ -12,8 +13,9 @@ const unquote = (text: string): string => text.replace(/^(["'])(.*)\1$/s, "$2").
 
 const SYNTAX: readonly [RegExp, (...groups: string[]) => Step | undefined][] = [
   [/^\.(?=\.)/, () => ({ type: "descend" })],
-  [/^(?:\.\*|\[\*\])/, () => ({ type: "all" })],
-  [/^\[(-?\d+)\]/, (index) => ({ type: "index", index: Number(index) })],
+  [/^(?:\.\*|\.?\[\*\])/, () => ({ type: "all" })],
+  [/^\.?\[(-?\d+)\]/, (index) => ({ type: "index", index: Number(index) })],
+  [/^\.(\d+)(?=[.[]|$)/, (key) => ({ type: "key", key, index: Number(key) })],
   [new RegExp(String.raw`^\.?\[(${QUOTED})\]`), (key) => ({ type: "key", key: unquote(key) })],
   [new RegExp(String.raw`^\[\?\(@([^=!<>)\s]*)\s*(?:(==|!=|<=|>=|<|>)\s*(${QUOTED}|[^)]*?))?\s*\)\]`), where],
   [new RegExp(String.raw`^\[([\w.-]+)=(${QUOTED}|[^\]]*)\]`), (key, value) => where(`.${key}`, "==", value)],
@@ -52,7 +54,7 @@ const COMPARISONS: Record<string, (found: string, wanted: string) => boolean> = 
 
 /** Whether a step leads from a map or list to the member at `position`. */
 export function leadsTo(step: Step, parent: Json, position: string | number, member: Json): boolean {
-  if (step.type === "key") return step.key === position;
+  if (step.type === "key") return step.key === position || step.index === position;
   if (step.type === "all") return true;
   if (step.type === "descend" || !Array.isArray(parent)) return false;
   if (step.type === "index") return position === (step.index < 0 ? parent.length + step.index : step.index);

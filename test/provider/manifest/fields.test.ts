@@ -41,6 +41,14 @@ test.for([
   ["l[name=x].v", items(["x", 1], ["y", 1]), items(["y", 3], ["x", 2]), undefined, items(["x", 2], ["y", 1])],
   ["l[*].v", items(["x", 1], ["new", 1]), items(["x", 2]), undefined, items(["x", 2], ["new", 1])],
   ["l[0].v", items(["x", 1], ["y", 1]), undefined, undefined, items(["x"], ["y", 1])],
+  ["l.1.v", items(["x", 1], ["y", 1]), items(["y", 3], ["x", 2]), undefined, items(["x", 1], ["y", 3])],
+  ["l.[1].v", items(["x", 1], ["y", 1]), undefined, undefined, items(["x", 1], ["y"])],
+  ["l.*.v", items(["x", 1], ["y", 1]), undefined, undefined, items(["x"], ["y"])],
+  ["l.2.v", items(["x", 1]), undefined, undefined, items(["x", 1])],
+  ['l["0"].v', items(["x", 1]), undefined, undefined, items(["x", 1])],
+  ["data.8080", { data: { 8080: "a", 9090: "b" } }, undefined, undefined, { data: { 9090: "b" } }],
+  ["data.007", { data: { "007": "a", 7: "b" } }, undefined, undefined, { data: { 7: "b" } }],
+  ["data.0a", { data: { "0a": "a", 0: "b" } }, undefined, undefined, { data: { 0: "b" } }],
 ])("takes %s into %j from %j", ([path, target, source, previous, expected]) => {
   expect(takeField(target, parseField(path, "test").path, source, previous)).toEqual(expected);
 });
