@@ -1,3 +1,4 @@
+import { isSetting } from "./default-masks.ts";
 import { type Field, pathsFor } from "./fields.ts";
 import { type KubeObject, type Ref, refOf, stubOf } from "./identity.ts";
 import { withoutFields } from "./ignored.ts";
@@ -14,6 +15,7 @@ export interface DisplayRules {
   namespace: string | null;
   ignoreFields: readonly Field[];
   sensitiveFields: readonly Field[];
+  nonsensitiveFields?: readonly Field[];
   sensitiveValues: readonly string[];
 }
 
@@ -21,6 +23,8 @@ export interface DisplayRules {
 export interface Before {
   document: KubeObject | undefined;
   shown: string;
+  /** The `nonsensitive_fields` that it was shown with. */
+  nonsensitiveFields?: readonly Field[];
 }
 
 /** Writes the entries of `manifests` for one content, and keeps what it masks out of messages. */
@@ -33,7 +37,8 @@ export class Display {
     private readonly objects: readonly KubeObject[],
   ) {
     this.secrets = objects.flatMap(secretValuesOf);
-    this.finder = new SecretFinder(this.secrets, rules.sensitiveValues);
+    const publicWords = [...namesIn(objects.map(refOf)), rules.namespace, ...this.secrets.filter(isSetting)];
+    this.finder = new SecretFinder(this.secrets, rules.sensitiveValues, publicWords.join(" "));
   }
 
   show(document: KubeObject, before?: Before): string {
@@ -44,18 +49,26 @@ export class Display {
     return stringifyForTerraform(this.mask(drifted, before, { isDrift: true }));
   }
 
-  /** Takes every masked value out of a text, ignored fields included: they are sent, so errors can quote them. */
-  redactor(): (text: string) => string {
+  /**
+   * Takes every masked value out of a text, ignored fields included: they are sent, so errors can quote them.
+   * `located` are the objects' identities in the cluster, which may have a namespace that no document names.
+   */
+  redactor(located: readonly Ref[] = []): (text: string) => string {
+    const refs = [...this.objects.map((object) => selectableRefOf(object, this.rules.namespace)), ...located];
+    const identities = new Set(refs.flatMap(Object.values));
     const hidden = new Set(this.secrets);
-    const names = new Set(this.objects.flatMap((object) => Object.values(refOf(object))));
-    const onHidden = (text: string): unknown => names.has(text) || hidden.add(text);
-    for (const object of this.objects) {
-      const paths = pathsFor(this.rules.sensitiveFields, selectableRefOf(object, this.rules.namespace));
-      maskObject(withSchemaDigests(object), { finder: this.finder, paths, onHidden });
-    }
+    const requested = new Set<string>();
+    const onHidden = (text: string, isRequested: boolean): void => {
+      if (identities.has(text)) return;
+      hidden.add(text);
+      if (isRequested) requested.add(text);
+    };
+    for (const object of this.objects) maskObject(withSchemaDigests(object), { ...this.optionsFor(object), onHidden });
+    const settings = [...hidden].filter((text) => isSetting(text) && !requested.has(text));
     // A value too short to look for by itself is unmistakable in the server's quotes.
-    const quoted = [...hidden].filter((text) => text.length > 0 && text.length < 4).map((text) => `"${text}"`);
-    const finder = new SecretFinder(hidden, [...this.rules.sensitiveValues, ...quoted]);
+    const short = [...hidden].filter((text) => text.length > 0 && text.length < 4 && !identities.has(text));
+    const exact = [...this.rules.sensitiveValues, ...short.map((text) => `"${text}"`)];
+    const finder = new SecretFinder(hidden, exact, [...namesIn(refs), ...settings].join(" "));
     return (text) => finder.redact(text);
   }
 
@@ -64,12 +77,29 @@ export class Display {
     const visible = (whole: KubeObject): KubeObject =>
       withSchemaDigests(withoutFields(whole, pathsFor(this.rules.ignoreFields, ref)));
     return maskObject(visible(object), {
-      finder: this.finder,
-      paths: pathsFor(this.rules.sensitiveFields, ref),
-      before: before && { declared: before.document && visible(before.document), shown: parseJson(before.shown) },
+      ...this.optionsFor(object),
+      before: before && {
+        declared: before.document && visible(before.document),
+        shown: parseJson(before.shown),
+        nonsensitive: pathsFor(before.nonsensitiveFields ?? [], ref),
+      },
       ...options,
     });
   }
+
+  private optionsFor(object: KubeObject): MaskOptions {
+    const { namespace, sensitiveFields, nonsensitiveFields = [] } = this.rules;
+    const ref = selectableRefOf(object, namespace);
+    return {
+      finder: this.finder,
+      sensitive: pathsFor(sensitiveFields, ref),
+      nonsensitive: pathsFor(nonsensitiveFields, ref),
+    };
+  }
+}
+
+function namesIn(refs: readonly Ref[]): Set<string> {
+  return new Set(refs.flatMap(({ name, namespace }) => [name, namespace]));
 }
 
 /** How selectors see a document. */

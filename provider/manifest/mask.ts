@@ -1,50 +1,38 @@
+import { holdsSecretData, isSecretEntry, nameOfEntry, wasSecretEntry } from "./default-masks.ts";
 import { type KubeObject, withIdentityOf } from "./identity.ts";
-import { at, isObject, type Json, type JsonObject, put, textAt } from "./json.ts";
+import { at, isObject, type Json, type JsonObject, put } from "./json.ts";
 import { counterpartsIn, itemKeyOf, leadsTo, type Step } from "./path.ts";
-import { isSecret, replaceSpans, type SecretFinder, type Span } from "./secrets.ts";
+import { replaceSpans, type SecretFinder, type Span } from "./secrets.ts";
 
-const SECRET_NAME = /passw(?:or)?d|token|secret|private[\s_.-]?key/i;
 const REVISION = /\(sensitive, revision (\d+)\)/;
 const CHANGED_OUTSIDE = "(sensitive, changed outside Terraform)";
 
-/** Where a value lies: under `key` in `parent`, which lies under `parentKey` in `grandparent`. */
-interface Position {
-  key: string;
-  parent: JsonObject;
-  parentKey: string;
-  grandparent: Json;
-}
-
-/** What is masked without being asked for. SecretFinder adds passwords in URLs, and a Secret's values elsewhere. */
-const MASKED_BY_DEFAULT: readonly ((position: Position) => boolean)[] = [
-  ({ key, parent }) => (key === "data" || key === "stringData") && isSecret(parent),
-  // env: [{ name: DB_PASSWORD, value: ... }], and its relatives such as extraEnv.
-  ({ key, parent, parentKey }) =>
-    key === "value" && /env/i.test(parentKey) && SECRET_NAME.test(textAt(parent, "name") ?? ""),
-  // env: { DB_PASSWORD: ... }, as custom resources write it.
-  ({ key, parentKey, grandparent }) =>
-    parentKey === "env" && !Array.isArray(at(grandparent, "env")) && SECRET_NAME.test(key),
-  ({ key, parentKey, grandparent }) =>
-    (parentKey === "data" || parentKey === "binaryData") &&
-    at(grandparent, "kind") === "ConfigMap" &&
-    SECRET_NAME.test(key),
-];
+type Paths = readonly Step[][];
+type Scalar = string | number | bigint | boolean;
 
 export interface MaskOptions {
   finder: SecretFinder;
   /** From `sensitive_fields`. */
-  paths: readonly Step[][];
+  sensitive: Paths;
+  /** From `nonsensitive_fields`. */
+  nonsensitive: Paths;
   /** The object as it was last declared, and as it was shown then. Revisions count on from there. */
-  before?: { declared: Json | undefined; shown: Json | undefined };
+  before?: { declared: Json | undefined; shown: Json | undefined; nonsensitive: Paths };
   /** The object holds live values. Those that differ from `before` are marked as changed by someone else. */
   isDrift?: boolean;
-  onHidden?: (text: string) => void;
+  /** `isRequested` if `sensitive_fields` hides it. */
+  onHidden?: (text: string, isRequested: boolean) => void;
 }
 
 /** The walk's state at one value. */
 interface Cursor {
-  paths: readonly Step[][];
+  /** What is left of each path. An empty one has arrived, and covers everything below. */
+  sensitive: Paths;
+  nonsensitive: Paths;
+  nonsensitiveBefore: Paths;
   isHidden: boolean;
+  /** The names of the environment variables or ConfigMap entries that the value lies in. */
+  names: readonly string[];
   declared: Json | undefined;
   shown: Json | undefined;
   key: string;
@@ -56,9 +44,8 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
   const { finder, isDrift, onHidden } = options;
 
   function mask(value: Json, cursor: Cursor): Json {
-    const here = cursor.paths.some((path) => path.length === 0) ? { ...cursor, isHidden: true } : cursor;
-    if (Array.isArray(value)) return maskList(value, here);
-    return isObject(value) ? maskMap(value, here) : maskScalar(value, here);
+    if (Array.isArray(value)) return maskList(value, cursor);
+    return isObject(value) ? maskMap(value, cursor) : value === null ? null : maskScalar(value, cursor);
   }
 
   function maskList(list: Json[], cursor: Cursor): Json[] {
@@ -74,8 +61,7 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
       const matched = itemKey === undefined ? position : declaredItems.indexOf(inDeclared(item, position) ?? null);
       const index = moved >= 0 ? moved : matched;
       return mask(item, {
-        ...cursor,
-        paths: advance(cursor.paths, list, position, item),
+        ...into(cursor, list, position, item),
         isHidden: cursor.isHidden || hidesStrangers,
         declared: declaredItems[index],
         shown: shownItems[index],
@@ -88,12 +74,13 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
     for (const key of Object.keys(map).sort()) {
       const value = map[key] as Json;
       const position = { key, parent: map, parentKey: cursor.key, grandparent: cursor.parent };
-      // A Secret whose value is "password" must not hide every key that is a plain word, and so give itself away.
-      let shownKey = /^[a-z]{1,12}$/i.test(key) && !finder.holdsExact(key) ? key : finder.redact(key);
+      const name = nameOfEntry(position);
+      let shownKey = maskKey(key, cursor);
       while (shownKey !== key && (Object.hasOwn(masked, shownKey) || Object.hasOwn(map, shownKey))) shownKey += "'";
       const member = mask(value, {
-        paths: advance(cursor.paths, map, key, value),
-        isHidden: cursor.isHidden || MASKED_BY_DEFAULT.some((rule) => rule(position)),
+        ...into(cursor, map, key, value),
+        isHidden: cursor.isHidden || holdsSecretData(position),
+        names: name === undefined ? cursor.names : [...cursor.names, name],
         declared: at(cursor.declared, key),
         shown: at(cursor.shown, shownKey),
         key,
@@ -104,28 +91,56 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
     return masked;
   }
 
-  function maskScalar(value: Exclude<Json, Json[] | JsonObject>, { isHidden, declared, shown }: Cursor): Json {
-    if (value === null) return null;
-    if (isDrift && value === declared && shown !== undefined) return shown;
+  function maskKey(key: string, { shown }: Cursor): string {
+    // A Secret whose value is "password" must not hide every key that is a plain word, and so give itself away.
+    if (/^[a-z]{1,12}$/i.test(key) && !finder.holdsExact(key)) return key;
+    const former = finder.redact(key, { publicWords: true });
+    return former === key || at(shown, former) !== undefined ? former : finder.redact(key);
+  }
+
+  function maskScalar(value: Scalar, cursor: Cursor): Json {
+    const { declared, shown, names } = cursor;
+    if (value === declared && shown !== undefined && (isDrift || showsFormerMasks(value, cursor))) return shown;
     const text = String(value);
-    const isWhole = isHidden || (isDrift && isMask(shown));
-    const spans: Span[] = isWhole ? [[0, text.length]] : typeof value === "boolean" ? [] : finder.find(text);
+    const [isRequested, hasDefaults] = [covers(cursor.sensitive), !covers(cursor.nonsensitive)];
+    const isWhole =
+      isRequested ||
+      cursor.isHidden ||
+      (isDrift && isMask(shown)) ||
+      (hasDefaults && names.some((name) => isSecretEntry(name, text)));
+    const find = (within: string): Span[] => finder.find(within, { urlPasswords: hasDefaults });
+    const spans: Span[] = isWhole ? [[0, text.length]] : typeof value === "boolean" ? [] : find(text);
     if (spans.length === 0) return value;
     const hidden = spans.map((span) => text.slice(...span));
-    for (const part of hidden) onHidden?.(part);
+    for (const part of hidden) onHidden?.(part, isRequested);
     if (isDrift) return replaceSpans(text, spans, CHANGED_OUTSIDE);
 
-    const revision = Number(REVISION.exec(typeof shown === "string" ? shown : "")?.[1] ?? 0);
-    const hiddenBefore = (old: string): string => String(finder.find(old).map((span) => old.slice(...span)));
+    const revision = revisionOf(shown);
+    const hiddenBefore = (old: string): string => String(find(old).map((span) => old.slice(...span)));
     const isSame =
       value === declared || (!isWhole && typeof declared === "string" && hiddenBefore(declared) === String(hidden));
-    return replaceSpans(text, spans, `(sensitive, revision ${isSame && revision > 0 ? revision : revision + 1})`);
+    return replaceSpans(text, spans, maskOf(isSame && revision > 0 ? revision : revision + 1));
+  }
+
+  /**
+   * Whether a value was shown by the default masks of release 0.1. It then stays so until it changes: a plan that
+   * changed only its mask would print it, as the old value or as the new.
+   */
+  function showsFormerMasks(value: Scalar, cursor: Cursor): boolean {
+    const { shown, isHidden, names, sensitive, nonsensitive, nonsensitiveBefore } = cursor;
+    if (isHidden || [sensitive, nonsensitive, nonsensitiveBefore].some(covers)) return false;
+    const text = String(value);
+    const spans: Span[] = names.some(wasSecretEntry) ? [[0, text.length]] : finder.find(text, { publicWords: true });
+    return shown === (spans.length === 0 ? value : replaceSpans(text, spans, maskOf(revisionOf(shown))));
   }
 
   const { declared, shown } = options.before ?? {};
   const masked = maskMap(object, {
-    paths: options.paths,
-    isHidden: options.paths.some((path) => path.length === 0),
+    sensitive: options.sensitive,
+    nonsensitive: options.nonsensitive,
+    nonsensitiveBefore: options.before?.nonsensitive ?? [],
+    isHidden: false,
+    names: [],
     declared,
     shown,
     key: "",
@@ -135,11 +150,31 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
   return withIdentityOf(object, masked);
 }
 
-function isMask(shown: Json | undefined): boolean {
-  return typeof shown === "string" && REVISION.test(shown);
+function maskOf(revision: number): string {
+  return `(sensitive, revision ${revision})`;
 }
 
-function advance(paths: readonly Step[][], parent: Json, position: string | number, member: Json): readonly Step[][] {
-  if (paths.length === 0) return paths;
-  return paths.flatMap(([step, ...rest]) => (step && leadsTo(step, parent, position, member) ? [rest] : []));
+function revisionOf(shown: Json | undefined): number {
+  return typeof shown === "string" ? Number(REVISION.exec(shown)?.[1] ?? 0) : 0;
+}
+
+function isMask(shown: Json | undefined): boolean {
+  return revisionOf(shown) > 0;
+}
+
+function covers(paths: Paths): boolean {
+  return paths.some((path) => path.length === 0);
+}
+
+function into(cursor: Cursor, parent: Json, position: string | number, member: Json): Cursor {
+  const advance = (paths: Paths): Paths =>
+    paths.length === 0 || covers(paths)
+      ? paths
+      : paths.flatMap(([step, ...rest]) => (step && leadsTo(step, parent, position, member) ? [rest] : []));
+  return {
+    ...cursor,
+    sensitive: advance(cursor.sensitive),
+    nonsensitive: advance(cursor.nonsensitive),
+    nonsensitiveBefore: advance(cursor.nonsensitiveBefore),
+  };
 }

@@ -7,17 +7,29 @@ const SHORTEST_RECURRING = 4;
 /** Below this length, a Secret's value recurs only as a whole word. */
 const SHORTEST_INSIDE_WORDS = 6;
 const PREFIX_LENGTH = 4;
-const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,256}:)(?!\d+[/?#])(?:[^\s/"'<>]+|[^\s"'<>@]+)(?=@)/g;
+/** A password if "@" follows. It matches without one too, so that no stretch of text is searched twice. */
+const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,256}:)(?!\d+[/?#])(?:[^\s/"'<>]+(?=@)|[^\s"'<>@]+)/g;
+
+/** Passwords in URLs, and the words that `publicText` shows, can each be found or left alone. */
+interface Scope {
+  urlPasswords?: boolean;
+  publicWords?: boolean;
+}
 
 /** Finds secret strings in text: plain, in base64, or escaped as JSON and Go quote them. */
 export class SecretFinder {
   private readonly byPrefix = new Map<string, Map<string, { wholeWord: boolean }>>();
   private readonly prefixes: RegExp | undefined;
+  private readonly publicWords: ReadonlySet<string>;
 
-  /** `exact` values are found wherever they occur, however short. */
+  /**
+   * `exact` values are found wherever they occur, however short. Another value that occurs in `publicText` is found only
+   * in its encodings: hiding a word that everyone can read would only say that it is a secret.
+   */
   constructor(
     values: Iterable<string>,
     private readonly exact: readonly string[] = [],
+    publicText = "",
   ) {
     for (const value of values) {
       if (value.trim().length >= SHORTEST_RECURRING) this.add(value, value.trim().length < SHORTEST_INSIDE_WORDS);
@@ -25,14 +37,28 @@ export class SecretFinder {
     for (const value of exact) this.add(value, false);
     const alternatives = [...this.byPrefix.keys()].map((prefix) => prefix.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     this.prefixes = alternatives.length > 0 ? new RegExp(`(?=${alternatives.join("|")})`, "g") : undefined;
+    const words = this.occurrencesIn(publicText).map((span) => publicText.slice(...span).trim());
+    this.publicWords = new Set(words.filter((word) => !exact.some((value) => value.trim() === word)));
   }
 
-  /** The stretches to hide, in order and apart. Passwords in URLs are always among them. */
-  find(text: string): Span[] {
+  /** The stretches to hide, in order and apart. */
+  find(text: string, { urlPasswords = true, publicWords = false }: Scope = {}): Span[] {
+    const spans = this.occurrencesIn(text).filter(
+      (span) => publicWords || !this.publicWords.has(text.slice(...span).trim()),
+    );
+    return joinOverlaps(urlPasswords ? [...spans, ...urlPasswordsIn(text)] : spans);
+  }
+
+  holdsExact(text: string): boolean {
+    return this.exact.some((value) => text.includes(value));
+  }
+
+  redact(text: string, scope?: Scope): string {
+    return replaceSpans(text, this.find(text, scope), "(sensitive)");
+  }
+
+  private occurrencesIn(text: string): Span[] {
     const spans: Span[] = [];
-    if (text.includes("://") && text.includes("@")) {
-      for (const { index, 0: password } of text.matchAll(URL_PASSWORD)) spans.push([index, index + password.length]);
-    }
     for (const { index } of this.prefixes ? text.matchAll(this.prefixes) : []) {
       for (let length = 1; length <= PREFIX_LENGTH; length++) {
         for (const [needle, { wholeWord }] of this.byPrefix.get(text.slice(index, index + length)) ?? []) {
@@ -42,15 +68,7 @@ export class SecretFinder {
         }
       }
     }
-    return joinOverlaps(spans);
-  }
-
-  holdsExact(text: string): boolean {
-    return this.exact.some((value) => text.includes(value));
-  }
-
-  redact(text: string): string {
-    return replaceSpans(text, this.find(text), "(sensitive)");
+    return spans;
   }
 
   private add(value: string, wholeWord: boolean): void {
@@ -66,7 +84,8 @@ export class SecretFinder {
 }
 
 export function replaceSpans(text: string, spans: readonly Span[], mask: string): string {
-  return spans.reduceRight((result, [start, end]) => result.slice(0, start) + mask + result.slice(end), text);
+  const starts = [0, ...spans.map(([, end]) => end)];
+  return starts.map((start, index) => text.slice(start, spans[index]?.[0])).join(mask);
 }
 
 /** Whether a map is a Secret, which may also lie inside another object. */
@@ -87,6 +106,14 @@ export function secretValuesOf(value: Json): string[] {
     return decoded.trim().length < SHORTEST_RECURRING ? [] : [text, decoded];
   });
   return [...texts("stringData"), ...stored];
+}
+
+function urlPasswordsIn(text: string): Span[] {
+  if (!text.includes("://") || !text.includes("@")) return [];
+  const spans = [...text.matchAll(URL_PASSWORD)].map(
+    ({ index, 0: password }): Span => [index, index + password.length],
+  );
+  return spans.filter(([, end]) => text[end] === "@");
 }
 
 /** The value alone, and the part that stays the same at each of its three alignments within longer base64 text. */
