@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import yaml from "js-yaml";
 import { integerOf, isObject, type Json, type JsonObject, put } from "./json.ts";
 import { LIMITS } from "./limits.ts";
@@ -62,8 +63,6 @@ const scalars = [
   scalar("float", { ...number, predicate: (value) => typeof value === "number" }),
 ];
 
-let merges = 0;
-
 /** YAML as kubectl reads it. No stock schema agrees with it on octals, booleans, dates and merges. */
 const KUBECTL_SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
   implicit: [
@@ -72,7 +71,7 @@ const KUBECTL_SCHEMA = yaml.FAILSAFE_SCHEMA.extend({
     new yaml.Type("!merge", {
       kind: "scalar",
       resolve: (text) => text === "<<",
-      construct: () => MERGE_KEY + ++merges,
+      construct: () => MERGE_KEY + randomUUID(),
     }),
   ],
   explicit: [
