@@ -94,3 +94,36 @@ test.for(["terraform", "tofu"])("%s keeps content_wo out of state and saved plan
   await applyWith("third-password", 2);
   expect(await live()).toBe("third-password");
 });
+
+test("keys are masked, and settings and the namespace are not", async ({ expect }) => {
+  const { declare, terraform, namespace } = await createWorkspace();
+  const host = `db.${namespace}.svc`;
+  const env = Object.entries({ STRIPE_API_KEY: "sk-live-1", TOKEN_TTL: "300", DB_PASSWORD: "471100", HOST: host });
+  const objects = [
+    secret("db", { user: namespace }),
+    deployment("web", { env: env.map(([name, value]) => ({ name, value })) }),
+  ];
+  await declare(objects, `namespace = "${namespace}"`);
+  const output = await terraform.apply();
+  expect(output).toContain('name = "TOKEN_TTL" + value = "300"');
+  expect(output).toContain(`"${host}"`);
+  expect(leaksIn(output, ["sk-live-1", "471100"])).toEqual([]);
+  await terraform.emptyPlan();
+
+  await declare([...objects, service("bad", { type: namespace })], `namespace = "${namespace}"`);
+  expect(await terraform.failedPlan()).toContain(`Unsupported value: "${namespace}"`);
+});
+
+test("a number in a field is a list index, to ignore and to mask", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  const fields = `ignore_fields = ["spec.template.spec.containers.0.image"]
+    sensitive_fields = ["spec.template.spec.containers.*.args.1"]`;
+  await declare([deployment("web", { args: ["--pin", "in-an-argument"] })], fields);
+  expect(leaksIn(await terraform.apply(), ["in-an-argument"])).toEqual([]);
+  await kubectl("set", "image", "deployment/web", "main=web:2");
+  await terraform.emptyPlan();
+  await declare([deployment("web", { args: ["--code", "in-an-argument"] })], fields);
+  await terraform.apply();
+  const [container] = (await kubectl.get("deployment/web")).spec.template.spec.containers;
+  expect(container).toMatchObject({ image: "web:2", args: ["--code", "in-an-argument"] });
+});
