@@ -49,6 +49,14 @@ export class Display {
     return stringifyForTerraform(this.mask(drifted, before, { isDrift: true }));
   }
 
+  /** Whether the resource's `namespace`, which may be unknown, could show a word that is now masked where it recurs. */
+  dependsOnNamespace(): boolean {
+    const words = this.secrets.map((value) => value.trim()).filter((value) => /^[-a-z\d]{1,63}$/.test(value));
+    if (words.length === 0) return false;
+    const other = new Display({ ...this.rules, namespace: words.join(" ") }, this.objects);
+    return this.objects.some((object) => other.show(object) !== this.show(object));
+  }
+
   /**
    * Takes every masked value out of a text, ignored fields included: they are sent, so errors can quote them.
    * `located` are the objects' identities in the cluster, which may have a namespace that no document names.

@@ -97,6 +97,14 @@ test.for([
   expect(displayOf([vault, settings], { fields: ["data.window"] }).redactor(located)(message)).toBe(expected);
 });
 
+test.for([
+  ["shop", "shop.example.com", true],
+  ["shop", "example.com", false],
+  ["Shop!", "Shop!", false],
+])("with a Secret value %s beside %s, the masks depend on the namespace: %s", ([value, host, expected]) => {
+  expect(displayOf([secret("s", { value }), configMap("a", { host })]).dependsOnNamespace()).toBe(expected);
+});
+
 describe("an entry that release 0.1 wrote", () => {
   const data = { API_KEY: "sk_1", TOKEN_TTL: "300", host: "shop.example.com", "shop.ini": "a", url: "a://u:p@shop" };
   const written = {
