@@ -9,6 +9,8 @@ import { resolveNamespace } from "./namespace.ts";
 import { SecretFinder, secretValuesOf } from "./secrets.ts";
 
 const STATUS_KEY = "(status)";
+/** The middle of Kind/namespace/name. */
+const NAMESPACES = /(?<=\w\/)[-a-z\d]+(?=\/)/g;
 
 export interface DisplayRules {
   /** The resource's `namespace`, which selectors see in documents that name none. */
@@ -59,11 +61,12 @@ export class Display {
 
   /**
    * Takes every masked value out of a text, ignored fields included: they are sent, so errors can quote them.
-   * `located` are the objects' identities in the cluster, which may have a namespace that no document names.
+   * `summaries` are printed as they are, and may show a namespace that no document names.
    */
-  redactor(located: readonly Ref[] = []): (text: string) => string {
-    const refs = [...this.objects.map((object) => selectableRefOf(object, this.rules.namespace)), ...located];
-    const identities = new Set(refs.flatMap(Object.values));
+  redactor(summaries: readonly string[] = []): (text: string) => string {
+    const refs = this.objects.map((object) => selectableRefOf(object, this.rules.namespace));
+    const namespaces = summaries.flatMap((summary) => summary.match(NAMESPACES) ?? []);
+    const identities = new Set([...refs.flatMap(Object.values), ...namespaces]);
     const hidden = new Set(this.secrets);
     const requested = new Set<string>();
     const onHidden = (text: string, isRequested: boolean): void => {
@@ -76,7 +79,7 @@ export class Display {
     // A value too short to look for by itself is unmistakable in the server's quotes.
     const short = [...hidden].filter((text) => text.length > 0 && text.length < 4 && !identities.has(text));
     const exact = [...this.rules.sensitiveValues, ...short.map((text) => `"${text}"`)];
-    const finder = new SecretFinder(hidden, exact, [...namesIn(refs), ...settings].join(" "));
+    const finder = new SecretFinder(hidden, exact, [...namesIn(refs), ...namespaces, ...settings].join(" "));
     return (text) => finder.redact(text);
   }
 

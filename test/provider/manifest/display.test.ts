@@ -93,8 +93,8 @@ test.for([
   const vault = secret("db", { a: "shop", b: "db", c: "true", d: "from-context" });
   const settings = configMap("a", { TOKEN_TTL: "300", API_KEY: "sk_live_1", window: "1h30m" });
   settings.metadata.namespace = "shop";
-  const located = [{ apiVersion: "v1", kind: "Secret", namespace: "from-context", name: "db" }];
-  expect(displayOf([vault, settings], { fields: ["data.window"] }).redactor(located)(message)).toBe(expected);
+  const summaries = ["Secret/from-context/db: apply failed"];
+  expect(displayOf([vault, settings], { fields: ["data.window"] }).redactor(summaries)(message)).toBe(expected);
 });
 
 test.for([
