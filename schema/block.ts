@@ -18,6 +18,13 @@ export interface Attribute {
   readonly use?: "required" | "optional" | "computed" | "defaulted";
   readonly sensitive?: boolean;
   readonly writeOnly?: boolean;
+  /** From `nested`. */
+  readonly nesting?: Nesting;
+}
+
+interface Nesting {
+  readonly mode: "single" | "list" | "map";
+  readonly attributes: Block["attributes"];
 }
 
 export interface Block {
@@ -46,10 +53,14 @@ type ValueOf<T> = T extends "string"
           ? { -readonly [K in keyof Fields]: ValueOf<Fields[K]> }
           : DynamicValue;
 
-type AttributeValue<A extends Attribute> = ValueOf<A["type"]> | (A["use"] extends "required" ? never : null);
+type NestedValue<N extends Nesting> = N["mode"] extends "map" ? Record<string, Values<N> | null> : Values<N>;
+
+type AttributeValue<A extends Attribute> =
+  | (A extends { nesting: infer N extends Nesting } ? NestedValue<N> : ValueOf<A["type"]>)
+  | (A["use"] extends "required" ? never : null);
 
 /** The TypeScript type of a block whose values are all known. */
-export type Values<B extends Block> = {
+export type Values<B extends Pick<Block, "attributes">> = {
   -readonly [K in keyof B["attributes"]]: AttributeValue<B["attributes"][K]>;
 } & (B extends { blocks: infer Blocks extends Record<string, Block> }
   ? { -readonly [K in keyof Blocks]: Values<Blocks[K]> | null }
@@ -64,27 +75,35 @@ export function flagsOf({ use = "optional" }: Attribute): { required: boolean; o
   };
 }
 
-/**
- * A list of objects is described to Terraform by its items' attributes. The value is the same, but Terraform then
- * renders it in linear time, where it would otherwise compare every item with every other, even in an empty plan.
- */
-export function itemAttributesOf({ type, use }: Attribute): Block["attributes"] | undefined {
-  if (typeof type === "string" || type[0] !== "list" || typeof type[1] === "string" || type[1][0] !== "object")
-    return undefined;
-  return Object.fromEntries(
-    Object.entries(type[1][1]).map(([name, field]) => [
-      name,
-      { type: field, use, description: `The item's \`${name}\`.` },
-    ]),
-  );
+/** An attribute that holds one object, or a map of objects, whose own attributes may each be left out. */
+export function nested<const Mode extends "single" | "map", const Inner extends Block["attributes"]>(
+  mode: Mode,
+  attributes: Inner,
+): { type: ValueType; nesting: { mode: Mode; attributes: Inner } } {
+  const type = typeOfBlock({ attributes });
+  return { type: mode === "map" ? ["map", type] : type, nesting: { mode, attributes } };
 }
 
-export function typeOfBlock(block: Block): readonly ["object", Record<string, ValueType>] {
+/**
+ * A list of objects is also described to Terraform by its items' attributes. The value is the same, but Terraform then
+ * renders it in linear time, where it would otherwise compare every item with every other, even in an empty plan.
+ */
+export function nestingOf({ type, use, nesting }: Attribute): Nesting | undefined {
+  if (typeof type === "string" || type[0] !== "list" || typeof type[1] === "string" || type[1][0] !== "object")
+    return nesting;
+  const attributes = Object.entries(type[1][1]).map(([name, field]) => [
+    name,
+    { type: field, use, description: `The item's \`${name}\`.` },
+  ]);
+  return { mode: "list", attributes: Object.fromEntries(attributes) };
+}
+
+export function typeOfBlock(block: Omit<Block, "description">): readonly ["object", Record<string, ValueType>] {
   return [
     "object",
     Object.fromEntries([
       ...Object.entries(block.attributes).map(([name, attribute]) => [name, attribute.type]),
-      ...Object.entries(block.blocks ?? {}).map(([name, nested]) => [name, typeOfBlock(nested)]),
+      ...Object.entries(block.blocks ?? {}).map(([name, inner]) => [name, typeOfBlock(inner)]),
     ]),
   ];
 }

@@ -1,6 +1,7 @@
+import { clusterBlock } from "./cluster.ts";
 import { functionSignatures } from "./functions.ts";
 import { manifestBlock } from "./manifest.ts";
-import { objectBlock } from "./object.ts";
+import { objectBlock, objectsBlock } from "./object.ts";
 import { providerBlock } from "./provider.ts";
 import { renderBlock } from "./render.ts";
 
@@ -10,7 +11,12 @@ export const DEFAULT_SOURCE = "terraform.local/local/k8s";
 export const catalogue = {
   provider: providerBlock,
   resources: { k8s_manifest: manifestBlock },
-  dataSources: { k8s_object: objectBlock, k8s_render: renderBlock },
+  dataSources: {
+    k8s_object: objectBlock,
+    k8s_objects: objectsBlock,
+    k8s_cluster: clusterBlock,
+    k8s_render: renderBlock,
+  },
   ephemeralResources: { k8s_object: objectBlock },
   functions: functionSignatures,
 } as const;

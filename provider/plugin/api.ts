@@ -12,6 +12,8 @@ export interface Result<T> {
   values: T;
   private?: string;
   diagnostics?: Diagnostic[];
+  /** In a plan, the attributes whose change replaces the resource. Terraform then plans again, with no prior state. */
+  replace?: string[];
 }
 
 export interface PlanRequest<T> {

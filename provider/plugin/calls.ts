@@ -114,7 +114,7 @@ type Dispatch<Target> = (
   typeName: string,
   act: (target: Target, decode: Decode) => Result<unknown> | Promise<Result<unknown>>,
   onError?: Partial<wire.StateResponse>,
-) => Promise<wire.StateResponse>;
+) => Promise<wire.StateResponse & wire.PlanResponse>;
 
 /** Failures become diagnostics, because Terraform reads a gRPC error as a crash. */
 function dispatcher<Target>(
@@ -131,9 +131,11 @@ function dispatcher<Target>(
         state: { msgpack: encodeValue(result.values, type) },
         private: Buffer.from(result.private ?? ""),
         diagnostics: encodeDiagnostics(result.diagnostics),
+        requiresReplace: (result.replace ?? []).map((attributeName) => ({ steps: [{ attributeName }] })),
       };
     } catch (error) {
-      return { private: Buffer.alloc(0), ...onError, diagnostics: encodeDiagnostics([diagnosticOf(error)]) };
+      const diagnostics = encodeDiagnostics([diagnosticOf(error)]);
+      return { private: Buffer.alloc(0), ...onError, diagnostics, requiresReplace: [] };
     }
   };
 }

@@ -1,8 +1,10 @@
-import { type Block, type FunctionSignature, flagsOf, itemAttributesOf, type ValueType } from "../../schema/block.ts";
+import { type Block, type FunctionSignature, flagsOf, nestingOf, type ValueType } from "../../schema/block.ts";
 import * as wire from "../../schema/wire/generated/tfplugin6.ts";
 import type { Catalogue } from "./api.ts";
 
 const descriptionKind = wire.StringKind.MARKDOWN;
+const { SINGLE, LIST, MAP } = wire.NestedType_Nesting;
+const NESTINGS = { single: SINGLE, list: LIST, map: MAP };
 
 export function describeProvider(catalogue: Catalogue, stateVersions: Record<string, number>): wire.ProviderSchema {
   const schemas = (blocks: Record<string, Block>, versions: Record<string, number> = {}): Record<string, wire.Schema> =>
@@ -39,11 +41,11 @@ function describeBlock(block: Block): wire.Block {
 
 function describeAttributes(attributes: Block["attributes"]): wire.Attribute[] {
   return Object.entries(attributes).map(([name, attribute]) => {
-    const items = itemAttributesOf(attribute);
+    const nesting = nestingOf(attribute);
     return {
       name,
-      type: items ? Buffer.alloc(0) : describeType(attribute.type),
-      nestedType: items && { attributes: describeAttributes(items), nesting: wire.NestedType_Nesting.LIST },
+      type: nesting ? Buffer.alloc(0) : describeType(attribute.type),
+      nestedType: nesting && { attributes: describeAttributes(nesting.attributes), nesting: NESTINGS[nesting.mode] },
       description: attribute.description,
       descriptionKind,
       sensitive: attribute.sensitive ?? false,

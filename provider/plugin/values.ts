@@ -16,6 +16,14 @@ export function isWhollyKnown<T extends object>(values: Pending<T>): values is P
   return !Object.values(values).some((value) => value instanceof Unknown);
 }
 
+/** A map's entries, each known or not by itself. Undefined if not even its keys are known. */
+export function entriesOf<T>(map: Record<string, T> | Unknown): Map<string, T | Unknown> | undefined {
+  const partial = map instanceof Unknown ? map.partial : map;
+  if (partial instanceof ExtData) return undefined;
+  const entries = Object.entries(partial as Record<string, T>);
+  return new Map(entries.map(([key, value]) => [key, holdsUnknown(value) ? new Unknown(value) : value]));
+}
+
 // The decoder refuses the key "__proto__", so that one passes it in disguise.
 const DISGUISED_PROTO = "\ud800__proto__";
 const keyDecoder = {

@@ -1,14 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import type { ObjectValues } from "../../schema/object.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import { forgetKindsUnlessServed, locate } from "../cluster/locate.ts";
 import { Problem, warning } from "../diagnostics.ts";
 import type { ClusterContext } from "../engine/context.ts";
+import { forEachObject } from "../engine/failures.ts";
 import { readExisting } from "../engine/find.ts";
 import { Deadline } from "../engine/operation.ts";
 import { waitFor } from "../engine/wait.ts";
 import { parseDuration } from "../manifest/duration.ts";
 import { formatRef, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
-import { objectAt, withAt } from "../manifest/json.ts";
+import { type JsonObject, objectAt, withAt } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
 import { LAST_APPLIED } from "../manifest/marks.ts";
 import { parseWaitFor } from "../manifest/wait-for.ts";
@@ -28,10 +30,10 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
 
     async read(config) {
       // Terraform lets an ephemeral result be unknown in a plan, but not a data source's.
-      if (isEphemeral && !session.isClusterKnown()) {
+      if (isEphemeral && !session.isClusterKnown(config.cluster)) {
         return { values: { ...config, object: new Unknown(), uid: new Unknown(), secret_data: new Unknown() } };
       }
-      const context = await session.connect();
+      const context = await session.connect(config.cluster);
       const ref = {
         apiVersion: config.api_version,
         kind: config.kind,
@@ -41,6 +43,7 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
       // The same apply may have created its CRD.
       await forgetKindsUnlessServed(context.cluster, ref);
       const { wait_for: expression, timeout } = config;
+      if (config.optional && !(await exists(context.cluster, ref))) return { values: config };
       const live =
         expression && expression !== "none"
           ? await awaitObject(context, ref, expression, timeout)
@@ -48,6 +51,13 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
       return live ? present(config, live) : { values: config };
     },
   };
+}
+
+async function exists(cluster: Cluster, ref: Ref): Promise<boolean> {
+  const [live] = await forEachObject([{ ref }], "read failed", async () =>
+    cluster.readMetadata(await locate(cluster, ref)),
+  );
+  return live !== undefined;
 }
 
 async function awaitObject(
@@ -70,13 +80,18 @@ async function awaitObject(
   }
 }
 
-function present(config: ObjectValues, live: KubeObject): Result<ObjectValues> {
-  const object = withAt(
-    withAt(live, ["metadata", "managedFields"], undefined),
+/** An object as it may be shown and stored. The last-applied annotation would repeat a Secret's values. */
+export function publicPartOf(live: KubeObject): JsonObject {
+  const hidden = [
+    ["metadata", "managedFields"],
     ["metadata", "annotations", LAST_APPLIED],
-    undefined,
-  );
-  const values = { ...config, object, uid: uidOf(live) };
+    isKind(live, "secret") ? ["data"] : [],
+  ];
+  return hidden.reduce<JsonObject>((object, keys) => withAt(object, keys, undefined), live);
+}
+
+function present(config: ObjectValues, live: KubeObject): Result<ObjectValues> {
+  const values = { ...config, object: publicPartOf(live), uid: uidOf(live) };
   if (!isKind(live, "secret")) return { values };
 
   const entries = Object.entries(objectAt(live, "data")).map(
@@ -86,7 +101,7 @@ function present(config: ObjectValues, live: KubeObject): Result<ObjectValues> {
   const texts = entries.filter(([key]) => !binary.includes(key)).map(([key, bytes]) => [key, bytes.toString()]);
   const summary = `${formatRef(refOf(live))} has values that are not text`;
   return {
-    values: { ...values, object: withAt(object, ["data"], undefined), secret_data: Object.fromEntries(texts) },
+    values: { ...values, secret_data: Object.fromEntries(texts) },
     diagnostics:
       binary.length > 0
         ? [warning(summary, `Terraform's strings cannot hold them, so secret_data lacks ${binary.join(", ")}.`)]

@@ -1,9 +1,9 @@
 import { delimiter } from "node:path";
-import type { ProviderValues } from "../../schema/provider.ts";
+import type { ConnectionValues } from "../../schema/provider.ts";
 import { type Diagnostic, Problem, warning } from "../diagnostics.ts";
 import type { ConnectionSettings } from "../kubectl/settings.ts";
 
-type Argument = keyof ProviderValues;
+type Argument = keyof ConnectionValues;
 
 /** The variables of HashiCorp's provider. Where two set the same thing, the later wins. */
 const VARIABLES = {
@@ -31,8 +31,8 @@ const SOURCES = ["kubeconfig", "config_path", "config_paths", "kubeconfig_conten
 const CONTEXTS = ["kubeconfig_context", "config_context"] as const;
 
 /** The settings of the provider block, with the variables that apply to it. */
-export function settingsOf(config: ProviderValues, env: NodeJS.ProcessEnv = process.env): ConnectionSettings {
-  checkArguments(config);
+export function settingsOf(config: ConnectionValues, env: NodeJS.ProcessEnv): ConnectionSettings {
+  checkArguments(config, "provider block");
   const settings = merge(config, env);
   // A CI secret that is not defined arrives as an empty variable. The ambient kubeconfig would be another cluster.
   const empty = ["KUBE_HOST", ...PAIRED_VARIABLES].find((name) => env[name] === "");
@@ -42,8 +42,21 @@ export function settingsOf(config: ProviderValues, env: NodeJS.ProcessEnv = proc
   return settings;
 }
 
+/** The settings of an entry of `clusters`, which owes nothing to the environment. */
+export function settingsOfEntry(name: string, entry: ConnectionValues | null): ConnectionSettings {
+  const subject = `clusters[${JSON.stringify(name)}]`;
+  if (entry === null || (entry.host === null && SOURCES.every((source) => entry[source] === null))) {
+    throw new Problem(
+      `${subject} names no cluster`,
+      'An entry inherits nothing from the provider block or the environment. Set host, or a kubeconfig such as "~/.kube/config".',
+    );
+  }
+  checkArguments(entry, subject);
+  return merge(entry, {});
+}
+
 /** A warning if variables are set that would have led elsewhere, had the block been empty. */
-export function ignoredVariables(config: ProviderValues, env: NodeJS.ProcessEnv): Diagnostic[] {
+export function ignoredVariables(config: ConnectionValues, env: NodeJS.ProcessEnv): Diagnostic[] {
   const [heeded, settings] = [heededVariables(config), merge(config, env)];
   const ignored = ALL_VARIABLES.filter((name) => {
     const value = fromVariables([name], env)[VARIABLES[name]];
@@ -60,7 +73,7 @@ export function ignoredVariables(config: ProviderValues, env: NodeJS.ProcessEnv)
   ];
 }
 
-function heededVariables(config: ProviderValues): Variable[] {
+function heededVariables(config: ConnectionValues): Variable[] {
   if (isEmpty(config)) return ALL_VARIABLES;
   const isSet = (name: Argument): boolean => config[name] !== null;
   if (isSet("host") || !PAIRED_ARGUMENTS.some(isSet)) return [];
@@ -68,11 +81,11 @@ function heededVariables(config: ProviderValues): Variable[] {
   return PAIRED_VARIABLES.filter((name) => (name === "KUBE_CTX" ? !isSet("kubeconfig_context") : !hasOwnSource));
 }
 
-function isEmpty({ kubectl_path, ...connection }: ProviderValues): boolean {
+function isEmpty({ kubectl_path, ...connection }: ConnectionValues): boolean {
   return Object.values(connection).every((value) => value === null);
 }
 
-function merge(config: ProviderValues, env: NodeJS.ProcessEnv): ConnectionSettings {
+function merge(config: ConnectionValues, env: NodeJS.ProcessEnv): ConnectionSettings {
   const { exec } = config;
   const settings = {
     kubectlPath: config.kubectl_path || null,
@@ -98,9 +111,9 @@ function fromVariables(names: Variable[], env: NodeJS.ProcessEnv): ConnectionSet
   return Object.fromEntries(names.filter((name) => env[name]).map((name) => [VARIABLES[name], read(name, env[name])]));
 }
 
-function checkArguments(config: ProviderValues): void {
+function checkArguments(config: ConnectionValues, subject: string): void {
   const refuse = (summary: string, detail: string): never => {
-    throw new Problem(`Invalid provider block: ${summary}`, detail);
+    throw new Problem(`Invalid ${subject}: ${summary}`, detail);
   };
   const deciding = config.host === null ? [...SOURCES, ...CONTEXTS] : (["host"] as const);
   const empty = deciding.find((name) => textOf(config[name])?.trim() === "");

@@ -1,8 +1,6 @@
 import type { catalogue } from "../../schema/index.ts";
 import { MANIFEST_STATE_VERSION } from "../../schema/manifest.ts";
 import type { Implementation } from "../plugin/api.ts";
-import { isWhollyKnown } from "../plugin/values.ts";
-import { ignoredVariables } from "./provider-settings.ts";
 import { Session } from "./session.ts";
 
 type Provider = Implementation<typeof catalogue>;
@@ -14,14 +12,13 @@ export function createProvider(): Provider {
     (await import("./object.ts")).createObjectSource(session, isEphemeral);
   return {
     stateVersions: { k8s_manifest: MANIFEST_STATE_VERSION },
-    configure(config) {
-      session.config = config;
-      return isWhollyKnown(config) ? ignoredVariables(config, process.env) : [];
-    },
+    configure: (config) => session.configure(config),
     stop: () => stopping.abort(),
     resources: { k8s_manifest: async () => (await import("./manifest/resource.ts")).createManifestResource(session) },
     dataSources: {
       k8s_object: () => object(false),
+      k8s_objects: async () => (await import("./objects.ts")).createObjectsSource(session),
+      k8s_cluster: async () => (await import("./cluster.ts")).createClusterSource(session),
       k8s_render: async () =>
         (await import("./render.ts")).createRenderSource(() => session.kubectlPath(), session.stopped),
     },

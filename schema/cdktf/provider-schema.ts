@@ -1,4 +1,4 @@
-import { type Block, flagsOf, itemAttributesOf } from "../block.ts";
+import { type Block, flagsOf, nestingOf } from "../block.ts";
 import { catalogue } from "../index.ts";
 import { MANIFEST_STATE_VERSION } from "../manifest.ts";
 
@@ -29,9 +29,9 @@ function attributesJson(attributes: Block["attributes"]): object {
   const entries = Object.entries(attributes).map(([name, attribute]) => {
     const flags = { ...flagsOf(attribute), sensitive: attribute.sensitive, write_only: attribute.writeOnly };
     const set = Object.fromEntries(Object.entries(flags).filter(([, isSet]) => isSet));
-    const items = itemAttributesOf(attribute);
-    const type = items
-      ? { nested_type: { attributes: attributesJson(items), nesting_mode: "list" } }
+    const nesting = nestingOf(attribute);
+    const type = nesting
+      ? { nested_type: { attributes: attributesJson(nesting.attributes), nesting_mode: nesting.mode } }
       : { type: attribute.type };
     return [name, { ...type, ...described(attribute.description), ...set }];
   });

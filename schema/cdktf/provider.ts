@@ -5,7 +5,11 @@ import { K8SProvider as GeneratedProvider } from "./generated/providers/k8s/prov
 export class K8sProvider extends GeneratedProvider {
   /** CDKTF rewrites every key of a provider block to snake case, AWS_PROFILE included, but not inside a token. */
   protected override synthesizeAttributes(): Record<string, unknown> {
-    const { exec, ...attributes } = super.synthesizeAttributes();
-    return { ...attributes, exec: exec?.env ? { ...exec, env: Token.asAny(exec.env) } : exec };
+    const { exec, clusters, ...attributes } = super.synthesizeAttributes();
+    return {
+      ...attributes,
+      clusters: clusters && Token.asAny(clusters),
+      exec: exec?.env ? { ...exec, env: Token.asAny(exec.env) } : exec,
+    };
   }
 }

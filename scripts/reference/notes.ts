@@ -93,11 +93,56 @@ data "k8s_object" "ingress" {
 
 output "address" {
   value = data.k8s_object.ingress.object.status.loadBalancer.ingress[0]
+}
+
+data "k8s_object" "legacy" {
+  api_version = "v1"
+  kind        = "ConfigMap"
+  name        = "legacy-settings"
+  optional    = true
+}
+
+output "has_legacy_settings" {
+  value = data.k8s_object.legacy.object != null
 }`,
   seeAlso: {
     "ephemeral-resources/object.md": "Reading an object without storing it in state",
     "guides/applying.md": "Order, retries and waiting",
   },
+};
+
+const objects: Notes = {
+  example: `
+data "k8s_objects" "teams" {
+  api_version    = "v1"
+  kind           = "Namespace"
+  label_selector = "team"
+}
+
+output "teams" {
+  value = { for namespace in data.k8s_objects.teams.objects : namespace.metadata.name => namespace.metadata.labels.team }
+}`,
+  remarks: `
+No match gives an empty list. A kind that the cluster does not serve is an error; \`k8s_cluster\` tells whether it does.
+Every object is stored in state, so narrow large collections with a selector.`,
+  seeAlso: {
+    "data-sources/object.md": "Reading one object, or a Secret's values",
+    "data-sources/cluster.md": "k8s_cluster",
+  },
+};
+
+const cluster: Notes = {
+  example: `
+data "k8s_cluster" "this" {}
+
+locals {
+  has_prometheus = contains(data.k8s_cluster.this.api_versions, "monitoring.coreos.com/v1/ServiceMonitor")
+}
+
+output "cluster" {
+  value = "\${data.k8s_cluster.this.host} runs \${data.k8s_cluster.this.version}"
+}`,
+  seeAlso: { "data-sources/objects.md": "k8s_objects", "guides/connecting.md": "Connecting to a cluster" },
 };
 
 const render: Notes = {
@@ -189,7 +234,7 @@ resource "k8s_manifest" "account" {
 export const NOTES: AllNotes = {
   provider,
   resources: { k8s_manifest: manifest },
-  dataSources: { k8s_object: objectData, k8s_render: render },
+  dataSources: { k8s_object: objectData, k8s_objects: objects, k8s_cluster: cluster, k8s_render: render },
   ephemeralResources: { k8s_object: objectEphemeral },
   functions: { decode, encode, split },
 };

@@ -29,9 +29,10 @@ export function functionSections(name: string, { parameter, returns }: FunctionS
 }
 
 function attributeTable(attributes: [string, Attribute][]): string {
-  const rows = attributes.map(([name, { type, use, sensitive, writeOnly, description }]) => {
+  const rows = attributes.map(([name, { type, use, sensitive, writeOnly, nesting, description }]) => {
     const marks = [use === "required" && "required", sensitive && "sensitive", writeOnly && "write-only"];
-    return [`\`${name}\``, [`\`${typeName(type)}\``, ...marks.filter(Boolean)].join(", "), description];
+    const shown = nesting?.mode === "map" ? "map(object)" : typeName(type);
+    return [`\`${name}\``, [`\`${shown}\``, ...marks.filter(Boolean)].join(", "), description];
   });
   return table(["Name", "Type", "Description"], rows);
 }

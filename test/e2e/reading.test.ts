@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { configMap, object, secret, service } from "../support/objects.ts";
+import { configMap, object, secret, service, widget, widgetDefinition } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -66,6 +66,54 @@ test("a missing object is a clear error, at once or at the timeout", async ({ ex
   const output = await terraform.failedPlan();
   expect(output).toMatch(/Error: ConfigMap\/\w+\/a was not found/);
   expect(output).toMatch(/Error: ConfigMap\/\w+\/b is not ready: waiting timed out after 3s/);
+});
+
+test("optional objects, lists and the cluster itself, with a kind that the same apply adds", async ({ expect }) => {
+  const { declare, terraform, kubectl, namespace, cluster } = await createWorkspace();
+  const group = `${namespace}.example.com`;
+  const labels = { seen: namespace };
+  await kubectl.apply(
+    secret("b", { password: "listed-value" }, { labels }),
+    secret("unlabelled", {}),
+    configMap("here"),
+  );
+  await kubectl("create", "namespace", `${namespace}-2`);
+  await kubectl("-n", `${namespace}-2`, "create", "secret", "generic", "a");
+  await kubectl("-n", `${namespace}-2`, "label", "secret/a", `seen=${namespace}`);
+  const list = (label, apiVersion, kind, more) => `data "k8s_objects" "${label}" {
+    api_version = "${apiVersion}"\nkind = "${kind}"\n${more}\n}
+    output "${label}" { value = data.k8s_objects.${label}.objects }`;
+  const after = "depends_on = [k8s_manifest.test]";
+  await declare(
+    [widgetDefinition(group), widget(group, "one")],
+    "",
+    `${source("data", "here", "ConfigMap", "here", "optional = true")}
+    ${source("data", "absent", "ConfigMap", "absent", 'optional = true\nwait_for = "create"')}
+    ${source("data", "no_kind", "Unheard", "a", "optional = true")}
+    output "found" { value = [for one in [data.k8s_object.here, data.k8s_object.absent, data.k8s_object.no_kind] : one.object != null] }
+    ${list("secrets", "v1", "Secret", `all_namespaces = true\nlabel_selector = "seen in (${namespace}, other)"`)}
+    ${list("named", "v1", "Secret", 'field_selector = "metadata.name!=b"')}
+    ${list("none", "v1", "Service", `namespace = "${namespace}-2"`)}
+    ${list("widgets", `${group}/v1`, "Widget", after)}
+    data "k8s_cluster" "this" { ${after} }
+    output "cluster" { value = data.k8s_cluster.this }`,
+  );
+  await terraform.apply();
+  const outputs = await terraform.outputs();
+  const names = (label) => outputs[label].map(({ metadata }) => metadata.name);
+  expect(outputs.found).toEqual([true, false, false]);
+  expect(["secrets", "named", "none", "widgets"].map(names)).toEqual([["b", "a"], ["unlabelled"], [], ["one"]]);
+  expect(JSON.stringify(await terraform.state())).not.toMatch(/listed-value|bGlzdGVk|managedFields/);
+  const { gitVersion } = JSON.parse(await kubectl("get", "--raw", "/version"));
+  expect(outputs.cluster).toMatchObject({ host: cluster.server, version: gitVersion });
+  expect(outputs.cluster.api_versions).toEqual(
+    expect.arrayContaining(["v1", "v1/Pod", "apps/v1", "apps/v1/Deployment", "apps/v1/Scale", `${group}/v1/Widget`]),
+  );
+
+  await declare([], "", `${list("a", "v1", "Unheard", "")}\n${list("b", "v1", "Secret", 'label_selector = "a in"')}`);
+  const output = await terraform.failedPlan("-target=data.k8s_objects.a", "-target=data.k8s_objects.b");
+  expect(output).toMatch(/Error: Unheard: list failed.*The cluster has no kind Unheard in v1/);
+  expect(output).toMatch(/Error: Secret: list failed.*unable to parse requirement/);
 });
 
 test.for(["terraform", "tofu"])(

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ignoredVariables, settingsOf } from "../../../provider/resources/provider-settings.ts";
+import { ignoredVariables, settingsOf, settingsOfEntry } from "../../../provider/resources/provider-settings.ts";
 import { providerBlock } from "../../../schema/provider.ts";
 
 const unset = Object.fromEntries([...Object.keys(providerBlock.attributes), "exec"].map((name) => [name, null]));
@@ -42,4 +42,12 @@ test.each([
   [{ config_path: "a", config_paths: ["b"] }, "config_path and config_paths conflict"],
 ])("%j is refused", (block, message) => {
   expect(() => settingsOf({ ...unset, ...block }, both)).toThrow(message);
+});
+
+test.each([
+  [null, 'clusters["a"] names no cluster'],
+  [{ ...unset, config_context: "b", token: "t" }, 'clusters["a"] names no cluster'],
+  [{ ...unset, host: "" }, 'Invalid clusters["a"]: host is empty'],
+])("an entry of clusters never falls back", (entry, message) => {
+  expect(() => settingsOfEntry("a", entry)).toThrow(message);
 });

@@ -11,3 +11,12 @@ test("the provider block names this version, and keeps the case of a credential 
   expect(terraform.required_providers).toEqual({ k8s: { source: "terraform.local/local/k8s", version } });
   expect(provider.k8s).toEqual([{ tls_server_name: "api", exec: { command: "aws", env } }]);
 });
+
+test("clusters keep their names", () => {
+  const stack = new TerraformStack(Testing.app(), "test");
+  const exec = { command: "aws", env: { AWS_PROFILE: "prod" } };
+  new K8sProvider(stack, "k8s", { clusters: { "euWest-1": { configPath: "a", exec } } });
+  expect(JSON.parse(Testing.synth(stack)).provider.k8s).toEqual([
+    { clusters: { "euWest-1": { config_path: "a", exec } } },
+  ]);
+});
