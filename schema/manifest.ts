@@ -33,6 +33,11 @@ export const manifestBlock = {
       description:
         'Maps a selector to what `kubectl wait --for` takes, or to `"none"`. It replaces the default readiness of those objects, and holds even with `wait = false`.',
     },
+    fail_after: {
+      type: "string",
+      description:
+        'A duration such as `"2m"`. A pod of the new revision that has been unable to pull, start, stay up or be scheduled for this long fails the apply. Default: wait for the timeout.',
+    },
     ignore_fields: {
       type: strings,
       description:

@@ -18,6 +18,8 @@ export interface ApplyOptions {
   wait: boolean;
   /** The most specific selector comes first. */
   waitFor: WaitRule[];
+  /** How long a pod may be failing before the wait ends. Default: until the timeout. */
+  failAfterMs?: number;
 }
 
 export interface DeletionPolicy {

@@ -35,6 +35,13 @@ export type Write =
 /** `merged` is what an apply would leave. A Secret's values are masked in it. */
 export type Verdict = { differs: false } | { differs: true; merged: KubeObject };
 
+export interface LogQuery {
+  container: string;
+  /** Of the run before the last restart. */
+  previous: boolean;
+  tailLines: number;
+}
+
 /** All that the engine asks of a cluster. A failure is a `ClusterError`. Concurrent calls may be joined into batches. */
 export interface Cluster {
   /** The namespace of the kubeconfig's context. */
@@ -57,6 +64,10 @@ export interface Cluster {
   readMetadata(ref: Ref): Promise<KubeObject | undefined>;
   /** Every object that matches a query, such as `{ labelSelector }`. An empty namespace means all. */
   list(resource: ApiResource, namespace: string, query: Record<string, string>): Promise<KubeObject[]>;
+  /** The end of a container's log. */
+  readLog(pod: Ref, query: LogQuery): Promise<string>;
+  /** An object as it was when it was deleted, if the server still remembers. `seen` is a recent read of it. */
+  readFinalState(seen: KubeObject): Promise<KubeObject | undefined>;
 
   /** Throws if the server would refuse a write. `live` is the object as it was just read. */
   dryRun(write: DocumentWrite, live?: KubeObject): Promise<void>;

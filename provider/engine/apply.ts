@@ -12,7 +12,7 @@ import { recordMembers, settleApplications } from "./application.ts";
 import { Cancellation } from "./cancellation.ts";
 import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
-import { checkFor, recordReadiness, waitForDependencies, waitUntilEstablished, waitUntilReady } from "./ready.ts";
+import { checkFor, recordWritten, waitForDependencies, waitUntilEstablished, waitUntilReady } from "./ready.ts";
 import { removeObjects } from "./remove.ts";
 import { resolveIn } from "./resolve.ts";
 import { retrying } from "./retry.ts";
@@ -96,7 +96,7 @@ function writePhase(operation: Operation, phase: readonly WriteChange[], changes
   async function attempt(change: WriteChange): Promise<Applied> {
     try {
       const applied = await writeObject(operation, change);
-      recordReadiness(operation, applied, checkFor(operation, applied))(applied.live);
+      recordWritten(operation, applied);
       return applied;
     } catch (error) {
       if (hasCause(error, "allocated")) await makeRoomFor(operation, change, changeset);

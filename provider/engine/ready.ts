@@ -2,34 +2,31 @@ import type { DesiredObject } from "../changeset/desired.ts";
 import { fingerprintOf } from "../changeset/drift.ts";
 import { waitRuleFor } from "../changeset/options.ts";
 import { fingerprintIn, inState, unfinishedWorkOf } from "../inventory/entry.ts";
-import { type KubeObject, keyOf } from "../manifest/identity.ts";
+import { type KubeObject, keyOf, type Ref } from "../manifest/identity.ts";
 import { textAt } from "../manifest/json.ts";
 import { CRD, expiresByItself, isKind } from "../manifest/kinds.ts";
 import { dependenciesOf } from "../manifest/order.ts";
-import { READY } from "../manifest/readiness.ts";
+import { READY, type Readiness } from "../manifest/readiness.ts";
 import { type Check, checkReady } from "../manifest/wait-for.ts";
+import { type Judge, judgeOf } from "./judge.ts";
 import type { Operation } from "./operation.ts";
+import { warnOfUnknownOutcome } from "./vanished.ts";
 import { type Awaited, waitFor } from "./wait.ts";
 import type { Applied } from "./write.ts";
 
 /** What an object must pass to be ready, or undefined if it is not waited for. */
-export function checkFor(
-  { options }: Operation,
-  { ref, object }: DesiredObject,
-  byDefault = options.wait,
-): Check | undefined {
+export function checkFor({ options }: Operation, { ref }: DesiredObject, byDefault = options.wait): Check | undefined {
   const rule = waitRuleFor(options, ref);
-  const check = rule ? rule.check : byDefault ? checkReady : undefined;
-  return check && expiresByItself(object) ? (live) => (live ? check(live) : READY) : check;
+  return rule ? rule.check : byDefault ? checkReady : undefined;
 }
 
-/** A check that also records its verdict in the object's entry. */
-export function recordReadiness({ inventory }: Operation, { ref }: DesiredObject, check: Check | undefined): Check {
-  return (live) => {
-    const readiness = check?.(live) ?? READY;
-    inventory.update(ref, (entry) => inState(entry, readiness.state === "ready" ? "synced" : "unready"));
-    return readiness;
-  };
+/** Records whether an object that has just been written is still to be waited for. */
+export function recordWritten(operation: Operation, applied: Applied): void {
+  const { ref, object, live } = applied;
+  const check = checkFor(operation, applied);
+  const hasExpired = live === undefined && expiresByItself(object);
+  if (check && hasExpired && operation.inventory.get(ref)?.uid === "") warnOfUnknownOutcome(operation, ref);
+  record(operation, ref, check && !hasExpired ? check(live) : READY);
 }
 
 export function waitUntilReady(operation: Operation, objects: readonly Applied[]): Promise<void> {
@@ -37,9 +34,7 @@ export function waitUntilReady(operation: Operation, objects: readonly Applied[]
     const entry = operation.inventory.get(ref);
     return entry && unfinishedWorkOf(entry);
   });
-  const awaited = unready.map((one) =>
-    awaiting(operation, one, recordReadiness(operation, one, checkFor(operation, one))),
-  );
+  const awaited = unready.map((one) => awaiting(operation, one, recording(operation, one, checkFor(operation, one))));
   return waitFor(operation, awaited, "ready");
 }
 
@@ -54,19 +49,37 @@ export async function waitUntilEstablished(operation: Operation, written: readon
 export async function waitForDependencies(
   operation: Operation,
   phase: readonly DesiredObject[],
-  all: readonly DesiredObject[],
+  all: readonly Applied[],
 ): Promise<void> {
   const needs = new Map(phase.flatMap(({ object }) => dependenciesOf(object)).map((ref) => [keyOf(ref), ref]));
   if (needs.size === 0) return;
   const declared = new Map(all.map((one) => [keyOf(one.ref), one]));
   const awaited = [...needs].map(([key, ref]): Awaited => {
     const own = declared.get(key);
-    return { ref, check: own ? recordReadiness(operation, own, checkFor(operation, own, true)) : checkReady };
+    return { ref, check: own ? recording(operation, own, checkFor(operation, own, true)) : checkReady };
   });
   await waitFor(operation, awaited, "ready");
 }
 
-function awaiting({ inventory, options }: Operation, applied: Applied, check: Check): Awaited {
+/** A judge that also records its verdict in the object's entry. */
+function recording(operation: Operation, applied: Applied, check: Check | undefined): Judge {
+  const judge = check && judgeOf(operation, applied, check);
+  return async (live) => {
+    const readiness = (await judge?.(live)) ?? READY;
+    record(operation, applied.ref, readiness);
+    if (!live && readiness.state === "failed")
+      operation.inventory.update(applied.ref, (entry) => inState(entry, "missing"));
+    // A later phase may depend on it too, and must not ask again what became of a Job that has gone.
+    if (readiness.state === "ready" && expiresByItself(applied.object)) applied.live = undefined;
+    return readiness;
+  };
+}
+
+function record({ inventory }: Operation, ref: Ref, { state }: Readiness): void {
+  inventory.update(ref, (entry) => inState(entry, state === "ready" ? "synced" : "unready"));
+}
+
+function awaiting({ inventory, options }: Operation, applied: Applied, check: Judge): Awaited {
   // A new status gives a new resource version. Recording it saves the next refresh from parsing the content.
   const onReady = (live: KubeObject | undefined): void =>
     inventory.update(applied.ref, (entry) => {

@@ -1,22 +1,17 @@
 import { ClusterError, hasCause } from "../cluster/error.ts";
 import { forgetKindsUnlessServed } from "../cluster/locate.ts";
 import { Problem, Problems } from "../diagnostics.ts";
-import { formatRef, type KubeObject, type Ref, uidOf } from "../manifest/identity.ts";
-import { textAt } from "../manifest/json.ts";
-import type { Check } from "../manifest/wait-for.ts";
+import type { KubeObject, Ref } from "../manifest/identity.ts";
 import { namesOf } from "../manifest/warnings.ts";
-import { Cancellation } from "./cancellation.ts";
+import { explain } from "./explain.ts";
 import { describeFailures } from "./failures.ts";
+import type { Judge } from "./judge.ts";
 import type { Deadline } from "./operation.ts";
 import { pause } from "./retry.ts";
 
-const EVENTS = { apiVersion: "v1", kind: "Event", plural: "events", names: [], verbs: [], isNamespaced: true };
-const EVENTS_SHOWN = 5;
-const EVENTS_TIMEOUT_MS = 3000;
-
 export interface Awaited {
   ref: Ref;
-  check: Check;
+  check: Judge;
   /** The object as it was just read, which saves the first poll. */
   live?: KubeObject;
   onReady?: (live: KubeObject | undefined) => void;
@@ -35,7 +30,11 @@ export async function waitFor(deadline: Deadline, objects: readonly Awaited[], g
     laggards = polled.filter((laggard) => laggard !== undefined);
     if (laggards.length === 0) return;
     const failed = laggards.filter(({ hasFailed }) => hasFailed);
-    if (failed.length > 0) throw new Problem(`${namesOf(failed)} failed`, await explain(deadline, failed));
+    if (failed.length > 0) {
+      // The others may be the cause, or be failing too.
+      const others = laggards.filter(({ hasFailed }) => !hasFailed);
+      throw new Problem(`${namesOf(failed)} failed`, await explain(deadline, [...failed, ...others]));
+    }
     if (!(await pause(round, deadline.signal))) {
       const summary = `${namesOf(laggards)} is not ${goal}: ${deadline.describeEnd("waiting")}`;
       throw new Problem(summary, await explain(deadline, laggards));
@@ -48,7 +47,7 @@ async function poll(deadline: Deadline, laggard: Laggard, isFirst: boolean): Pro
     const live = (isFirst && laggard.live) || (await deadline.read(laggard.ref));
     // Its kind may be on its way too.
     if (live === undefined) await forgetKindsUnlessServed(deadline.cluster, laggard.ref);
-    const readiness = laggard.check(live);
+    const readiness = await laggard.check(live);
     if (readiness.state !== "ready") {
       return { ...laggard, live, reason: readiness.reason, hasFailed: readiness.state === "failed" };
     }
@@ -61,32 +60,4 @@ async function poll(deadline: Deadline, laggard: Laggard, isFirst: boolean): Pro
       ? new Problems(describeFailures([{ ...laggard, error }], "read failed"))
       : error;
   }
-}
-
-async function explain(deadline: Deadline, laggards: Laggard[]): Promise<string> {
-  const patience = new Cancellation(AbortSignal.timeout(deadline.isInterrupted ? 500 : EVENTS_TIMEOUT_MS));
-  const namespaces = new Set(laggards.flatMap(({ live, ref }) => (live ? ref.namespace || "default" : [])));
-  const lists = [...namespaces].map((namespace) => {
-    const list = deadline.cluster.list(EVENTS, namespace, { fieldSelector: "type=Warning" });
-    // Events only help to explain, and reading them may be forbidden.
-    return patience.race(list).catch(() => []);
-  });
-  const timeOf = (event: KubeObject): string => textAt(event, "lastTimestamp") ?? textAt(event, "eventTime") ?? "";
-  const events = (await Promise.all(lists)).flat().sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
-
-  return laggards
-    .flatMap(({ ref, live, reason }) => [
-      `${formatRef(ref)}: ${reason}`,
-      ...events
-        .filter((event) => live && isAbout(event, live))
-        .slice(-EVENTS_SHOWN)
-        .map((event) => `  Warning ${textAt(event, "reason")}: ${textAt(event, "message")}`),
-    ])
-    .join("\n");
-}
-
-function isAbout(event: KubeObject, live: KubeObject): boolean {
-  const subject = (field: string): string | undefined => textAt(event, "involvedObject", field);
-  if (subject("uid")) return subject("uid") === uidOf(live);
-  return subject("kind") === live.kind && subject("name") === live.metadata.name;
 }

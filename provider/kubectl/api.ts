@@ -40,6 +40,13 @@ export class Api {
     return this.request({ method: "GET", path, accept: METADATA_ONLY });
   }
 
+  /** One attempt: a node that does not serve a log says nothing about the API server. */
+  async getText(path: string): Promise<string> {
+    const response = await this.proxy.send({ method: "GET", path, accept: "*/*" }, GIVE_UP_AFTER_MS);
+    if (response.status !== 200) decodeResponse(response, (text) => this.connection.redact(text));
+    return response.text;
+  }
+
   async dryRunCreate(collectionPath: string, object: JsonObject): Promise<void> {
     await this.request({ method: "POST", path: `${collectionPath}?${DRY_RUN}`, body: stringify(object) });
   }

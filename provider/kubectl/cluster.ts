@@ -5,6 +5,7 @@ import { Connection } from "./connection.ts";
 import { Differ } from "./diff.ts";
 import { Discovery } from "./discovery.ts";
 import { DryRunner } from "./dry-run.ts";
+import { History } from "./history.ts";
 import { Reader } from "./reader.ts";
 import type { ConnectionSettings } from "./settings.ts";
 
@@ -14,6 +15,7 @@ export class KubectlCluster implements Cluster {
   readonly api: Api;
   private readonly discovery: Discovery;
   private readonly reader: Reader;
+  private readonly history: History;
   private readonly commands: Commands;
   private readonly dryRunner: DryRunner;
   private readonly differ: Differ;
@@ -23,6 +25,7 @@ export class KubectlCluster implements Cluster {
     this.api = new Api(this.connection, stopped);
     this.discovery = new Discovery(this.api);
     this.reader = new Reader(this.api, this.discovery);
+    this.history = new History(this.api, this.discovery);
     this.commands = new Commands(this.connection);
     this.dryRunner = new DryRunner(this.api, this.discovery, this.commands, stopped);
     this.differ = new Differ(this.connection, stopped);
@@ -39,6 +42,8 @@ export class KubectlCluster implements Cluster {
   readRecent: Cluster["readRecent"] = (ref) => this.reader.readRecent(ref);
   readMetadata: Cluster["readMetadata"] = (ref) => this.reader.readMetadata(ref);
   list: Cluster["list"] = (resource, namespace, query) => this.reader.list(resource, namespace, query);
+  readLog: Cluster["readLog"] = (pod, query) => this.history.readLog(pod, query);
+  readFinalState: Cluster["readFinalState"] = (seen) => this.history.readFinalState(seen);
 
   dryRun: Cluster["dryRun"] = (write, live) => this.dryRunner.run(write, live);
   diff: Cluster["diff"] = (objects, mode) => this.differ.diff(objects, mode);

@@ -1,13 +1,13 @@
 import { groupKindOf, isTerminating, type KubeObject } from "./identity.ts";
-import { at, type Json, listAt, textAt } from "./json.ts";
-import { CRD, JOB } from "./kinds.ts";
+import { at, equal, type Json, listAt, textAt, withAt } from "./json.ts";
+import { API_SERVICE, CRD, JOB } from "./kinds.ts";
 
 export type Readiness = { state: "ready" } | { state: "waiting" | "failed"; reason: string };
 export type ReadinessRule = (live: KubeObject) => Readiness;
 
 export const READY: Readiness = { state: "ready" };
 export const waiting = (reason: string): Readiness => ({ state: "waiting", reason });
-const failed = (reason: string): Readiness => ({ state: "failed", reason });
+export const failed = (reason: string): Readiness => ({ state: "failed", reason });
 
 const RULES = new Map<string, ReadinessRule>([
   ["deployment.apps", deployment],
@@ -18,17 +18,30 @@ const RULES = new Map<string, ReadinessRule>([
   [JOB, job],
   ["pod", pod],
   [CRD, definition],
+  [API_SERVICE, apiService],
   // An address or a volume may come only once something uses it.
   ["service", () => READY],
   ["persistentvolumeclaim", () => READY],
 ]);
 
-/** By the kstatus conventions. A custom resource whose controller has written no status yet looks ready. */
+/** As `kubectl rollout status` and kstatus judge. A custom resource whose controller has written no status yet looks ready. */
 export function readinessOf(live: KubeObject): Readiness {
   if (isTerminating(live)) return waiting("it is being deleted");
   // Until the controller catches up, status describes the previous spec.
   if (isStale(live, at(live, "status"))) return waiting("its controller has not seen this change");
   return (RULES.get(groupKindOf(live)) ?? fromConditions)(live);
+}
+
+/**
+ * A Deployment that goes back to an earlier ReplicaSet keeps the exceeded deadline of the rollout before, until it has
+ * made progress. `written` is the object as the write returned it.
+ */
+export function withoutPastDeadline(live: KubeObject, written: KubeObject | undefined): KubeObject {
+  const progress = conditionOf(live, "Progressing");
+  if (!written || !isStale(written, written.status) || !hasExceededDeadline(live)) return live;
+  if (!equal(progress, conditionOf(written, "Progressing"))) return live;
+  const others = listAt(live, "status", "conditions").filter((condition) => condition !== progress);
+  return withAt(live, ["status", "conditions"], others) as KubeObject;
 }
 
 export function conditionOf(live: KubeObject, type: string): Json | undefined {
@@ -68,7 +81,23 @@ function shortfall(live: KubeObject, wanted: number, fields: Record<string, stri
 
 function surplus(live: KubeObject): Readiness | undefined {
   const extra = count(live, "replicas") - wantedReplicas(live);
-  return extra > 0 ? waiting(`${extra} old replicas have not ended`) : undefined;
+  if (extra <= 0) return undefined;
+  // Old pods stay, and count as available, for as long as their successors are not.
+  const unavailable = count(live, "unavailableReplicas");
+  return waiting(
+    unavailable > 0
+      ? `${unavailable} of ${count(live, "replicas")} replicas are not available`
+      : `${extra} old replicas have not ended`,
+  );
+}
+
+/** A workload's counts start at zero, which can pass for a finished rollout. */
+function unseen(live: KubeObject): Readiness | undefined {
+  return count(live, "observedGeneration") === 0 ? waiting("its controller has not seen it") : undefined;
+}
+
+function hasExceededDeadline(live: KubeObject): boolean {
+  return textAt(conditionOf(live, "Progressing"), "reason") === "ProgressDeadlineExceeded";
 }
 
 function fromConditions(live: KubeObject): Readiness {
@@ -81,40 +110,46 @@ function fromConditions(live: KubeObject): Readiness {
 }
 
 function deployment(live: KubeObject): Readiness {
-  const progress = conditionOf(live, "Progressing");
-  if (textAt(progress, "reason") === "ProgressDeadlineExceeded") return failed(describeCondition(progress));
+  if (hasExceededDeadline(live)) return failed(describeCondition(conditionOf(live, "Progressing")));
   // A paused rollout never finishes.
   if (at(live, "spec", "paused") === true) return READY;
   const unavailable = conditionIs(live, "Available", "False");
   return (
     shortfall(live, wantedReplicas(live), { updatedReplicas: "updated", availableReplicas: "available" }) ??
     surplus(live) ??
+    unseen(live) ??
     (unavailable ? waiting(describeCondition(unavailable)) : READY)
   );
 }
 
 function statefulSet(live: KubeObject): Readiness {
   if (at(live, "spec", "updateStrategy", "type") === "OnDelete") return READY;
-  const partition = Number(at(live, "spec", "updateStrategy", "rollingUpdate", "partition") ?? 0);
-  const isRolledOut = at(live, "status", "currentRevision") === at(live, "status", "updateRevision");
+  const partition = at(live, "spec", "updateStrategy", "rollingUpdate", "partition");
+  const isSettled =
+    partition !== undefined || at(live, "status", "currentRevision") === at(live, "status", "updateRevision");
   return (
     shortfall(live, wantedReplicas(live), { readyReplicas: "ready" }) ??
     surplus(live) ??
-    (isRolledOut ? undefined : shortfall(live, wantedReplicas(live) - partition, { updatedReplicas: "updated" })) ??
-    READY
+    // The two revisions are the same all the way back to the current one, so only the count tells.
+    shortfall(live, wantedReplicas(live) - Number(partition ?? 0), { updatedReplicas: "updated" }) ??
+    unseen(live) ??
+    (isSettled ? READY : waiting("its new revision is not current yet"))
   );
 }
 
 function daemonSet(live: KubeObject): Readiness {
-  // Its counts start at zero, which would pass for a finished rollout.
-  if (at(live, "status", "observedGeneration") === undefined) return waiting("its controller has not seen it");
-  if (at(live, "spec", "updateStrategy", "type") === "OnDelete") return READY;
+  if (at(live, "spec", "updateStrategy", "type") === "OnDelete") return unseen(live) ?? READY;
   const fields = { updatedNumberScheduled: "updated", numberAvailable: "available" };
-  return shortfall(live, count(live, "desiredNumberScheduled"), fields) ?? READY;
+  return unseen(live) ?? shortfall(live, count(live, "desiredNumberScheduled"), fields) ?? READY;
 }
 
 function replicaSet(live: KubeObject): Readiness {
-  return shortfall(live, wantedReplicas(live), { availableReplicas: "available" }) ?? surplus(live) ?? READY;
+  const refusal = conditionIs(live, "ReplicaFailure", "True");
+  return (
+    shortfall(live, wantedReplicas(live), { availableReplicas: "available" }) ??
+    surplus(live) ??
+    (refusal ? waiting(describeCondition(refusal)) : READY)
+  );
 }
 
 function job(live: KubeObject): Readiness {
@@ -132,6 +167,12 @@ function pod(live: KubeObject): Readiness {
     (container) => textAt(container, "state", "waiting", "reason") ?? [],
   );
   return waiting(`its phase is ${phase ?? "unknown"}${cause ? ` (${cause})` : ""}`);
+}
+
+function apiService(live: KubeObject): Readiness {
+  const available = conditionOf(live, "Available");
+  if (available === undefined) return waiting("the API server has not checked it yet");
+  return textAt(available, "status") === "True" ? READY : waiting(describeCondition(available));
 }
 
 function definition(live: KubeObject): Readiness {

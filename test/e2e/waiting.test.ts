@@ -18,6 +18,9 @@ test("by default an apply waits for a rollout, but not for Services and claims",
 
   await declare(objects("web:2-held", { progressDeadlineSeconds: 1 }), "wait = null");
   expect(await terraform.failedApply()).toMatch(/Deployment\/\w+\/web failed.*ProgressDeadlineExceeded/);
+  // The Deployment still reports that deadline when it has gone back to the ReplicaSet before.
+  await declare(objects("web:held"), "wait = null");
+  await terraform.apply();
 });
 
 test("wait_for replaces the default, and holds with wait = false", async ({ expect }) => {
@@ -50,7 +53,9 @@ test("a timeout names the object, the reason and its warning events; on delete, 
     [deployment("web", { image: "web:2" }), held],
     'wait = true\ntimeouts {\nupdate = "6s"\ndelete = "8s"\n}',
   );
-  expect(await terraform.failedApply()).toMatch(
+  const output = await terraform.failedApply();
+  expect(output).toMatch(/Pods cannot be created: pods "web-\S+" is forbidden: exceeded quota: full/);
+  expect(output).toMatch(
     /Deployment\/\w+\/web is not ready: waiting timed out after 6s.*0 of 1 replicas are updated Warning FailedCreate: quota is full/,
   );
   expect(await terraform.failedDestroy()).toMatch(/ConfigMap\/\w+\/held is not gone.*finalizers example.com\/hold/);

@@ -38,6 +38,16 @@ export function deployment(name, container = {}, spec = {}, metadata = {}) {
   );
 }
 
+/** A workload of another kind, with the pod and the selector of `deployment`. */
+export const workload = (kind, ...args) => ({ ...deployment(...args), kind });
+
+/** A workload with more fields in its pods' spec. */
+export function withPodSpec(owner, fields) {
+  const copy = structuredClone(owner);
+  Object.assign(copy.spec.template.spec, fields);
+  return copy;
+}
+
 export function job(name, image = "migrate:1", spec = {}) {
   const template = { spec: { restartPolicy: "Never", containers: [{ name: "main", image }] } };
   return object("batch/v1", "Job", name, { spec: { template, ...spec } });

@@ -51,6 +51,7 @@ export function timeoutOf({ timeouts }: Arguments, operation: "create" | "update
 
 export function optionsOf(values: Arguments, owner: string, appNamespace: string | undefined): ApplyOptions {
   const app = known(values.app);
+  const failAfter = known(values.fail_after);
   return {
     owner,
     namespace: known(values.namespace) || null,
@@ -70,6 +71,7 @@ export function optionsOf(values: Arguments, owner: string, appNamespace: string
     },
     wait: known(values.wait) ?? true,
     waitFor: waitRulesOf(values),
+    failAfterMs: failAfter == null ? undefined : parseDuration(failAfter, "fail_after"),
   };
 }
 

@@ -8,6 +8,7 @@ import { isImported } from "../../inventory/entry.ts";
 import { formatPrivateState, parsePrivateState } from "../../inventory/private-state.ts";
 import type { ContentCache, Declared } from "../../manifest/declared.ts";
 import { Display, selectableRefOf } from "../../manifest/display.ts";
+import { warnOfHelmHooks } from "../../manifest/hook-warning.ts";
 import { inWaves } from "../../manifest/order.ts";
 import { namesOf } from "../../manifest/warnings.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
@@ -68,7 +69,7 @@ export async function planManifest(
   }
 
   const claimant = prior?.owner ?? newId();
-  const diagnostics: Diagnostic[] = [];
+  const diagnostics = warnOfHelmHooks(objectsOf(declared));
   try {
     diagnostics.push(...checkSelectors(config, refs, tracked));
     diagnostics.push(...(await askCluster(session, prior, claimant, config, declared, known(planned.manifests))));
