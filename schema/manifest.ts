@@ -44,6 +44,10 @@ export const manifestBlock = {
         'Fields that are set at creation, then neither shown, compared nor rewritten. With `"*"`, objects are created, then left to others.',
     },
     sensitive_fields: { type: strings, description: 'More fields to mask. `"*"` masks all.' },
+    nonsensitive_fields: {
+      type: strings,
+      description: "Fields that the default masks leave alone. Never a Secret's values.",
+    },
     sensitive_values: { type: strings, sensitive: true, description: "Strings to mask wherever they occur." },
     keep: { type: strings, description: "Selectors of objects to release instead of deleting." },
     allow_prune: {

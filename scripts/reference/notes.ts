@@ -70,6 +70,7 @@ A **field** is \`[selector:]path\`:
 
 - \`spec.replicas\`
 - \`deployment/web:spec.template.spec.containers[name=main].image\`
+- \`spec.template.spec.containers[0].image\`, or \`spec.template.spec.containers.0.image\`
 - \`metadata.annotations["a.io/b"]\`
 - \`webhooks[*].clientConfig.caBundle\``,
   seeAlso: {

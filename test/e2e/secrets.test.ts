@@ -127,3 +127,34 @@ test("a number in a field is a list index, to ignore and to mask", async ({ expe
   const [container] = (await kubectl.get("deployment/web")).spec.template.spec.containers;
   expect(container).toMatchObject({ image: "web:2", args: ["--code", "in-an-argument"] });
 });
+
+test("nonsensitive_fields lifts a default mask, but never a Secret's", async ({ expect }) => {
+  const { declare, terraform } = await createWorkspace();
+  const objects = [secret("db", { key: "in-a-secret" }), configMap("a", { API_KEY: "public-1", copy: "in-a-secret" })];
+  const shownAfter = async (args) => {
+    await declare(objects, args);
+    expect(leaksIn(await terraform.apply(), ["in-a-secret"])).toEqual([]);
+    await terraform.emptyPlan();
+    return JSON.parse((await terraform.attributes()).manifests["configmap/a"]).data.API_KEY;
+  };
+  expect(await shownAfter('nonsensitive_fields = ["*"]')).toBe("public-1");
+  expect(await shownAfter("")).toBe("(sensitive, revision 1)");
+});
+
+test("a namespace that a Secret holds is shown, if it is the context's or is unknown until apply", async ({
+  expect,
+}) => {
+  const { declare, terraform, namespace } = await createWorkspace();
+  const objects = [secret("db", { user: namespace }), configMap("a", { host: `db.${namespace}.svc` })];
+  await declare([...objects, service("bad", { type: namespace })]);
+  expect(await terraform.failedPlan()).toContain(`Unsupported value: "${namespace}"`);
+
+  await declare(
+    objects,
+    "namespace = terraform_data.later.output",
+    `resource "terraform_data" "later" { input = "${namespace}" }`,
+  );
+  await terraform.apply();
+  expect((await terraform.attributes()).manifests["configmap/a"]).toContain(`db.${namespace}.svc`);
+  await terraform.emptyPlan();
+});

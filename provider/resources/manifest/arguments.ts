@@ -16,7 +16,7 @@ const CASCADES = ["background", "foreground", "orphan"];
 const DNS_LABEL = /^[a-z\d](?:[-a-z\d]{0,61}[a-z\d])?$/;
 const APP_NAME = /^[a-z\d](?:[-.a-z\d]{0,200}[a-z\d])?$/;
 const SELECTOR_LISTS = ["keep", "allow_prune", "allow_recreate"] as const;
-const FIELD_LISTS = ["ignore_fields", "sensitive_fields"] as const;
+const FIELD_LISTS = ["ignore_fields", "sensitive_fields", "nonsensitive_fields"] as const;
 
 export function validateArguments(config: Arguments): void {
   const { content, content_wo, content_wo_version } = config;
@@ -82,6 +82,7 @@ export function displayRulesOf(values: Arguments): DisplayRules {
     namespace: known(values.namespace) || null,
     ignoreFields: fieldsOf(values, "ignore_fields"),
     sensitiveFields: [...fieldsOf(values, "sensitive_fields"), ...everything],
+    nonsensitiveFields: fieldsOf(values, "nonsensitive_fields"),
     sensitiveValues: (known(values.sensitive_values) ?? []).filter(Boolean),
   };
 }

@@ -34,8 +34,9 @@ export function redacted(
   ...sources: (Pending<ManifestValues> | undefined)[]
 ): Diagnostic[] {
   if (diagnostics.length === 0) return diagnostics;
+  const summaries = diagnostics.map(({ summary }) => summary);
   const redactors = sources.flatMap((values) =>
-    values ? new Display(displayRulesOf(values), readableObjectsOf(values, cache)).redactor() : [],
+    values ? new Display(displayRulesOf(values), readableObjectsOf(values, cache)).redactor(summaries) : [],
   );
   return diagnostics.map((diagnostic) => ({
     ...diagnostic,

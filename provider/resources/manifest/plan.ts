@@ -63,7 +63,8 @@ export async function planManifest(
   }
 
   const refs = objectsOf(declared).map((object) => selectableRefOf(object, known(config.namespace) ?? null));
-  if (config.content !== null && isMaskingKnown(config)) planned.manifests = showAll(declared, config, prior, contents);
+  if (config.content !== null && isMaskingKnown(config, declared))
+    planned.manifests = showAll(declared, config, prior, contents);
   if (prior && !prior.entries.some(isImported) && hasSameContent(prior.values, config, contents)) {
     planned.content = prior.values.content;
   }
@@ -83,16 +84,16 @@ export async function planManifest(
   };
 }
 
-function isMaskingKnown(config: Config): boolean {
-  const { ignoreFields, sensitiveFields } = displayRulesOf(config);
-  const needsNamespace = [...ignoreFields, ...sensitiveFields].some(({ selector }) => selector.namespace);
-  const inputs = [
-    config.ignore_fields,
-    config.sensitive_fields,
-    config.sensitive_values,
-    needsNamespace && config.namespace,
-  ];
-  return !inputs.some((input) => input instanceof Unknown);
+function isMaskingKnown(config: Config, declared: Declared): boolean {
+  const rules = displayRulesOf(config);
+  const { ignoreFields, sensitiveFields, nonsensitiveFields = [] } = rules;
+  const fields = [...ignoreFields, ...sensitiveFields, ...nonsensitiveFields];
+  const needsNamespace = (): boolean =>
+    fields.some(({ selector }) => selector.namespace) || new Display(rules, objectsOf(declared)).dependsOnNamespace();
+  const inputs = [config.ignore_fields, config.sensitive_fields, config.nonsensitive_fields, config.sensitive_values];
+  return (
+    !inputs.some((input) => input instanceof Unknown) && !(config.namespace instanceof Unknown && needsNamespace())
+  );
 }
 
 function showAll(
@@ -102,11 +103,13 @@ function showAll(
   cache: ContentCache,
 ): Record<string, string> {
   const display = new Display(displayRulesOf(config), objectsOf(declared));
+  const nonsensitiveFields = prior && displayRulesOf(prior.values).nonsensitiveFields;
   const entries = new Map(prior?.entries.map((entry) => [entry.key, entry]));
   return Object.fromEntries(
     [...declared].map(([key, { object }]) => {
       const entry = entries.get(key);
-      const before = prior && entry && { document: documentOf(prior, entry, cache), shown: entry.shown };
+      const before = prior &&
+        entry && { document: documentOf(prior, entry, cache), shown: entry.shown, nonsensitiveFields };
       return [key, display.show(object, before)];
     }),
   );
