@@ -1,4 +1,5 @@
 import type { Block, Values } from "./block.ts";
+import { clusterAttribute } from "./provider.ts";
 
 /** Raise this, and add a step to provider/resources/manifest/upgrade.ts, when stored state changes its meaning. */
 export const MANIFEST_STATE_VERSION = 1;
@@ -64,6 +65,10 @@ export const manifestBlock = {
     server_side: { type: "bool", description: "Use server-side apply for every object." },
     force_conflicts: { type: "bool", description: "With `server_side`, take fields from other managers." },
     field_manager: { type: "string", description: "The manager name that the server records. Default: kubectl's." },
+    cluster: {
+      ...clusterAttribute,
+      description: `${clusterAttribute.description} A change replaces the resource, unless its objects are there too.`,
+    },
     id: { type: "string", use: "computed", description: "Random. The owner annotation of each object holds it." },
     manifests: {
       type: ["map", "string"],

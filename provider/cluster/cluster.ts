@@ -44,6 +44,8 @@ export interface LogQuery {
 
 /** All that the engine asks of a cluster. A failure is a `ClusterError`. Concurrent calls may be joined into batches. */
 export interface Cluster {
+  /** The API server's address. */
+  server(): Promise<string>;
   /** The namespace of the kubeconfig's context. */
   defaultNamespace(): Promise<string>;
 

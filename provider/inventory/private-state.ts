@@ -7,8 +7,11 @@ const FORMAT = 1;
 export interface PrivateState {
   objects?: StoredEntry[];
   appNamespace?: string;
+  /** The address of the API server at which the objects were last found. */
+  server?: string;
   /** In the plan of a create: what it declares, for the delete that runs before it. */
   successor?: Ref[] | "unknown";
+  successorCluster?: string | null;
   /** In a plan: the id under which it has claimed its objects, and which a create then takes. */
   claimant?: string;
 }

@@ -31,6 +31,7 @@ export class KubectlCluster implements Cluster {
     this.differ = new Differ(this.connection, stopped);
   }
 
+  server: Cluster["server"] = () => this.connection.server();
   defaultNamespace: Cluster["defaultNamespace"] = () => this.connection.defaultNamespace();
 
   findKind: Cluster["findKind"] = (typed) => this.discovery.findInAnyVersion(typed);

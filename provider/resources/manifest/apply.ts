@@ -48,7 +48,7 @@ export async function applyManifest(
   }
 
   const refs = objectsOf(requireDocuments(config, contents)).map((one) => selectableRefOf(one, config.namespace));
-  const context = await session.connect();
+  const context = await session.connect(config.cluster);
   const resumed = stored ? undefined : context.failedCreates.take(refs);
   const state = stored ?? resumed?.state;
   const owner = state?.owner ?? request.claimant ?? newId();
@@ -88,6 +88,7 @@ export async function applyManifest(
     values: { ...(planned as ManifestValues), id: owner },
     entries: inDocumentOrder(operation.inventory.entries, requireDocuments(config, contents)),
     appNamespace,
+    server: await context.cluster.server().catch(() => state?.server),
   };
   if (errors.length === 0) return { ...writeState(result), diagnostics };
   if (!stored && result.entries.every(isMissing) && !options.app) return { values: null, diagnostics };

@@ -25,7 +25,7 @@ export async function destroyManifest(
   const spared = entries.filter(({ ref }) => isSpared(ref));
   const departing = entries.filter(({ ref }) => !isSpared(ref));
 
-  const context = await session.connect();
+  const context = await session.connect(values.cluster);
   const appNamespace =
     state.appNamespace ?? (values.app === null ? undefined : await context.cluster.defaultNamespace());
   const options = storedOptionsOf({ ...state, appNamespace });

@@ -10,16 +10,18 @@ import { contentOfLive, declaredPartOf } from "../../manifest/server-fields.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import type { Session } from "../session.ts";
 import { parseImportId } from "./import-id.ts";
+import { splitClusterPrefix } from "./relocate.ts";
 import { asContent, blankValues, newId, writeState } from "./state.ts";
 
-export async function importManifest(session: Session, id: string): Promise<Result<ManifestValues>> {
+export async function importManifest(session: Session, text: string): Promise<Result<ManifestValues>> {
+  const { cluster: name, id } = splitClusterPrefix(session, text);
   const queries = parseImportId(id);
-  const { cluster } = await session.connect();
+  const { cluster } = await session.connect(name);
   const diagnostics: Diagnostic[] = [];
   const found = await Promise.all(queries.map((query) => findObjects(cluster, query, diagnostics)));
   const objects = new Map(found.flat().map((live) => [keyOf(refOf(live)), live]));
   const app = queries.find((query) => query.type === "app")?.app;
-  const values = app ? { app: app.name, namespace: app.namespace } : {};
+  const values = { cluster: name, ...(app && { app: app.name, namespace: app.namespace }) };
   return { ...importedState([...objects.values()].map(contentOf), values), diagnostics };
 }
 

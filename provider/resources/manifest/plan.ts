@@ -16,6 +16,7 @@ import { isWhollyKnown, known, type Pending, Unknown } from "../../plugin/values
 import type { Session } from "../session.ts";
 import { checkSelectors, displayRulesOf, optionsOf, validateArguments } from "./arguments.ts";
 import { documentsIn, identitiesOf, objectsOf, redacted } from "./documents.ts";
+import { leavesItsCluster, requireOwnCluster } from "./relocate.ts";
 import { appNamespaceFor, documentOf, newId, priorStateOf, readState, type State, storedOptionsOf } from "./state.ts";
 import { hasSameContent, isUnchanged, isWriteOnlyDue } from "./unchanged.ts";
 
@@ -29,13 +30,15 @@ export async function planManifest(
   const { config } = request;
   const prior = request.prior ? readState({ values: request.prior, private: request.private }) : undefined;
   // The entries ride along in every plan, because a delete is given the plan's private state and not the stored one.
-  const { objects, appNamespace } = parsePrivateState(request.private);
-  const carried = { objects, appNamespace };
+  const { objects, appNamespace, server } = parsePrivateState(request.private);
+  const carried = { objects, appNamespace, server };
   if (config === null) {
+    if (prior) await requireOwnCluster(session, prior);
     return { values: null, private: formatPrivateState(carried), diagnostics: prior && announceDestroy(prior) };
   }
 
   validateArguments(config);
+  if (prior && config.cluster === prior.values.cluster) await requireOwnCluster(session, prior);
   const tracked = prior?.entries.map(({ ref }) => ref) ?? [];
   if (prior && isUnchanged(prior, config, session)) {
     return { values: prior.values, private: request.private, diagnostics: checkSelectors(config, tracked, []) };
@@ -49,6 +52,11 @@ export async function planManifest(
     manifests: new Unknown(),
     inventory: new Unknown(),
   };
+  // Terraform then plans the new resource by itself.
+  if (prior && (await leavesItsCluster(session, prior, config.cluster))) {
+    return { values: planned, private: formatPrivateState(carried), replace: ["cluster"] };
+  }
+  const successorCluster = prior ? undefined : known(config.cluster);
   if (prior && config.content === null && !isWriteOnlyDue(prior, config)) {
     return { values: { ...planned, manifests: prior.values.manifests }, private: request.private };
   }
@@ -59,7 +67,11 @@ export async function planManifest(
     const diagnostics = prior?.entries.length
       ? [warning(`The content for ${namesOf(prior.entries)} is unknown until apply`, detail)]
       : [];
-    return { values: planned, private: formatPrivateState({ ...carried, successor: "unknown" }), diagnostics };
+    return {
+      values: planned,
+      private: formatPrivateState({ ...carried, successor: "unknown", successorCluster }),
+      diagnostics,
+    };
   }
 
   const refs = objectsOf(declared).map((object) => selectableRefOf(object, known(config.namespace) ?? null));
@@ -79,7 +91,7 @@ export async function planManifest(
   }
   return {
     values: planned,
-    private: formatPrivateState({ ...carried, claimant, successor: prior ? undefined : refs }),
+    private: formatPrivateState({ ...carried, claimant, successor: prior ? undefined : refs, successorCluster }),
     diagnostics: redacted(diagnostics, contents, config, prior?.values),
   };
 }
@@ -124,13 +136,13 @@ async function askCluster(
   declared: Declared,
   shown: Record<string, string> | null | undefined,
 ): Promise<Diagnostic[]> {
-  if (!session.isClusterKnown() || !isWhollyKnown(config)) {
+  if (!session.isClusterKnown(config.cluster) || !isWhollyKnown(config)) {
     const namespace = known(config.namespace) ?? null;
     inWaves(objectsOf(declared).map((object) => ({ object, ref: selectableRefOf(object, namespace) })));
     return [];
   }
   try {
-    const context = await session.connect();
+    const context = await session.connect(config.cluster);
     const options = optionsOf(config, owner, await appNamespaceFor(context.cluster, prior, config));
     const desired = { declared, shown: shown ?? identitiesOf(declared), options };
     return (await preview(context, desired, priorStateOf(prior, options, session.contents))).warnings;

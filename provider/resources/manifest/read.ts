@@ -1,8 +1,8 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
-import { diagnosticsOf, warning } from "../../diagnostics.ts";
+import { type Diagnostic, diagnosticsOf, warning } from "../../diagnostics.ts";
 import { type Refreshed, refresh } from "../../engine/refresh.ts";
 import { attributesOf } from "../../inventory/codec.ts";
-import { isImported } from "../../inventory/entry.ts";
+import { type InventoryEntry, isImported, isMissing } from "../../inventory/entry.ts";
 import type { ContentCache } from "../../manifest/declared.ts";
 import { Display } from "../../manifest/display.ts";
 import { namesOf } from "../../manifest/warnings.ts";
@@ -16,23 +16,40 @@ export async function readManifest(session: Session, stored: Stored<ManifestValu
   const { contents } = session;
   const state = readState(stored);
   session.refreshed.add(state.owner);
-  if (!session.isClusterKnown()) {
-    const detail =
-      "The provider's settings are unknown until apply, so the prior state is kept. If the cluster is being replaced, make this resource follow it with replace_triggered_by.";
+  const { cluster: name } = state.values;
+  if (!session.isClusterKnown(name) || session.lacksCluster(name)) {
+    const detail = session.lacksCluster(name)
+      ? `The provider has no cluster "${name}" any more, so the prior state is kept.`
+      : "The provider's settings are unknown until apply, so the prior state is kept. If the cluster is being replaced, make this resource follow it with replace_triggered_by.";
     const summary = `${namesOf(state.entries) || "k8s_manifest"} was not refreshed`;
     return { ...stored, diagnostics: [warning(summary, detail)] };
   }
   try {
-    const context = await session.connect();
+    const context = await session.connect(name);
     const refreshed = await refresh(context, storedOptionsOf(state), state.entries, (entry) =>
       documentOf(state, entry, contents),
     );
     const { entries, warnings } = refreshed;
     const attributes = attributesOf(entries, showDrift(state, refreshed, contents));
-    return { ...writeState({ ...state, entries }, attributes), diagnostics: warnings };
+    const { server, doubts } = checkServer(state, entries, await context.cluster.server());
+    const diagnostics = redacted([...doubts, ...warnings], contents, state.values);
+    return { ...writeState({ ...state, entries, server }, attributes), diagnostics };
   } catch (error) {
     return { ...stored, diagnostics: redacted(diagnosticsOf(error), contents, state.values) };
   }
+}
+
+/** A cluster may get a new address. Only finding the objects there shows that it is the same one. */
+function checkServer(
+  { server }: State,
+  entries: readonly InventoryEntry[],
+  current: string,
+): { server: string | undefined; doubts: Diagnostic[] } {
+  const found = entries.filter((entry) => !isMissing(entry) && entry.ownership === "owned" && !entry.traits.expires);
+  if (found.length > 0) return { server: current, doubts: [] };
+  if (server === undefined || server === current || entries.length === 0) return { server, doubts: [] };
+  const detail = `This resource wrote its objects to the API server at ${server}, and the one at ${current} does not have them. An apply creates them there, and loses track of the old ones. Check the provider's kubeconfig, context and host.`;
+  return { server, doubts: [warning(`${namesOf(entries)} is missing, and this may be the wrong cluster`, detail)] };
 }
 
 function showDrift(state: State, { entries, drift }: Refreshed, cache: ContentCache): Map<string, string> {

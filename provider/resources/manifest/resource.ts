@@ -31,9 +31,11 @@ export function createManifestResource(session: Session): Resource<ManifestValue
     plan: (request) => planManifest(session, request),
     async apply({ prior, planned, config, private: text }) {
       const state = prior ? readState({ values: prior, private: text }) : undefined;
-      const { claimant, successor } = parsePrivateState(text);
+      const { claimant, successor, successorCluster } = parsePrivateState(text);
       if (planned && config) return applyManifest(session, state, { planned, config, claimant });
-      return state ? destroyManifest(session, state, successor) : { values: null };
+      if (state === undefined) return { values: null };
+      const isSameCluster = successorCluster === undefined || successorCluster === state.values.cluster;
+      return destroyManifest(session, state, isSameCluster ? successor : undefined);
     },
     import: (id) => importManifest(session, id),
     move: moveManifest,

@@ -24,6 +24,8 @@ export interface State {
   entries: InventoryEntry[];
   /** Where the parent of its application is. */
   appNamespace: string | undefined;
+  /** The address at which its objects were last found. */
+  server?: string;
 }
 
 export function newId(): string {
@@ -36,18 +38,19 @@ export function blankValues(): ManifestValues {
 }
 
 export function readState({ values, private: text }: Stored<ManifestValues>): State {
-  const { objects, appNamespace } = parsePrivateState(text);
+  const { objects, appNamespace, server } = parsePrivateState(text);
   return {
     values,
     owner: (values.id ?? "").replace(UNFINISHED, ""),
     entries: decodeEntries(objects, values),
     appNamespace: appNamespace ?? (values.namespace || undefined),
+    server,
   };
 }
 
 /** Whatever `attributes` say, `readState` gives the same entries back. */
 export function writeState(
-  { values, entries, appNamespace }: Omit<State, "owner">,
+  { values, entries, appNamespace, server }: Omit<State, "owner">,
   attributes: Attributes = attributesOf(entries),
 ): Stored<ManifestValues> {
   // A digest of a write-only value could be tested against guesses.
@@ -56,7 +59,7 @@ export function writeState(
   );
   return {
     values: { ...values, ...attributes },
-    private: formatPrivateState({ objects, appNamespace: values.app === null ? undefined : appNamespace }),
+    private: formatPrivateState({ objects, appNamespace: values.app === null ? undefined : appNamespace, server }),
   };
 }
 
