@@ -2,6 +2,7 @@ import { clusterBlock } from "./cluster.ts";
 import { functionSignatures } from "./functions.ts";
 import { manifestBlock } from "./manifest.ts";
 import { objectBlock, objectsBlock } from "./object.ts";
+import { patchBlock } from "./patch.ts";
 import { providerBlock } from "./provider.ts";
 import { renderBlock } from "./render.ts";
 
@@ -10,7 +11,7 @@ export const DEFAULT_SOURCE = "terraform.local/local/k8s";
 /** Everything that the provider offers, for the generators of reference pages and bindings. */
 export const catalogue = {
   provider: providerBlock,
-  resources: { k8s_manifest: manifestBlock },
+  resources: { k8s_manifest: manifestBlock, k8s_patch: patchBlock },
   dataSources: {
     k8s_object: objectBlock,
     k8s_objects: objectsBlock,

@@ -21,6 +21,7 @@ export {
   type DataK8SRenderConfig as DataK8sRenderConfig,
 } from "./generated/providers/k8s/data-k8s-render/index";
 export * from "./generated/providers/k8s/manifest/index";
+export * from "./generated/providers/k8s/patch/index";
 export type {
   K8SProviderClusters,
   K8SProviderClustersExec,

@@ -1,4 +1,5 @@
 import { type catalogue, DEFAULT_SOURCE } from "../../schema/index.ts";
+import { patchNotes } from "./patch-notes.ts";
 
 /** What a reference page says beyond the schema. */
 export interface Notes {
@@ -234,7 +235,7 @@ resource "k8s_manifest" "account" {
 
 export const NOTES: AllNotes = {
   provider,
-  resources: { k8s_manifest: manifest },
+  resources: { k8s_manifest: manifest, k8s_patch: patchNotes },
   dataSources: { k8s_object: objectData, k8s_objects: objects, k8s_cluster: cluster, k8s_render: render },
   ephemeralResources: { k8s_object: objectEphemeral },
   functions: { decode, encode, split },

@@ -62,6 +62,28 @@ test("the cdk8s example carries tokens through a chart", async ({ expect }) => {
   expect(await kubectl.names("configmap,service")).toEqual([]);
 });
 
+test("a stack patches and reads a named cluster", async ({ expect }) => {
+  const { dir, env, kubectl, kubeconfig, cluster, write, tsx } = await createExample("cdktf");
+  await kubectl("create", "configmap", "theirs", "--from-literal=key=value");
+  await write(
+    "main.ts",
+    `import { App, Fn, TerraformStack } from "cdktf";
+    import { DataK8sCluster, DataK8sObjects, K8sProvider, Patch, toContent } from "terraform-provider-k8s/cdktf";
+    const app = new App();
+    const stack = new TerraformStack(app, "test");
+    const cluster = "euWest-1";
+    new K8sProvider(stack, "k8s", { clusters: { [cluster]: { configPath: "${kubeconfig}" } } });
+    const { host } = new DataK8sCluster(stack, "about", { cluster });
+    const { objects } = new DataK8sObjects(stack, "all", { cluster, apiVersion: "v1", kind: "ConfigMap" });
+    const data = { host, first: Fn.lookupNested(objects, ["0", "metadata", "name"]) };
+    new Patch(stack, "patch", { cluster, content: toContent({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "theirs" }, data }) });
+    app.synth();`,
+  );
+  expect(typeErrors(dir, ["main.ts"], ["node"])).toEqual([]);
+  await (await synthesise({ dir, env, tsx }, "test")).apply();
+  expect((await kubectl.get("configmap/theirs")).data).toEqual({ key: "value", host: cluster.server, first: "theirs" });
+});
+
 test("a CommonJS stack uses the data sources, and tokens from other resources", async ({ expect }) => {
   const { dir, env, kubectl, write, tsx } = await createExample("cdktf");
   await write(

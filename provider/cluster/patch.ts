@@ -1,0 +1,7 @@
+import type { JsonObject } from "../manifest/json.ts";
+
+/** What `kubectl patch` takes. */
+export interface PatchRequest {
+  type: "strategic" | "merge";
+  body: JsonObject;
+}

@@ -1,0 +1,75 @@
+import { groupKindOf, type Typed } from "../manifest/identity.ts";
+import { at, equal, isObject, type Json, objectAt, withAt } from "../manifest/json.ts";
+import { isBuiltIn } from "../manifest/kinds.ts";
+
+/** A map's key, or the item of a list whose merge key has a value. */
+export type Step = string | { key: string; value: Json };
+export type Path = readonly Step[];
+
+/** The merge key of a list of plain values, which are their own keys. */
+export const ITSELF = "";
+
+/** The lists that a strategic merge patch merges, matched against `kind:field.field`. It replaces all others. */
+const MERGE_KEYS: readonly [RegExp, string][] = [
+  [/[:.]metadata\.finalizers$|^node:spec\.podCIDRs$/, ITSELF],
+  [/[:.]metadata\.ownerReferences$/, "uid"],
+  [/spec\.(?:containers|initContainers|ephemeralContainers|volumes)$|ontainers\.env$/, "name"],
+  [/spec\.(?:imagePullSecrets|resourceClaims|schedulingGates)$/, "name"],
+  [/^serviceaccount:secrets$|^csinode\..*:spec\.drivers$/, "name"],
+  [/:webhooks$|\.matchConditions$|^validatingadmissionpolicy\..*:spec\.variables$/, "name"],
+  [/ontainers\.ports$/, "containerPort"],
+  [/ontainers\.volumeMounts$/, "mountPath"],
+  [/ontainers\.volumeDevices$/, "devicePath"],
+  [/spec\.hostAliases$/, "ip"],
+  [/spec\.topologySpreadConstraints$/, "topologyKey"],
+  [/^service:spec\.ports$/, "port"],
+];
+
+/** Undefined for a list that is replaced whole, as every list of a custom resource is. */
+export function mergeKeyOf(typed: Typed, path: Path): string | undefined {
+  if (!isBuiltIn(typed)) return undefined;
+  const place = `${groupKindOf(typed)}:${path.filter((step) => typeof step === "string").join(".")}`;
+  return MERGE_KEYS.find(([pattern]) => pattern.test(place))?.[1];
+}
+
+export function keyValueOf(item: Json, key: string): Json | undefined {
+  return key === ITSELF ? item : at(item, key);
+}
+
+export function valueAt(root: Json | undefined, path: Path): Json | undefined {
+  return path.reduce<Json | undefined>((value, step) => {
+    if (typeof step === "string") return at(value, step);
+    return Array.isArray(value) ? value.find((item) => equal(keyValueOf(item, step.key), step.value)) : undefined;
+  }, root);
+}
+
+/** A copy with `value` at a path, and with whatever leads there. Undefined removes it. */
+export function withValueAt(root: Json | undefined, path: Path, value: Json | undefined): Json | undefined {
+  const [step, ...rest] = path;
+  if (step === undefined) return value;
+  if (value === undefined && valueAt(root, path) === undefined) return root;
+  const old = valueAt(root, [step]);
+  if (typeof step === "string") return withAt(objectAt(root), [step], withValueAt(old, rest, value));
+  const item = withValueAt(isObject(old) ? old : { [step.key]: step.value }, rest, value);
+  const list = Array.isArray(root) ? [...root] : [];
+  list.splice(old === undefined ? list.length : list.indexOf(old), 1, ...(item === undefined ? [] : [item]));
+  return list;
+}
+
+/** Whether `path` is `outer`, or lies inside it. */
+export function isWithin(path: Path, outer: Path): boolean {
+  return outer.every((step, index) => equal(step, path[index]));
+}
+
+export function overlap(a: Path, b: Path): boolean {
+  return isWithin(a, b) || isWithin(b, a);
+}
+
+/** As `sensitive_fields` spells it. */
+export function formatPath(path: Path): string {
+  const steps = path.map((step) => {
+    if (typeof step !== "string") return `[${step.key && `${step.key}=`}${step.value}]`;
+    return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
+  });
+  return steps.join("").replace(/^\./, "");
+}

@@ -1,0 +1,56 @@
+import type { PatchValues } from "../../../schema/patch.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
+import { locate } from "../../cluster/locate.ts";
+import { Problem } from "../../diagnostics.ts";
+import { forEachObject } from "../../engine/failures.ts";
+import type { Declared } from "../../manifest/declared.ts";
+import { parseDuration } from "../../manifest/duration.ts";
+import { formatRef, keyOf, refOf } from "../../manifest/identity.ts";
+import { resolveNamespace } from "../../manifest/namespace.ts";
+import { readPatches } from "../../patch/documents.ts";
+import { known, type Pending } from "../../plugin/values.ts";
+import { displayOf } from "./display.ts";
+import { readState, type Wanted } from "./state.ts";
+
+const DNS_LABEL = /^[a-z\d](?:[-a-z\d]{0,61}[a-z\d])?$/;
+
+export function validateArguments(config: Pending<PatchValues>): void {
+  const namespace = known(config.namespace);
+  if (namespace && !DNS_LABEL.test(namespace)) {
+    throw new Problem(`Invalid namespace "${namespace}"`, "Expected lower-case letters, digits and hyphens.");
+  }
+  for (const operation of ["create", "update", "delete"] as const) timeoutOf(config, operation);
+  readPatches(known(config.content) ?? "");
+  displayOf(config, []);
+}
+
+export function timeoutOf({ timeouts }: Pending<PatchValues>, operation: "create" | "update" | "delete"): number {
+  return parseDuration(known(timeouts)?.[operation], `timeouts.${operation}`);
+}
+
+/** The documents with their entries in `manifests`, from the configuration and the prior state alone. */
+export function wantedBy(config: Pending<PatchValues>, declared: Declared, prior: PatchValues | null): Wanted[] {
+  const display = displayOf(
+    config,
+    [...declared.values()].map(({ object }) => object),
+  );
+  const { targets } = readState(prior);
+  return [...declared].map(([key, { object: document }]) => {
+    const before = targets.find((target) => target.key === key);
+    const recorded = prior?.namespace ? undefined : before?.ref.namespace;
+    const ref = resolveNamespace(refOf(document), { argument: known(config.namespace), recorded });
+    return { key, ref, document, shown: display.show(document, before) };
+  });
+}
+
+/** The same, each with the namespace that its kind and the context give it. */
+export async function locateAll(cluster: Cluster, wanted: Wanted[]): Promise<Wanted[]> {
+  const located = await forEachObject(wanted, "read failed", async (one) => ({
+    ...one,
+    ref: await locate(cluster, one.ref),
+  }));
+  const keys = located.map(({ ref }) => keyOf(ref));
+  const twice = located.find(({ ref }, index) => keys.indexOf(keyOf(ref)) !== index);
+  if (twice) throw new Problem(`${formatRef(twice.ref)} is declared twice`, "Merge the two documents.");
+  return located;
+}

@@ -1,0 +1,154 @@
+import { ClusterError, hasCause } from "../../cluster/error.ts";
+import { forgetKindsUnlessServed, locate } from "../../cluster/locate.ts";
+import type { PatchRequest } from "../../cluster/patch.ts";
+import { listSome } from "../../diagnostics.ts";
+import { Deadline } from "../../engine/operation.ts";
+import { dryRunPatch, sendPatch } from "../../kubectl/patch.ts";
+import { isTerminating, type KubeObject, keyOf, type Ref, uidOf } from "../../manifest/identity.ts";
+import { textAt } from "../../manifest/json.ts";
+import { ObjectWarnings } from "../../manifest/warnings.ts";
+import { changeBetween } from "../../patch/change.ts";
+import { patchOf } from "../../patch/documents.ts";
+import { fieldsOf } from "../../patch/fields.ts";
+import { mergePatch } from "../../patch/merge.ts";
+import { formatPath, type Path } from "../../patch/path.ts";
+import { holds, revise } from "../../patch/revise.ts";
+import type { ClusterSession } from "../cluster-session.ts";
+import type { SharedPatches } from "./shared.ts";
+import { appliedTo, type Target, type Wanted } from "./state.ts";
+
+/** One apply or destroy of one k8s_patch. However it ends, `targets` says what there is to restore. */
+export class PatchOperation extends Deadline {
+  readonly targets: Map<string, Target>;
+  readonly warnings = new ObjectWarnings();
+  /** The live objects, whose secrets an error may quote. */
+  readonly seen = new Map<string, KubeObject>();
+  /** Writes whose answer was lost, with the resource version that they were for and their expected outcome. */
+  private readonly unanswered = new Map<string, { version: string | undefined; forecast: Target }>();
+
+  constructor(
+    private readonly session: ClusterSession,
+    timeoutMs: number,
+    private readonly shared: SharedPatches,
+    targets: readonly Target[],
+    private readonly restores: boolean,
+  ) {
+    super(session, timeoutMs);
+    this.targets = new Map(targets.map((target) => [keyOf(target.ref), target]));
+  }
+
+  /** Waits for the object, and patches it. */
+  patch(wanted: Wanted): Promise<{ ref: Ref; isWritten: boolean }> {
+    return this.retry(async () => {
+      // Its kind may be on its way too, and with it its scope.
+      await this.race(forgetKindsUnlessServed(this.cluster, wanted.ref));
+      await this.race(this.cluster.requireKind(wanted.ref));
+      const ref = await this.race(locate(this.cluster, wanted.ref));
+      return { ref, isWritten: await this.shared.inTurn(ref, () => this.patchOnce({ ...wanted, ref })) };
+    });
+  }
+
+  /** Restores an object, if it is still the one that was patched, and forgets it. */
+  async release(target: Target): Promise<void> {
+    const { ref } = target;
+    const restoreOnce = async (): Promise<void> => {
+      const live = await this.readLive(ref);
+      if (live === undefined) return;
+      const applied = appliedTo(live, target);
+      if (applied === undefined) {
+        this.warnings.add(
+          ref,
+          "was recreated since it was patched",
+          "The earlier values were another object's, so it stays as it is.",
+        );
+        return;
+      }
+      const { request, changedSince } = revise(live, applied, undefined, true);
+      try {
+        if (request) await this.send(live, request);
+      } catch (error) {
+        if (!hasCause(error, "invalid", "immutable", "denied", "forbidden")) throw error;
+        // It may refuse a finalizer that returns, and is as good as gone.
+        if (isTerminating(live)) return;
+        throw new ClusterError(error.cause, `${error.detail}\n\nTo leave it as it is, apply restore = false first.`);
+      }
+      this.warnOfChanges(ref, changedSince);
+    };
+    if (this.restores) await this.retry(() => this.shared.inTurn(ref, restoreOnce));
+    this.targets.delete(keyOf(ref));
+  }
+
+  private async patchOnce(wanted: Wanted): Promise<boolean> {
+    const { ref, document } = wanted;
+    const key = keyOf(ref);
+    const live = await this.readLive(ref);
+    if (live === undefined || isTerminating(live)) {
+      throw new ClusterError(
+        "conflict",
+        `It ${live ? "is being deleted" : "does not exist"}, and a patch never creates its target.`,
+      );
+    }
+    const patch = patchOf(document);
+    const fields = fieldsOf(patch);
+    const version = textAt(live.metadata, "resourceVersion");
+    const lost = this.unanswered.get(key);
+    const hasArrived = lost !== undefined && lost.version !== version && fields.every((field) => holds(live, field));
+    const applied = appliedTo(live, hasArrived ? lost.forecast : this.targets.get(key));
+    const { request, unpatched, changedSince } = revise(live, applied, patch, this.restores);
+    const record = (after: KubeObject): Target => ({
+      ...wanted,
+      uid: uidOf(live),
+      change: changeBetween(unpatched, after, fields),
+    });
+
+    let stored = live;
+    if (request) {
+      await this.race(dryRunPatch(this.session.cluster, live, request).catch(asRetry));
+      stored = await this.send(live, request).catch((error) => {
+        if (!hasCause(error, "unreachable", "unavailable", "hung", "cancelled")) throw error;
+        const forecast = record(mergePatch(unpatched, patch));
+        this.unanswered.set(key, { version, forecast });
+        // Undoing a write that never arrived changes nothing.
+        if (applied === undefined) this.targets.set(key, forecast);
+        throw error;
+      });
+      const ignored = fields.filter((field) => field.asks !== "absence" && !holds(stored, field));
+      if (ignored.length > 0) {
+        const detail = "The server or an admission webhook has stored something else in these fields.";
+        this.warnings.add(
+          ref,
+          "does not hold all of its patch",
+          detail,
+          listSome(
+            ignored.map(({ path }) => formatPath(path)),
+            20,
+          ),
+        );
+      }
+    }
+    this.targets.set(key, record(stored));
+    this.warnOfChanges(ref, changedSince);
+    return request !== undefined || hasArrived;
+  }
+
+  private async readLive(ref: Ref): Promise<KubeObject | undefined> {
+    const live = await this.read(ref);
+    if (live) this.seen.set(keyOf(ref), live);
+    return live;
+  }
+
+  private send(live: KubeObject, request: PatchRequest): Promise<KubeObject> {
+    return sendPatch(this.session.cluster, live, request, this.signal).catch(asRetry);
+  }
+
+  private warnOfChanges(ref: Ref, paths: Path[]): void {
+    const detail = "Someone has changed these fields since they were patched, so they stay as they are.";
+    if (paths.length > 0)
+      this.warnings.add(ref, "was not wholly restored", detail, listSome(paths.map(formatPath), 20));
+  }
+}
+
+/** An object that goes between the read and the write is read again. */
+function asRetry(error: unknown): never {
+  throw hasCause(error, "not found") ? new ClusterError("conflict", error.detail) : error;
+}

@@ -1,0 +1,107 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { PatchValues } from "../../../schema/patch.ts";
+import { hasCause } from "../../cluster/error.ts";
+import { type Diagnostic, diagnosticsOf, listSome, warning } from "../../diagnostics.ts";
+import { forEachObject } from "../../engine/failures.ts";
+import { formatRef, uidOf } from "../../manifest/identity.ts";
+import { equal } from "../../manifest/json.ts";
+import { readPatches } from "../../patch/documents.ts";
+import { formatPath } from "../../patch/path.ts";
+import type { PlanRequest, Result } from "../../plugin/api.ts";
+import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
+import type { ClusterName, Session } from "../session.ts";
+import { locateAll, validateArguments, wantedBy } from "./arguments.ts";
+import { previewPatch } from "./preview.ts";
+import type { SharedPatches } from "./shared.ts";
+import { readState, type Wanted } from "./state.ts";
+
+type Config = Pending<PatchValues>;
+
+export async function planPatch(
+  session: Session,
+  sharedOn: (cluster: ClusterName) => SharedPatches,
+  { prior, config, private: earlierClaimant }: PlanRequest<PatchValues>,
+): Promise<Result<Config | null>> {
+  const isMoving = prior && config && prior.cluster !== config.cluster;
+  const isReplaced = isMoving && !(await holdsTargets(session, config.cluster, prior));
+  // This throws now what the restoring would.
+  if (prior?.restore && (config === null || isReplaced) && session.lacksCluster(prior.cluster))
+    await session.connect(prior.cluster);
+  if (config === null) return { values: null };
+
+  validateArguments(config);
+  // A replacement is planned twice, and must not clash with itself.
+  const claimant = prior?.id ?? (earlierClaimant || randomUUID());
+  const planned: Config = {
+    ...config,
+    restore: config.restore ?? true,
+    wait: config.wait ?? true,
+    id: prior?.id ?? new Unknown(),
+    manifests: new Unknown(),
+    restore_data: new Unknown(),
+  };
+  const result = { values: planned, private: claimant };
+  if (isReplaced) return { ...result, replace: ["cluster"] };
+  const { content, namespace, sensitive_fields, sensitive_values, cluster } = config;
+  if (content instanceof Unknown || !isWhollyKnown({ namespace, sensitive_fields, sensitive_values })) return result;
+
+  const wanted = wantedBy(config, readPatches(content), prior);
+  planned.manifests = Object.fromEntries(wanted.map(({ key, shown }) => [key, shown]));
+  if (prior && isUnchanged(prior, planned, wanted)) {
+    return {
+      values: prior,
+      private: claimant,
+      diagnostics: clashes(sharedOn(prior.cluster), claimant, readState(prior).targets),
+    };
+  }
+  if (cluster instanceof Unknown || !session.isClusterKnown(cluster)) return result;
+  try {
+    const context = await session.connect(cluster);
+    await context.cluster.defaultNamespace();
+    const located = await context.stopping.race(locateAll(context.cluster, wanted));
+    const previewed = await context.stopping.race(
+      previewPatch(context.cluster, planned, located, readState(prior).targets),
+    );
+    return { ...result, diagnostics: [...clashes(sharedOn(cluster), claimant, located), ...previewed] };
+  } catch (error) {
+    if (prior || !hasCause(error, "no kubeconfig yet")) return { ...result, diagnostics: diagnosticsOf(error) };
+    const detail = `${error.detail} The apply fails unless it writes the file first.`;
+    return { ...result, diagnostics: [warning("The kubeconfig does not exist yet", detail)] };
+  }
+}
+
+/** A content that differs only in how it is written changes nothing. */
+function isUnchanged(prior: PatchValues, planned: Config, wanted: Wanted[]): boolean {
+  const { targets, isUnfinished } = readState(prior);
+  const isRecorded = ({ key, document }: Wanted): boolean =>
+    targets.some((one) => one.key === key && equal(one.document, document));
+  const comparable = (values: Config): unknown => ({ ...values, content: null, restore_data: null });
+  return (
+    !isUnfinished &&
+    targets.length === wanted.length &&
+    wanted.every(isRecorded) &&
+    isDeepStrictEqual(comparable(prior), comparable(planned))
+  );
+}
+
+/** Whether another name leads to the very objects that were patched. */
+async function holdsTargets(session: Session, name: ClusterName | Unknown, prior: PatchValues): Promise<boolean> {
+  if (name instanceof Unknown || !session.isClusterKnown(name)) return false;
+  const { cluster } = await session.connect(name);
+  const matches = await forEachObject(readState(prior).targets, "read failed", async ({ ref, uid }) => {
+    const live = await cluster
+      .readMetadata(ref)
+      .catch((error) => (hasCause(error, "no kubeconfig yet") ? undefined : Promise.reject(error)));
+    return live !== undefined && uidOf(live) === uid;
+  });
+  return matches.includes(true);
+}
+
+function clashes(shared: SharedPatches, claimant: string, wanted: readonly Wanted[]): Diagnostic[] {
+  return wanted.flatMap((one) => {
+    const paths = shared.claim(claimant, one).map(formatPath);
+    const detail = `Both set ${listSome(paths, 20)}. Each will overwrite the other, and destroy may restore the wrong value. Keep a field in one k8s_patch only.`;
+    return paths.length > 0 ? warning(`${formatRef(one.ref)} has two patches on the same field`, detail) : [];
+  });
+}

@@ -1,0 +1,93 @@
+import type { PatchValues } from "../../../schema/patch.ts";
+import { ClusterError, hasCause } from "../../cluster/error.ts";
+import { type Diagnostic, diagnosticsOf, listSome, warning } from "../../diagnostics.ts";
+import { forEachObject } from "../../engine/failures.ts";
+import type { KubectlCluster } from "../../kubectl/cluster.ts";
+import { dryRunPatch } from "../../kubectl/patch.ts";
+import { storedFormOf } from "../../manifest/declared.ts";
+import { formatRef, type KubeObject, keyOf } from "../../manifest/identity.ts";
+import { isBuiltIn } from "../../manifest/kinds.ts";
+import { lastAppliedOf, marksOf } from "../../manifest/marks.ts";
+import { patchOf } from "../../patch/documents.ts";
+import { fieldsOf } from "../../patch/fields.ts";
+import { formatPath, isWithin, valueAt } from "../../patch/path.ts";
+import { type Applied, holds, revise } from "../../patch/revise.ts";
+import type { Pending } from "../../plugin/values.ts";
+import { listLive, redacted } from "./display.ts";
+import { appliedTo, type Target, type Wanted } from "./state.ts";
+
+/** The same apply may yet add the container or the volume that the server misses. */
+const MISSES_A_PART = /Required value|Not found/;
+
+/** What the cluster says about a plan, as warnings and errors. */
+export async function previewPatch(
+  cluster: KubectlCluster,
+  planned: Pending<PatchValues>,
+  wanted: Wanted[],
+  targets: Target[],
+): Promise<Diagnostic[]> {
+  const seen = wanted.map(({ document }) => document);
+  const diagnostics: Diagnostic[] = [];
+  const previewed = forEachObject(wanted, "the patch is refused", async (one) => {
+    const name = formatRef(one.ref);
+    try {
+      await cluster.requireKind(one.ref);
+      const live = await cluster.read(one.ref);
+      if (live === undefined) {
+        diagnostics.push(
+          warning(`${name} does not exist yet`, "A patch never creates it. The apply waits for it, until the timeout."),
+        );
+        return;
+      }
+      seen.push(live);
+      const applied = appliedTo(
+        live,
+        targets.find(({ ref }) => keyOf(ref) === keyOf(one.ref)),
+      );
+      diagnostics.push(...warningsAbout(live, one, applied, planned));
+      const { request } = revise(live, applied, patchOf(one.document), planned.restore === true);
+      if (request) await dryRunPatch(cluster, live, request);
+    } catch (error) {
+      if (!(error instanceof ClusterError) || isFinal(error, one)) throw error;
+      diagnostics.push(warning(`${name}: the patch may be refused`, error.detail));
+    }
+  });
+  await previewed.catch((error) => diagnostics.push(...diagnosticsOf(error)));
+  return redacted(diagnostics, planned, targets, seen);
+}
+
+/** The same apply may also change a CRD, or grant the rights. */
+function isFinal(error: ClusterError, { ref }: Wanted): boolean {
+  return (
+    hasCause(error, "kind not served", "unknown field", "immutable", "invalid") &&
+    isBuiltIn(ref) &&
+    !MISSES_A_PART.test(error.detail)
+  );
+}
+
+function warningsAbout(
+  live: KubeObject,
+  wanted: Wanted,
+  applied: Applied | undefined,
+  planned: Pending<PatchValues>,
+): Diagnostic[] {
+  const name = formatRef(wanted.ref);
+  const taken = applied ? fieldsOf(applied.patch).filter(({ asks }) => asks !== "exist") : [];
+  const fields = fieldsOf(patchOf(wanted.document)).filter(
+    (field) => !taken.some(({ path }) => isWithin(field.path, path)),
+  );
+  const replaced = fields.filter((field) => valueAt(live, field.path) !== undefined && !holds(live, field));
+  const lastApplied = marksOf(live).owner === undefined ? undefined : lastAppliedOf(live);
+  const declared = lastApplied && storedFormOf(lastApplied, "");
+  const contested = replaced
+    .filter(({ path }) => valueAt(declared, path) !== undefined)
+    .map(({ path }) => formatPath(path));
+
+  const fate = planned.restore === false ? "With restore = false, they do not come back." : "Destroy puts them back.";
+  const fight = `The resource that owns it declares ${listSome(contested, 20)} too, so each will overwrite the other. Change it there, or list it in ignore_fields.`;
+  return [
+    replaced.length > 0 &&
+      warning(`${name}: live values will be replaced`, `${fate}\n\n${listLive(planned, wanted, live, replaced)}`),
+    contested.length > 0 && warning(`${name} is patched in a field that its owner declares`, fight),
+  ].filter((one) => one !== false);
+}

@@ -1,0 +1,52 @@
+import type { Notes } from "./notes.ts";
+
+export const patchNotes: Notes = {
+  example: `
+resource "k8s_patch" "pull_secret" {
+  content = <<-YAML
+    apiVersion: v1
+    kind: ServiceAccount
+    metadata:
+      name: default
+    imagePullSecrets:
+      - name: registry
+    automountServiceAccountToken: false
+  YAML
+}`,
+  remarks: `
+A patch waits for its object, never creates or deletes it, and leaves its owner and its last-applied annotation alone.
+The first plan warns with the live values that will be replaced. Drift in the patched fields shows, and is repaired.
+
+## Writing a patch
+
+Documents merge as in \`kubectl patch\`: strategically for built-in kinds, and as a JSON merge patch for custom resources.
+
+| To | Write |
+|---|---|
+| Remove a key | \`key: null\` |
+| Change one container, variable, volume or port | A list with that item: its \`name\`, or other merge key, and the fields |
+| Remove such an item | \`- { name: DEBUG, $patch: delete }\` |
+| Change any other list, or one in a custom resource | The whole list |
+
+A string is one field, so a patch of a Corefile or of \`mapRoles\` holds all of its text.
+
+## Restoring
+
+| Since the patch | On destroy, or when the field leaves \`content\` |
+|---|---|
+| Nothing has changed, or drift was repaired | The earlier value returns. What the patch added goes, with its defaults |
+| Someone has changed the field, or a list item that the patch added | It stays, with a warning |
+| The object was recreated | The next apply patches it again, and the new object's values are the ones to restore |
+| The object is gone | Nothing |
+
+To let go without restoring, apply \`restore = false\` first. The earlier values are in state, a Secret's included.
+
+## Sharing an object
+
+Several patches may set different fields of one object, and a patch may set fields that the object's \`k8s_manifest\`
+does not declare. The plan warns of a field that two patches of one provider block set, or that the owner declares.`,
+  seeAlso: {
+    "resources/manifest.md": "k8s_manifest, and the syntax of fields",
+    "security.md": "What is masked, and what state holds",
+  },
+};
