@@ -39,6 +39,16 @@ export const manifestBlock = {
       description:
         'A duration such as `"2m"`. A pod of the new revision that has been unable to pull, start, stay up or be scheduled for this long fails the apply. Default: wait for the timeout.',
     },
+    rollback: {
+      type: "bool",
+      description:
+        "After a failed update, apply the previous objects again and wait for them, within a second `timeouts.update`. The apply still fails. It deletes no stored data.",
+    },
+    restart_on_config_change: {
+      type: "bool",
+      description:
+        "Restart a Deployment, StatefulSet or DaemonSet when a ConfigMap or Secret of this resource that its pods use changes.",
+    },
     ignore_fields: {
       type: strings,
       description:

@@ -8,6 +8,7 @@ import { contentsOf } from "./consent.ts";
 import { withLiveValues } from "./drift.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { RemovalChange } from "./removals.ts";
+import { decideRestarts } from "./restarts.ts";
 import type { WriteChange } from "./writes.ts";
 
 /** The warnings with which a plan says what `manifests` cannot show. */
@@ -15,6 +16,9 @@ export function announce({ writes, removals }: Changeset, options: ApplyOptions)
   const warnings = new ObjectWarnings();
   for (const change of removals) announceRemoval(warnings, change);
   for (const change of writes) announceWrite(warnings, change, options);
+  for (const { workload, reason } of decideRestarts(writes, options)) {
+    warnings.add(workload.ref, "will be restarted", "restart_on_config_change replaces its pods.", reason);
+  }
   return warnings.diagnostics();
 }
 

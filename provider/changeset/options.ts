@@ -20,6 +20,7 @@ export interface ApplyOptions {
   waitFor: WaitRule[];
   /** How long a pod may be failing before the wait ends. Default: until the timeout. */
   failAfterMs?: number;
+  restartOnConfigChange?: boolean;
 }
 
 export interface DeletionPolicy {

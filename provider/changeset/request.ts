@@ -9,6 +9,7 @@ import { type KubeObject, keyOf, type Ref, refOf } from "../manifest/identity.ts
 import { filledPathsOf, ignoresEverything, withLiveFields } from "../manifest/ignored.ts";
 import { lastAppliedOf, type Marks, marksOf, withMarks } from "../manifest/marks.ts";
 import type { Step } from "../manifest/path.ts";
+import { keepingRestart } from "../manifest/restart.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
 import type { ApplyOptions } from "./options.ts";
 
@@ -73,7 +74,7 @@ function documentWriteFor(
     // Leaving such a field out would delete it.
     object = withLiveFields(object, paths, declaredPartOf(live), lastAppliedOf(live) ?? priorDocumentOf(subject));
   }
-  object = withMarks(object, marks);
+  object = withMarks(keepingRestart(object, live), marks);
   const isForced = !options.mode.serverSide && (subject.entry?.traits.serverSide || needsServerSide(object, live));
   const mode = isForced ? { ...options.mode, serverSide: true, forceConflicts: true } : options.mode;
   return { verb: live ? "apply" : "create", object: mode.serverSide ? forServerSide(object) : object, mode };

@@ -29,6 +29,8 @@ export type Write =
   | { verb: "set-last-applied"; object: KubeObject }
   /** Changes this provider's marks on an object, and nothing else. */
   | { verb: "mark"; ref: Ref; from: Marks; to: Marks }
+  /** Sets annotations on a workload's pod template, where no apply will remove them. */
+  | { verb: "restart"; ref: Ref; annotations: Record<string, string> }
   /** Starts the deletion, and succeeds if the object is gone already. */
   | { verb: "delete"; ref: Ref; cascade: string };
 

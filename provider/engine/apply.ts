@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { type Changeset, computeChangeset, decidePrunes, inPhases } from "../changeset/changeset.ts";
-import type { DesiredState, PriorState } from "../changeset/desired.ts";
+import type { DesiredObject, DesiredState, PriorState } from "../changeset/desired.ts";
 import { isInTheWayOf } from "../changeset/removals.ts";
 import type { WriteChange } from "../changeset/writes.ts";
 import { hasCause } from "../cluster/error.ts";
@@ -15,6 +15,7 @@ import type { Operation } from "./operation.ts";
 import { checkFor, recordWritten, waitForDependencies, waitUntilEstablished, waitUntilReady } from "./ready.ts";
 import { removeObjects } from "./remove.ts";
 import { resolveIn } from "./resolve.ts";
+import { Restarts } from "./restart.ts";
 import { retrying } from "./retry.ts";
 import { type Applied, writeObject } from "./write.ts";
 
@@ -44,12 +45,23 @@ async function writeAll(
   operation.options = desired.options;
   const prior = { ...before, entries: inventory.entries };
   const objects = await operation.retry(() => operation.race(resolveIn(cluster, desired, prior)));
+  return writeObjects(operation, objects, prior, undeclared);
+}
+
+/** With "leave", the objects are only a part of the resource, and wait for no dependency outside that part. */
+export async function writeObjects(
+  operation: Operation,
+  objects: readonly DesiredObject[],
+  prior: PriorState,
+  undeclared: "prune" | "leave",
+): Promise<{ changeset: Changeset; applied: Applied[] }> {
+  const { inventory, options } = operation;
   const entries = undeclared === "prune" ? prior.entries : objects.flatMap(({ ref }) => inventory.get(ref) ?? []);
   // It throws before anything is written.
-  const changeset = computeChangeset(objects, { ...prior, entries }, desired.options);
+  const changeset = computeChangeset(objects, { ...prior, entries }, options);
   for (const change of changeset.writes) recordWorkAhead(operation, change);
   try {
-    return { changeset, applied: await writeInPhases(operation, changeset) };
+    return { changeset, applied: await writeInPhases(operation, changeset, undeclared === "prune") };
   } catch (error) {
     await checkUnconfirmedWrites(operation);
     throw error;
@@ -69,20 +81,27 @@ function recordWorkAhead(operation: Operation, change: WriteChange): void {
   }
 }
 
-async function writeInPhases(operation: Operation, changeset: Changeset): Promise<Applied[]> {
+async function writeInPhases(operation: Operation, changeset: Changeset, isWhole: boolean): Promise<Applied[]> {
   const { app } = operation.options;
   const applied = new Map<string, Applied>(changeset.writes.map((change) => [change.key, change]));
   // The parent ConfigMap comes as early as its namespace allows.
   const namespace = changeset.writes.find(({ ref }) => keyOf(ref) === `namespace/${app?.namespace}`);
   const phases = inPhases(changeset.writes);
   if (app && !namespace && phases.length > 0) await recordMembers(operation, app, changeset.writes);
-  for (const phase of phases) {
-    const due = phase.filter((change) => change.due !== undefined);
-    await waitForDependencies(operation, due, [...applied.values()]);
-    const written = await writePhase(operation, due, changeset);
-    for (const one of written) applied.set(one.key, one);
-    await waitUntilEstablished(operation, written);
-    if (app && namespace && phase.includes(namespace)) await recordMembers(operation, app, changeset.writes);
+  const restarts = await Restarts.prepare(operation, changeset.writes);
+  try {
+    for (const phase of phases) {
+      const due = phase.filter((change) => change.due !== undefined);
+      await waitForDependencies(operation, [...due, ...restarts.workloadsAfter(phase)], [...applied.values()], isWhole);
+      restarts.begin(phase);
+      const written = await writePhase(operation, due, changeset);
+      for (const one of written) applied.set(one.key, one);
+      await restarts.carryOut(phase, applied);
+      await waitUntilEstablished(operation, written);
+      if (app && namespace && phase.includes(namespace)) await recordMembers(operation, app, changeset.writes);
+    }
+  } finally {
+    restarts.recordDebts();
   }
   return [...applied.values()];
 }

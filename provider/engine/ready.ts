@@ -50,12 +50,14 @@ export async function waitForDependencies(
   operation: Operation,
   phase: readonly DesiredObject[],
   all: readonly Applied[],
+  awaitsOutsiders: boolean,
 ): Promise<void> {
   const needs = new Map(phase.flatMap(({ object }) => dependenciesOf(object)).map((ref) => [keyOf(ref), ref]));
   if (needs.size === 0) return;
   const declared = new Map(all.map((one) => [keyOf(one.ref), one]));
-  const awaited = [...needs].map(([key, ref]): Awaited => {
+  const awaited = [...needs].flatMap(([key, ref]): Awaited | [] => {
     const own = declared.get(key);
+    if (!own && !awaitsOutsiders) return [];
     return { ref, check: own ? recording(operation, own, checkFor(operation, own, true)) : checkReady };
   });
   await waitFor(operation, awaited, "ready");

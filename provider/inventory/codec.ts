@@ -87,6 +87,7 @@ function encodeFlags(entry: InventoryEntry): Omit<StoredEntry, "key"> {
     serverSide: traits.serverSide || undefined,
     expires: traits.expires || undefined,
     defines: traits.defines,
+    owesRestart: traits.owesRestart,
     version: fingerprint?.resourceVersion,
     seen: fingerprint?.digest,
     absent: status.state === "missing" || undefined,
@@ -96,7 +97,8 @@ function encodeFlags(entry: InventoryEntry): Omit<StoredEntry, "key"> {
 }
 
 function decodeFlags(stored: Omit<StoredEntry, "key">): Omit<InventoryEntry, keyof Listed | "shown"> {
-  const { standing, formerOwner, applyOnly, serverSide, expires, defines, version, seen, pending } = stored;
+  const { standing, formerOwner, applyOnly, serverSide, expires, defines, owesRestart, version, seen, pending } =
+    stored;
   const unfinished = pending && (pending === PENDING.unready ? "unready" : "unwritten");
   const fingerprint = (version ?? seen) === undefined ? undefined : { resourceVersion: version, digest: seen };
   const status: EntryStatus = stored.absent
@@ -105,7 +107,7 @@ function decodeFlags(stored: Omit<StoredEntry, "key">): Omit<InventoryEntry, key
   const origin: Origin = stored.imported
     ? { type: "imported", formerOwner, applyOnly }
     : { type: stored.adopted || standing === "adopted" ? "adopted" : "created" };
-  const traits = { hasKeepPolicy: standing === "kept" || undefined, serverSide, expires, defines };
+  const traits = { hasKeepPolicy: standing === "kept" || undefined, serverSide, expires, defines, owesRestart };
   return { status, origin, ownership: standing === "foreign" ? "foreign" : "owned", traits };
 }
 

@@ -57,6 +57,8 @@ export interface Traits {
   expires?: boolean;
   /** Of a CRD, the kind that it defines. */
   defines?: string;
+  /** A workload whose configuration has changed, in an apply that failed before restarting it. */
+  owesRestart?: boolean;
 }
 
 export function isSynced({ status }: InventoryEntry): boolean {

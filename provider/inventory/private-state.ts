@@ -34,6 +34,7 @@ export interface StoredEntry {
   serverSide?: boolean;
   expires?: boolean;
   defines?: string;
+  owesRestart?: boolean;
   /** The fingerprint's resource version and digest. */
   version?: string;
   seen?: string;

@@ -11,6 +11,7 @@ import type { Connection } from "./connection.ts";
 // With the default, kubectl parses the OpenAPI document again for each object. The merge is the same.
 const APPLY = ["apply", "--openapi-patch=false"];
 const APPLY_MANAGER = "kubectl-client-side-apply";
+const RESTART_MANAGER = "terraform-provider-k8s-restart";
 const PRINT_OBJECTS = "--output=json";
 const PRINT_NAMES = "--output=name";
 
@@ -42,6 +43,14 @@ export class Commands {
         return submit(["apply", "set-last-applied", "--create-annotation", PRINT_NAMES], write.object);
       case "mark":
         return this.changeMarks(write.ref, write.from, write.to, signal);
+      case "restart": {
+        // kubectl rollout restart refuses a paused Deployment, and a second restart within a second.
+        const patch = JSON.stringify({ spec: { template: { metadata: { annotations: write.annotations } } } });
+        return submit(
+          ["patch", "--type=merge", `--patch=${patch}`, `--field-manager=${RESTART_MANAGER}`, PRINT_NAMES],
+          stubOf(write.ref),
+        );
+      }
       case "delete":
         // kubectl's own waiting is throttled, and --ignore-not-found would hide the 404 of a stale discovery cache.
         return submit(["delete", "--wait=false", `--cascade=${write.cascade}`, PRINT_NAMES], stubOf(write.ref)).catch(

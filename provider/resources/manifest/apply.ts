@@ -3,6 +3,7 @@ import type { DesiredState } from "../../changeset/desired.ts";
 import { type Diagnostic, diagnosticsOf } from "../../diagnostics.ts";
 import { apply, applyAhead } from "../../engine/apply.ts";
 import { Operation } from "../../engine/operation.ts";
+import { rollBack } from "../../engine/rollback.ts";
 import { type InventoryEntry, isMissing } from "../../inventory/entry.ts";
 import type { Declared } from "../../manifest/declared.ts";
 import { selectableRefOf } from "../../manifest/display.ts";
@@ -79,6 +80,7 @@ export async function applyManifest(
     await stages?.after(operation);
   } catch (error) {
     errors = diagnosticsOf(error);
+    if (stored && config.rollback) errors.push(...(await rollBack(operation, prior, timeoutOf(config, "update"))));
   } finally {
     operation.close();
   }

@@ -31,6 +31,11 @@ export function validateArguments(config: Arguments): void {
       "It has no effect on content.",
     ],
     [
+      known(config.rollback) && known(content_wo) != null,
+      "rollback needs content",
+      "Write-only content leaves no previous objects to apply.",
+    ],
+    [
       cascade != null && !CASCADES.includes(cascade),
       `Invalid cascade "${cascade}"`,
       `Expected one of ${CASCADES.join(", ")}.`,
@@ -72,6 +77,7 @@ export function optionsOf(values: Arguments, owner: string, appNamespace: string
     wait: known(values.wait) ?? true,
     waitFor: waitRulesOf(values),
     failAfterMs: failAfter == null ? undefined : parseDuration(failAfter, "fail_after"),
+    restartOnConfigChange: known(values.restart_on_config_change) ?? false,
   };
 }
 
