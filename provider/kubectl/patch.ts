@@ -1,8 +1,8 @@
 import { rm, writeFile } from "node:fs/promises";
 import { ClusterError } from "../cluster/error.ts";
-import type { PatchRequest } from "../cluster/patch.ts";
 import { type KubeObject, refOf, stubOf } from "../manifest/identity.ts";
 import { at, parseJson, stringify, withAt } from "../manifest/json.ts";
+import type { PatchRequest } from "../manifest/patch-request.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { attributeOutcomes } from "./attribute.ts";
 import type { KubectlCluster } from "./cluster.ts";

@@ -1,8 +1,8 @@
-import type { PatchRequest } from "../cluster/patch.ts";
 import { withDrift } from "../manifest/compare.ts";
 import type { KubeObject } from "../manifest/identity.ts";
 import { equal, type JsonObject, withoutNulls } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
+import type { PatchRequest } from "../manifest/patch-request.ts";
 import { type Change, driftedFields } from "./change.ts";
 import { fieldsOf, type PatchedField } from "./fields.ts";
 import { mergePatch, mergePatchBetween } from "./merge.ts";

@@ -1,11 +1,11 @@
 import { ClusterError, hasCause } from "../../cluster/error.ts";
 import { forgetKindsUnlessServed, locate } from "../../cluster/locate.ts";
-import type { PatchRequest } from "../../cluster/patch.ts";
 import { listSome } from "../../diagnostics.ts";
 import { Deadline } from "../../engine/operation.ts";
 import { dryRunPatch, sendPatch } from "../../kubectl/patch.ts";
 import { isTerminating, type KubeObject, keyOf, type Ref, uidOf } from "../../manifest/identity.ts";
 import { textAt } from "../../manifest/json.ts";
+import type { PatchRequest } from "../../manifest/patch-request.ts";
 import { ObjectWarnings } from "../../manifest/warnings.ts";
 import { changeBetween } from "../../patch/change.ts";
 import { patchOf } from "../../patch/documents.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../manifest/json.ts";
+import type { JsonObject } from "./json.ts";
 
 /** What `kubectl patch` takes. */
 export interface PatchRequest {
