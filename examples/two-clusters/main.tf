@@ -5,30 +5,23 @@ terraform {
 }
 
 variable "kubeconfigs" {
-  description = "The path of each cluster's kubeconfig."
-  type        = object({ east = string, west = string })
+  description = "The path of each cluster's kubeconfig, by the cluster's name."
+  type        = map(string)
+}
+
+variable "retired" {
+  description = "Clusters to uninstall from. Remove one from kubeconfigs only after that is applied."
+  type        = set(string)
+  default     = []
 }
 
 provider "k8s" {
-  alias      = "east"
-  kubeconfig = var.kubeconfigs.east
+  clusters = { for name, path in var.kubeconfigs : name => { kubeconfig = path } }
 }
 
-provider "k8s" {
-  alias      = "west"
-  kubeconfig = var.kubeconfigs.west
-}
-
-resource "k8s_manifest" "east" {
-  provider = k8s.east
-  content  = templatefile("${path.module}/shop.yaml.tftpl", { region = "east" })
+resource "k8s_manifest" "shop" {
+  for_each = setsubtract(keys(var.kubeconfigs), var.retired)
+  cluster  = each.key
+  content  = templatefile("${path.module}/shop.yaml.tftpl", { region = each.key })
   app      = "shop"
-}
-
-# West changes only once east is ready.
-resource "k8s_manifest" "west" {
-  provider   = k8s.west
-  content    = templatefile("${path.module}/shop.yaml.tftpl", { region = "west" })
-  app        = "shop"
-  depends_on = [k8s_manifest.east]
 }

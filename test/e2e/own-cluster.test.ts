@@ -60,6 +60,8 @@ describe.sequential("what would disturb the shared cluster", () => {
       Promise.all([east, west].map(async ({ kubectl }) => (await kubectl.get("configmap/shop"))?.data.region));
     expect(await regions()).toEqual(["east", "west"]);
     await east.terraform.emptyPlan();
+    await east.terraform.apply('-var=retired=["west"]');
+    expect(await regions()).toEqual(["east", undefined]);
     await east.terraform.destroy();
     expect(await regions()).toEqual([undefined, undefined]);
   });

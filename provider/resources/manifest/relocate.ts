@@ -1,3 +1,4 @@
+import { hasCause } from "../../cluster/error.ts";
 import { uidOf } from "../../manifest/identity.ts";
 import { Unknown } from "../../plugin/values.ts";
 import type { ClusterName, Session } from "../session.ts";
@@ -8,7 +9,11 @@ export async function leavesItsCluster(session: Session, prior: State, name: Clu
   if (name === prior.values.cluster) return false;
   if (!(name instanceof Unknown) && session.isClusterKnown(name)) {
     const { cluster, stopping } = await session.connect(name);
-    const found = await Promise.all(prior.entries.map(({ ref }) => stopping.race(cluster.readMetadata(ref))));
+    const reads = prior.entries.map(({ ref }) => stopping.race(cluster.readMetadata(ref)));
+    // The apply may yet create that cluster.
+    const found = await Promise.all(reads).catch((error) =>
+      hasCause(error, "no kubeconfig yet") ? [] : Promise.reject(error),
+    );
     if (found.some((live, index) => live && uidOf(live) === prior.entries[index]?.uid)) return false;
   }
   await requireOwnCluster(session, prior);
