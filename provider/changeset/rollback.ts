@@ -1,5 +1,5 @@
 import { Inventory, type InventoryEntry, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
-import { groupKindOf, type KubeObject, type Ref } from "../manifest/identity.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref } from "../manifest/identity.ts";
 import { at, listAt, textAt } from "../manifest/json.ts";
 import { isBuiltIn, isKind, JOB } from "../manifest/kinds.ts";
 import { anySelects, type Selector } from "../manifest/selector.ts";
@@ -28,6 +28,7 @@ interface Facts {
   before: InventoryEntry | undefined;
   /** Undefined if the update has pruned it. */
   now: InventoryEntry | undefined;
+  wasTakenOver: boolean;
 }
 
 /** What is not undone. The first match is the reason. */
@@ -35,19 +36,17 @@ const LEFT: readonly [reason: string, applies: (facts: Facts) => unknown][] = [
   // A CRD's earlier schema prunes the newer fields from its objects, and a claim cannot shrink.
   ["it holds stored data", ({ ref }) => contentsOf(ref)],
   ["it may hold stored data", ({ ref, before, now }) => !before && mayHoldData(ref, now?.document)],
-  [
-    "it was there before, and what it held then is not known",
-    ({ before, now }) => !before && now?.origin.type === "adopted",
-  ],
+  ["it was there before, and what it held then is not known", ({ wasTakenOver }) => wasTakenOver],
   ["its previous document was not stored", ({ before }) => before && !before.document],
   ["the previous Job would run a second time", ({ ref, before }) => before && isKind(ref, JOB)],
   ["fewer replicas would delete claims", ({ before, now }) => deletesClaims(now?.document, before?.document)],
 ];
 
-/** Compares the entries from before a failed update with those that it has left. */
+/** Compares the entries from before a failed update with those that it has left. `takenOver` holds identities. */
 export function decideRollback(
   previous: readonly InventoryEntry[],
   current: readonly InventoryEntry[],
+  takenOver: ReadonlySet<string>,
   options: ApplyOptions,
 ): Rollback {
   const [then, present] = [new Inventory(previous), new Inventory(current)];
@@ -55,7 +54,7 @@ export function decideRollback(
   const rollback: Rollback = { desired: [], restored: [], departing: [], left: [], options };
   for (const entry of [...previous, ...added]) {
     const { ref, key, shown, document } = entry;
-    const facts = { ref, before: then.get(ref), now: present.get(ref) };
+    const facts = { ref, before: then.get(ref), now: present.get(ref), wasTakenOver: takenOver.has(keyOf(ref)) };
     const [reason] = LEFT.find(([, applies]) => applies(facts)) ?? [];
     if (reason) {
       if (isTouched(facts)) rollback.left.push({ ref, reason });

@@ -67,6 +67,8 @@ export class Deadline {
 export class Operation extends Deadline {
   readonly inventory: Inventory;
   readonly warnings = new ObjectWarnings();
+  /** The identities of objects that are new to the resource, but were in the cluster before. */
+  readonly takenOver = new Set<string>();
 
   constructor(
     context: ClusterContext,

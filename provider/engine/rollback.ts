@@ -16,7 +16,7 @@ export async function rollBack(failed: Operation, prior: PriorState, timeoutMs: 
   if (failed.isInterrupted) return [report("The update was not rolled back", "It was interrupted.")];
   // The previous objects are ready by the previous rules.
   const options = { ...failed.options, waitFor: prior.options.waitFor };
-  const rollback = decideRollback(prior.entries, failed.inventory.entries, options);
+  const rollback = decideRollback(prior.entries, failed.inventory.entries, failed.takenOver, options);
   const { desired, restored, departing, left } = rollback;
   const changed = [...restored, ...departing];
   if (changed.length === 0) {

@@ -66,6 +66,7 @@ async function carryOut(operation: Operation, change: WriteChange): Promise<Kube
     inventory.put({ ...entryFor(change), uid: entry?.uid ?? "", status: { state: "synced" } });
     return undefined;
   }
+  if (!entry && (action === "adopt" || action === "recreate")) operation.takenOver.add(keyOf(ref));
   if (live && action === "create") throw new ClusterError("terminating", `It cannot be written: ${whatHolds(live)}.`);
   if (!live || action !== "recreate") return send(operation, change, live);
 

@@ -3,7 +3,7 @@ import { at, equal, type Json, type JsonObject, listAt, objectAt, textAt, withAt
 import { isKind, JOB } from "./kinds.ts";
 
 export const DEPLOYMENT = "deployment.apps";
-export const STATEFUL_SET = "statefulset.apps";
+const STATEFUL_SET = "statefulset.apps";
 const DAEMON_SET = "daemonset.apps";
 
 /** These replace their pods when their template changes. */

@@ -1,5 +1,15 @@
 import { test } from "vitest";
-import { claim, configMap, deployment, imageOf, job, secret, withPodSpec, workload } from "../support/objects.ts";
+import {
+  claim,
+  configMap,
+  deployment,
+  imageOf,
+  job,
+  OWNER,
+  secret,
+  withPodSpec,
+  workload,
+} from "../support/objects.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const usesSettings = { envFrom: [{ configMapRef: { name: "settings" } }] };
@@ -12,7 +22,13 @@ test("rollback restores the previous objects, spares stored data, and leaves a t
   await terraform.apply();
   const pods = await kubectl.names("pods", "-l", "app=web");
 
-  const second = [configMap("settings", { mode: "new", added: "1" }), configMap("new"), claim("data")];
+  const second = [
+    configMap("settings", { mode: "new", added: "1" }),
+    configMap("new"),
+    claim("data"),
+    secret("theirs", {}),
+  ];
+  await kubectl.create(secret("theirs", {}, { annotations: { [OWNER]: "another" } }));
   await declare([...second, deployment("web", { image: "web:2-crash" }), job("migrate", "migrate:2")], args);
   const output = await terraform.failedApply();
   expect(output).toMatch(/web failed.*CrashLoopBackOff.*was rolled back/);
@@ -20,6 +36,8 @@ test("rollback restores the previous objects, spares stored data, and leaves a t
     /As before the update: ConfigMap\/\w+\/settings, Deployment\/\w+\/web\. Removed again: \S+new/,
   );
   expect(output).toMatch(/migrate: the previous Job would run a second time .*data: it holds stored data/);
+  expect(output).toContain("theirs: it was there before");
+  expect(await kubectl.uid("secret/theirs")).toBeDefined();
   expect((await kubectl.get("configmap/settings")).data).toEqual({ mode: "old" });
   expect(imageOf(await kubectl.get("deployment/web"))).toBe("web:1");
   expect(await kubectl.names("pods", "-l", "app=web")).toEqual(expect.arrayContaining(pods));
@@ -29,7 +47,7 @@ test("rollback restores the previous objects, spares stored data, and leaves a t
     "persistentvolumeclaim/data",
   ]);
   expect(await terraform.changedPlan()).toContain('"web:1" -> "web:2-crash"');
-  await declare([...first.slice(0, 3), claim("data"), job("migrate", "migrate:2")], args);
+  await declare([...first.slice(0, 3), ...second.slice(2), job("migrate", "migrate:2")], args);
   await terraform.emptyPlan();
 });
 
