@@ -1,5 +1,5 @@
 // Takes examples/basic through its life on a control plane of its own, then removes everything.
-import { copyFile, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -12,9 +12,18 @@ import { tool } from "./tools.ts";
 /** Not the whole folder: it may hold the state of a run against the user's own cluster. */
 const EXAMPLE_FILES = ["main.tf", "hello.yaml"];
 const SHOW_DEPLOYMENT = "kubectl -n hello get deployment web -o wide";
+/** The stand-in node lets a container with this tag crash. */
+const BROKEN_RELEASE = `resource "k8s_manifest" "hello" {
+  content    = replace(file("hello.yaml"), "nginx:1.27", "nginx:1.28-crash")
+  fail_after = "2s"
+  rollback   = true
+}
+`;
 
-/** Each step's title and commands. A number is the exit code of a command that does not end with 0. */
-const STEPS: [title: string, ...commands: (string | [string, number])[]][] = [
+/** A command, one with the exit code that it ends with in place of 0, or a file to write. */
+type Action = string | [command: string, exitCode: number] | { file: string; text: string };
+
+const STEPS: [title: string, ...actions: Action[]][] = [
   ["Plan: every field is shown, and the Secret's value is masked", "terraform plan -out=create.tfplan"],
   ["Apply", "terraform apply create.tfplan", SHOW_DEPLOYMENT],
   ["Plan again: the server's defaults are no change", "terraform plan -detailed-exitcode"],
@@ -25,6 +34,12 @@ const STEPS: [title: string, ...commands: (string | [string, number])[]][] = [
   ],
   ["The plan reveals it, field by field", ["terraform plan -detailed-exitcode -out=repair.tfplan", 2]],
   ["Apply repairs it", "terraform apply repair.tfplan", SHOW_DEPLOYMENT],
+  [
+    "A release crashes: the apply says why, and rolls back",
+    { file: "release_override.tf", text: BROKEN_RELEASE },
+    ["terraform apply -auto-approve", 1],
+    SHOW_DEPLOYMENT,
+  ],
   ["Destroy", "terraform destroy -auto-approve", "kubectl get namespaces"],
 ];
 
@@ -55,10 +70,15 @@ await runScript(async ({ signal, defer }) => {
   const run = execa({ cwd, env, extendEnv: false, cancelSignal: signal, killSignal: "SIGCONT" });
   await run(tool("terraform"), ["init"]);
 
-  for (const [title, ...commands] of STEPS) {
+  for (const [title, ...actions] of STEPS) {
     heading(title);
-    for (const command of commands) {
-      const [line, expected] = typeof command === "string" ? [command, 0] : command;
+    for (const action of actions) {
+      if (typeof action === "object" && "file" in action) {
+        console.log(`\n$ cat ${action.file}\n${action.text.trimEnd()}`);
+        await writeFile(join(cwd, action.file), action.text);
+        continue;
+      }
+      const [line, expected] = typeof action === "string" ? [action, 0] : action;
       const [program = "", ...args] = line.split(" ");
       signal.throwIfAborted();
       console.log(`\n$ ${line}`);

@@ -36,7 +36,7 @@ function isAlive(group) {
   }
 }
 
-test("the demo shows a plan, drift by field, the repair and destroy, and leaves nothing", async (t) => {
+test("the demo shows a plan, drift by field, the repair, a failed rollout and destroy, and leaves nothing", async (t) => {
   const { demo, expectNothingLeft } = await startDemo(t);
   const { exitCode, all } = await demo;
   t.expect(exitCode, all).toBe(0);
@@ -45,6 +45,9 @@ test("the demo shows a plan, drift by field, the repair and destroy, and leaves 
   t.expect(all).toContain('"nginx:1.25" -> "nginx:1.27"');
   t.expect(all).toMatch(/replicas += 5 -> 2/);
   t.expect(all.split("== Apply repairs it")[1]).toMatch(/^web +2\/2 .* nginx:1\.27 /m);
+  const failure = all.split("== A release crashes")[1];
+  t.expect(failure).toMatch(/CrashLoopBackOff.*web: cannot go on.*was rolled back/s);
+  t.expect(failure).toMatch(/^web +2\/2 .* nginx:1\.27 /m);
   t.expect(all.split("$ kubectl get namespaces")[1]).not.toContain("hello");
   await expectNothingLeft();
 });

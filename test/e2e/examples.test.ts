@@ -35,6 +35,20 @@ test("an application with an autoscaler and a migration Job", async ({ expect })
   }
 });
 
+test("a release whose migration must succeed before its Deployment changes", async ({ expect }) => {
+  const { terraform, kubectl, namespace } = await createExample("migration");
+  const release = (tag) => [`-var=namespace=${namespace}`, `-var=release=${tag}`];
+  await terraform.apply(...release("1.27"));
+  const { generation } = (await kubectl.get("deployment/web")).metadata;
+  expect(await terraform.failedApply(...release("1.28-crash"))).toMatch(
+    /migrate failed.*Pod migrate-\S+: container migrate: Error with exit code 3.*migrate: cannot go on/,
+  );
+  expect((await kubectl.get("deployment/web")).metadata.generation).toBe(generation);
+  await terraform.apply(...release("1.28"));
+  expect(imageOf(await kubectl.get("deployment/web"))).toBe("nginx:1.28");
+  await terraform.emptyPlan(...release("1.28"));
+});
+
 test("an OAM Application", async ({ expect }) => {
   const { terraform, kubectl } = await createExample("oam");
   const openAPIV3Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
