@@ -36,6 +36,15 @@ export function digestOfLocalChart(path: string): string {
 }
 
 export function unpackChart(archive: Buffer, label: string): Chart {
+  return chartOf(filesInArchive(archive, label), label);
+}
+
+/** Whether Helm runs the file as a template, in the chart or in a subchart. */
+export function isTemplate(path: string): boolean {
+  return /^(?:charts\/[^/]+\/)*templates\//.test(path);
+}
+
+function filesInArchive(archive: Buffer, label: string): Files {
   const files = new Map<string, Buffer>();
   const refuse = (cause: string): never => {
     throw new Problem(`${label} is not a chart archive`, cause);
@@ -55,10 +64,20 @@ export function unpackChart(archive: Buffer, label: string): Chart {
   });
   parser.on("error", (error) => (error instanceof Problem ? refuse(error.detail) : refuse(error.message)));
   parser.end(archive);
-  return chartOf(files, label);
+  return files;
 }
 
-function chartOf(files: Files, label: string): Chart {
+/** A folder means the same to Helm as the archive did, and its templates can be searched. */
+function withSubchartsUnpacked(files: Files): Files {
+  const unpacked = [...files].flatMap(([path, data]): [string, Buffer][] => {
+    if (!/^(?:charts\/[^/]+\/)*charts\/[^/_.][^/]*\.tgz$/.test(path)) return [[path, data]];
+    return [...withSubchartsUnpacked(filesInArchive(data, path))].map(([inner, file]) => [`${path}.d/${inner}`, file]);
+  });
+  return new Map(unpacked);
+}
+
+function chartOf(found: Files, label: string): Chart {
+  const files = withSubchartsUnpacked(found);
   if (!files.has("Chart.yaml")) throw new Problem(`${label} is not a chart`, "It has no Chart.yaml.");
   try {
     // Every value is text here: the version 1.10 is not the number 1.1.

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { gunzipSync } from "node:zlib";
+import type { Problem } from "../diagnostics.ts";
 import type { Capabilities } from "./capabilities.ts";
-import type { Chart } from "./chart.ts";
 import { withGenerated } from "./generated.ts";
 import { HelmError } from "./program.ts";
 import type { Renderer, Rendering } from "./render.ts";
@@ -9,9 +8,13 @@ import { mergedValues, textsIn } from "./values.ts";
 
 /** 26 hours apart, so the same moment has another date and hour in each. */
 const TIME_ZONES = ["Etc/GMT+12", "Etc/GMT-14"] as const;
-const TELLS_UNIVERSAL_TIME = /\{\{[^}]*(?:unixEpoch|dateInZone|date_in_zone|\.Unix|\.UTC)/;
-const READS_CLOCK = /\{\{[^}]*\bnow\b/;
+const TELLS_UNIVERSAL_TIME = /unixEpoch|dateInZone|date_in_zone|\.Unix|\.UTC/;
+const READS_CLOCK = /\bnow\b/;
+/** The template functions whose results vary. `keys` and `values` list a map in random order. */
+const VARIES =
+  /(?<![.$])\b(?:(?:rand|gen)[A-Z]\w*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|now|ago|date\w*|htmlDate\w*|keys|values)\b/;
 const ASKS_CLUSTER = /\blookup\b|\.Capabilities\b/;
+const TEST_HOOK = /helm\.sh\/hook"?: *"?test/;
 /** No cluster cures these. */
 const DEFINITE = /^(?:parse error|values don't meet the specifications)|missing in charts\/ directory|not installable/m;
 
@@ -30,37 +33,35 @@ export async function forecast(renderer: Renderer, capabilities: Capabilities): 
   return twice(true).catch((error) => (mayBeCured(renderer, error) ? twice(false) : Promise.reject(error)));
 }
 
+/** Whether every rendering is sure to be the same, with a cluster or without, so that one is enough. */
+export function isAlwaysAlike(renderer: Renderer): boolean {
+  return !sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text) || VARIES.test(text));
+}
+
 /** Whether a chart that failed to render might render against a cluster. */
 export function mayBeCured(renderer: Renderer, error: unknown): error is HelmError {
   if (!(error instanceof HelmError) || DEFINITE.test(error.detail)) return false;
-  return error.detail.includes("kubeVersion") || sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text));
+  return error.detail.includes("kubeVersion") || asksCluster(renderer);
+}
+
+export function asksCluster(renderer: Renderer): boolean {
+  return sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text));
 }
 
 /** Whether the templates that an error names ask the cluster themselves, and so may wait for another resource. */
-export function failsForWantOfSomething({ chart }: Renderer, { detail }: HelmError): boolean {
+export function failsForWantOfSomething({ chart }: Renderer, { detail }: Problem): boolean {
   const named = [...detail.matchAll(/\/(templates\/[^\s:"]+)/g)].map(([, path]) => `/${path}`);
   const files = [...chart.files].filter(([path]) => named.some((name) => `/${path}`.endsWith(name)));
-  const isInPackedSubchart = named.length > 0 && files.length === 0;
-  return isInPackedSubchart || files.some(([, data]) => /\blookup\b|\.APIVersions\b/.test(String(data)));
+  return files.some(([, data]) => /\blookup\b|\.APIVersions\b/.test(String(data)));
 }
 
-/** Everything that Helm may run as a template. */
+/** The actions of everything that Helm may run as a template. `tpl` runs values and other files too. */
 function sourcesOf({ chart, release }: Renderer): string[] {
-  return [...templatesOf(chart), ...textsIn(mergedValues(release.values))];
-}
-
-function templatesOf({ files }: Chart): string[] {
-  return [...files].flatMap(([path, data]) => {
-    if (/(?:^|\/)charts\/[^/]+\.tgz$/.test(path)) return unzipped(data);
-    return /(?:^|\/)(?:templates\/|values\.yaml$)/.test(path) ? String(data) : [];
+  const texts = [...chart.files].flatMap(([path, data]) => {
+    if (!data.includes("{{") || /\.md$/i.test(path)) return [];
+    const text = String(data);
+    const isTestAlone = /(?:^|\/)templates\/tests\//.test(path) && TEST_HOOK.test(text) && !/\bdefine\b/.test(text);
+    return isTestAlone ? [] : text;
   });
-}
-
-function unzipped(archive: Buffer): string {
-  try {
-    return String(gunzipSync(archive));
-  } catch {
-    // Helm says what is wrong with it.
-    return "";
-  }
+  return [...texts, ...textsIn(mergedValues(release.values))].map((text) => String(text.match(/\{\{.*?\}\}/gs) ?? ""));
 }

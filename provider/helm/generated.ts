@@ -15,13 +15,24 @@ export function withGenerated(first: readonly KubeObject[], second: readonly Kub
 
 /** Shows GENERATED in a masked object too. `visible` is the object before masking. */
 export function showingGenerated(masked: Json, visible: Json | undefined): Json {
-  if (visible === GENERATED) return GENERATED;
+  if (visible === GENERATED && typeof masked === "string" && masked.startsWith("(sensitive")) return GENERATED;
   if (!Array.isArray(masked)) {
     return isObject(masked) ? mapObject(masked, (value, key) => showingGenerated(value, at(visible, key))) : masked;
   }
   // An ignored item shifts the others.
   if (!Array.isArray(visible) || visible.length !== masked.length) return masked;
   return masked.map((item, index) => showingGenerated(item, visible[index]));
+}
+
+/** The fields in which an object is not as it was forecast. */
+export function unforeseenPaths(forecast: Json | undefined, actual: Json | undefined, path = ""): string[] {
+  if (forecast === GENERATED || at(forecast, GENERATED) || equal(forecast, actual)) return [];
+  if (Array.isArray(forecast) && Array.isArray(actual) && forecast.length === actual.length) {
+    return forecast.flatMap((item, index) => unforeseenPaths(item, actual[index], `${path}[${index}]`));
+  }
+  if (!isObject(forecast) || !isObject(actual)) return [path.slice(1)];
+  const keys = Object.keys({ ...forecast, ...actual });
+  return keys.flatMap((key) => unforeseenPaths(at(forecast, key), at(actual, key), `${path}.${key}`));
 }
 
 /** For each Secret that both lists hold, the keys whose values differ. */
@@ -42,8 +53,9 @@ export function changedSecretKeys(before: readonly KubeObject[], after: readonly
 function common(a: Json, b: Json | undefined): Json {
   if (equal(a, b)) return a;
   if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) return a.map((item, i) => common(item, b[i]));
-  if (!isObject(a) || !isObject(b) || !equal(Object.keys(a).sort(), Object.keys(b).sort())) return GENERATED;
-  return mapObject(a, (value, key) => common(value, b[key]));
+  if (!isObject(a) || !isObject(b)) return GENERATED;
+  const shared = mapObject(a, (value, key) => (Object.hasOwn(b, key) ? common(value, b[key]) : undefined));
+  return equal(Object.keys(a).sort(), Object.keys(b).sort()) ? shared : { ...shared, [GENERATED]: GENERATED };
 }
 
 function byKey(objects: readonly KubeObject[]): Map<string, KubeObject> {

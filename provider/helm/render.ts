@@ -1,11 +1,11 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { KubeObject } from "../manifest/identity.ts";
+import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
 import { stringify, textAt } from "../manifest/json.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { additionsFor, REPORT } from "./additions.ts";
 import type { Capabilities } from "./capabilities.ts";
-import type { Chart } from "./chart.ts";
+import { type Chart, isTemplate } from "./chart.ts";
 import { isHook } from "./hooks.ts";
 import { objectsInOutput, type ReleaseName, withOwnership, withoutRepeats } from "./objects.ts";
 import { type Helm, HelmError } from "./program.ts";
@@ -23,17 +23,21 @@ export interface Rendering {
   /** With Helm's ownership marks. */
   objects: KubeObject[];
   hooks: KubeObject[];
+  /** The file that each object comes from, by its key. */
+  sources: ReadonlyMap<string, string>;
   notes: string;
   capabilities: Capabilities;
 }
 
-/** What points helm at a cluster. */
+/** What points helm at a cluster. What is left out is as in the environment. */
 export interface Access {
-  flags: string[];
-  env: Record<string, string | undefined>;
+  env: { KUBECONFIG?: string };
+  context?: string;
 }
 
 const IN_CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
+/** Charts keep one in crds/ for kustomize's users, and count on `helm package` to leave it out. */
+const KUSTOMIZATION = /\/kustomization\.ya?ml$/;
 
 /** Renders one release of a chart, as often as needed, from a private copy. */
 export class Renderer {
@@ -66,16 +70,27 @@ export class Renderer {
   /** Asks no cluster, so `lookup` finds nothing. */
   offline({ kubeVersion, apiVersions }: Capabilities, isUpgrade: boolean, timeZone?: string): Promise<Rendering> {
     const flags = [`--kube-version=${kubeVersion}`, ...apiVersions.map((version) => `--api-versions=${version}`)];
-    return this.render({ flags, env: timeZone ? { TZ: timeZone } : {} }, isUpgrade);
+    return this.render(flags, timeZone ? { TZ: timeZone } : {}, isUpgrade);
   }
 
   /** With true `lookup` and capabilities. It writes nothing to the cluster. */
-  async against({ flags, env }: Access): Promise<Rendering> {
-    const realCapabilities = (await this.helm.supportedVersion()).startsWith("3.") ? ["--validate"] : [];
-    return this.render({ flags: ["--dry-run=server", ...realCapabilities, ...flags], env }, this.release.revision > 1);
+  async against({ env, context }: Access): Promise<Rendering> {
+    const flags = [
+      "--dry-run=server",
+      // Without it, Helm 3 keeps its built-in capabilities. Helm 4 refuses it.
+      ...((await this.helm.supportedVersion()).startsWith("3.") ? ["--validate"] : []),
+      ...(context ? [`--kube-context=${context}`] : []),
+    ];
+    return this.render(flags, { KUBECONFIG: process.env.KUBECONFIG, ...env }, this.release.revision > 1);
   }
 
-  private async render({ flags, env }: Access, isUpgrade: boolean): Promise<Rendering> {
+  /** What is in crds/, even if the templates cannot be rendered without it. */
+  async crds(access: Access): Promise<KubeObject[]> {
+    const files = new Map([...this.chart.files].filter(([path]) => !isTemplate(path)));
+    return (await new Renderer(this.helm, { ...this.chart, files }, this.release).against(access)).crds;
+  }
+
+  private async render(flags: string[], env: NodeJS.ProcessEnv, isUpgrade: boolean): Promise<Rendering> {
     // With --output-dir, Helm does not refuse kinds that are not served yet, or objects that it does not own.
     const output = scratchPath("rendering");
     const args = [...this.args, ...flags, `--output-dir=${output}`, ...(isUpgrade ? ["--is-upgrade"] : [])];
@@ -94,11 +109,14 @@ export class Renderer {
   private read(output: string, paths: ReadonlySet<string>): Rendering {
     const crds: KubeObject[] = [];
     const templated: KubeObject[] = [];
+    const sources = new Map<string, string>();
     let report: KubeObject | undefined;
     for (const path of paths) {
+      if (IN_CRDS_FOLDER.test(path) && KUSTOMIZATION.test(path)) continue;
       const text = readFileSync(join(output, path), "utf8");
       const objects = this.parsed.get(text) ?? objectsInOutput(text, path);
       this.parsed.set(text, objects);
+      for (const object of objects) sources.set(keyOf(refOf(object)), path);
       if (path.endsWith(REPORT)) report = objects[0];
       else (IN_CRDS_FOLDER.test(path) ? crds : templated).push(...objects);
     }
@@ -109,6 +127,7 @@ export class Renderer {
       crds: withoutRepeats(crds, namespace),
       objects: withoutRepeats(objects, namespace),
       hooks: templated.filter(isHook),
+      sources,
       notes: Buffer.from(reported("notes"), "base64").toString(),
       capabilities: { kubeVersion: reported("kubeVersion"), apiVersions: JSON.parse(reported("apiVersions")).sort() },
     };

@@ -2,7 +2,7 @@ import { Problem } from "../diagnostics.ts";
 import type { Json } from "../manifest/json.ts";
 
 /** How a value is read: as by Helm's --set, --set-string or --set-literal. */
-export const SET_TYPES = ["auto", "string", "literal"];
+const SET_TYPES = ["auto", "string", "literal"];
 
 export interface Setting {
   /** The argument that it comes from, for messages. */

@@ -37,6 +37,7 @@ describe.for(HELMS)("%s", ([, program]) => {
     };
     const more = {
       ...SUBCHART,
+      "crds/kustomization.yaml": "kind: Kustomization",
       "charts/crds/crds/widgets.json": widgetDefinition("example.com"),
       "charts/crds/templates/b.yaml": configMapTemplate("b", { revision: ".Release.Revision" }),
     };
@@ -52,6 +53,7 @@ describe.for(HELMS)("%s", ([, program]) => {
       crds: [widgetDefinition("example.com")],
       objects: [configMap("b", { revision: "7" }, marks), configMap("a", { revision: "7", upgrade: "true" }, marks)],
       hooks: [hook("first", "pre-upgrade")],
+      sources: expect.any(Map),
       notes: 'Visit "one"\n---\nsoon',
       capabilities: { kubeVersion: "v1.31.2", apiVersions: expect.arrayContaining(["example.com/v1/Widget"]) },
     });

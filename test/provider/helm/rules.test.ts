@@ -1,5 +1,10 @@
 import { expect, test } from "vitest";
-import { changedSecretKeys, showingGenerated, withGenerated } from "../../../provider/helm/generated.ts";
+import {
+  changedSecretKeys,
+  showingGenerated,
+  unforeseenPaths,
+  withGenerated,
+} from "../../../provider/helm/generated.ts";
 import { hasDeletePolicy, hooksFor } from "../../../provider/helm/hooks.ts";
 import { readValues, textsIn } from "../../../provider/helm/values.ts";
 import { configMap, object, secret } from "../../support/objects.ts";
@@ -38,9 +43,15 @@ test.for([
 test("finds the least that differs between renderings, and shows it through a mask", () => {
   const rendering = (x, more) => [object("v1", "Pod", "a", { list: [1, x], map: { [x]: 1 }, more }), configMap(x)];
   const [pod, ...rest] = withGenerated(rendering("p", [1]), rendering("q", [1, 2]));
-  expect(pod).toEqual(object("v1", "Pod", "a", { list: [1, "(generated)"], map: "(generated)", more: "(generated)" }));
+  expect(pod).toEqual(
+    object("v1", "Pod", "a", { list: [1, "(generated)"], map: { "(generated)": "(generated)" }, more: "(generated)" }),
+  );
   expect(rest).toEqual([]);
-  expect(showingGenerated({ list: ["*", "*"] }, pod)).toEqual({ list: ["*", "(generated)"] });
+  const mask = "(sensitive, revision 1)";
+  expect(showingGenerated({ list: [mask, mask] }, pod)).toEqual({ list: [mask, "(generated)"] });
+  const [actual] = rendering("r", []);
+  expect(unforeseenPaths(pod, actual)).toEqual([]);
+  expect(unforeseenPaths(pod, { ...actual, list: [2, 3], added: {} })).toEqual(["list[0]", "added"]);
 });
 
 test("names the Secret keys that change, and not those that come or go", () => {
