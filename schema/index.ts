@@ -1,3 +1,4 @@
+import { chartBlock } from "./chart.ts";
 import { clusterBlock } from "./cluster.ts";
 import { functionSignatures } from "./functions.ts";
 import { manifestBlock } from "./manifest.ts";
@@ -11,7 +12,7 @@ export const DEFAULT_SOURCE = "terraform.local/local/k8s";
 /** Everything that the provider offers, for the generators of reference pages and bindings. */
 export const catalogue = {
   provider: providerBlock,
-  resources: { k8s_manifest: manifestBlock, k8s_patch: patchBlock },
+  resources: { k8s_manifest: manifestBlock, k8s_chart: chartBlock, k8s_patch: patchBlock },
   dataSources: {
     k8s_object: objectBlock,
     k8s_objects: objectsBlock,

@@ -24,13 +24,14 @@ export const TOOL_SETS = {
   oldest: ["terraform=1.5.7", "kubernetes-server=1.29.4", "kubernetes-client=1.29.4", "etcd=3.4.16"],
 } as const;
 
+export const HELM_PROVIDER = "terraform-provider-helm=3.1.2";
 /** The oldest Helm that k8s_chart supports, and the provider that it is compared with. It goes with either set. */
-const HELM_3_PACKAGES = ["kubernetes-helm=3.14.4", "terraform-provider-helm=3.1.2"];
+const HELM_3_PACKAGES = ["kubernetes-helm=3.14.4", HELM_PROVIDER];
 
 export type ToolSet = keyof typeof TOOL_SETS;
 
 export const TOOL_SET: ToolSet = process.env.TOOL_SET === "oldest" ? "oldest" : "current";
-export const TOOLS = join(ROOT, ".tools", TOOL_SET);
+const TOOLS = join(ROOT, ".tools", TOOL_SET);
 export const TOOLS_BIN = join(TOOLS, "bin");
 /** A filesystem mirror of the providers that this one is compared with. */
 export const PEER_MIRROR = join(TOOLS, "plugins");

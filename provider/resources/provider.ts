@@ -1,3 +1,4 @@
+import { CHART_STATE_VERSION } from "../../schema/chart.ts";
 import type { catalogue } from "../../schema/index.ts";
 import { MANIFEST_STATE_VERSION } from "../../schema/manifest.ts";
 import { PATCH_STATE_VERSION } from "../../schema/patch.ts";
@@ -11,13 +12,18 @@ export function createProvider(): Provider {
   const session = new Session(stopping.signal);
   const object = async (isEphemeral: boolean): ReturnType<Provider["dataSources"]["k8s_object"]> =>
     (await import("./object.ts")).createObjectSource(session, isEphemeral);
+  let chart: ReturnType<Provider["resources"]["k8s_chart"]> | undefined;
   let patch: ReturnType<Provider["resources"]["k8s_patch"]> | undefined;
   return {
-    stateVersions: { k8s_manifest: MANIFEST_STATE_VERSION, k8s_patch: PATCH_STATE_VERSION },
+    stateVersions: { k8s_manifest: MANIFEST_STATE_VERSION, k8s_chart: CHART_STATE_VERSION, k8s_patch: PATCH_STATE_VERSION },
     configure: (config) => session.configure(config),
     stop: () => stopping.abort(),
     resources: {
       k8s_manifest: async () => (await import("./manifest/resource.ts")).createManifestResource(session),
+      k8s_chart() {
+        chart ??= import("./chart/resource.ts").then(({ createChartResource }) => createChartResource(session));
+        return chart;
+      },
       k8s_patch() {
         patch ??= import("./patch/resource.ts").then(({ createPatchResource }) => createPatchResource(session));
         return patch;

@@ -1,4 +1,5 @@
 // The generator spells "k8s" as "K8S". Both spellings are exported.
+export * from "./generated/providers/k8s/chart/index";
 
 export * from "./generated/providers/k8s/data-k8s-cluster/index";
 export {

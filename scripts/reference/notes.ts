@@ -1,4 +1,5 @@
 import { type catalogue, DEFAULT_SOURCE } from "../../schema/index.ts";
+import { chartNotes } from "./chart-notes.ts";
 import { patchNotes } from "./patch-notes.ts";
 
 /** What a reference page says beyond the schema. */
@@ -235,7 +236,7 @@ resource "k8s_manifest" "account" {
 
 export const NOTES: AllNotes = {
   provider,
-  resources: { k8s_manifest: manifest, k8s_patch: patchNotes },
+  resources: { k8s_manifest: manifest, k8s_chart: chartNotes, k8s_patch: patchNotes },
   dataSources: { k8s_object: objectData, k8s_objects: objects, k8s_cluster: cluster, k8s_render: render },
   ephemeralResources: { k8s_object: objectEphemeral },
   functions: { decode, encode, split },

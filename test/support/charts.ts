@@ -7,7 +7,9 @@ import { execa } from "execa";
 import { create } from "tar";
 import { HELM_3, tool } from "../../scripts/tools.ts";
 import { writeFiles } from "./folder.ts";
+import { job } from "./objects.ts";
 import { startRegistry } from "./registry.ts";
+import { createWorkspace } from "./workspace.ts";
 
 export const HELMS = [
   ["Helm 4", tool("helm")],
@@ -97,5 +99,40 @@ export async function createHelmShim(write, real = tool("helm")) {
     path: await write("bin/helm", `#!/bin/sh\necho "$*" >> ${log}\nexec ${real} "$@"\n`, 0o755),
     calls: async () => (await readFile(log, "utf8")).split("\n").filter(Boolean),
     reset: () => write("helm.log", ""),
+  };
+}
+
+/** A template of a hook Job. Its image can be set with the value `images.NAME`. */
+export function hookTemplate(name, events, annotations = {}, spec = {}) {
+  const hook = job(name, `{{ dig \`images\` \`${name}\` \`hook:1\` .Values.AsMap }}`, { backoffLimit: 0, ...spec });
+  return JSON.stringify({ ...hook, metadata: { name, annotations: { "helm.sh/hook": events, ...annotations } } });
+}
+
+/** A workspace with a chart in ./chart, and k8s_chart.test for it. The options are those of `createWorkspace`. */
+export async function createChartWorkspace(files, options = {}) {
+  const workspace = await createWorkspace(options);
+  const { dir, namespace, kubectl, configure, env } = workspace;
+  const writeChart = (changed) => writeFiles(join(dir, "chart"), changed);
+  await writeChart(files);
+  const chart = (args = "") => {
+    const defaults = { name: '"shop"', namespace: `"${namespace}"`, chart: '"./chart"' };
+    const unset = Object.entries(defaults).filter(([name]) => !new RegExp(`^\\s*${name}\\s*=`, "m").test(args));
+    return `resource "k8s_chart" "test" {\n${unset.map(([name, value]) => `${name} = ${value}\n`).join("")}${args}\n}\n`;
+  };
+  const jobs = `/apis/batch/v1/namespaces/${namespace}/jobs`;
+  const versionNow = async () => JSON.parse(await kubectl("get", "--raw", `${jobs}?limit=1`)).metadata.resourceVersion;
+  let since = await versionNow();
+  return {
+    ...workspace,
+    writeChart,
+    declareChart: (args, more = "") => configure(chart(args) + more),
+    helm: (args, program = tool("helm")) => execa(program, args, { cwd: dir, env, extendEnv: false }),
+    /** The Jobs that have been created since the last call, in order. */
+    async startedJobs() {
+      const text = await kubectl("get", "--raw", `${jobs}?watch=true&timeoutSeconds=1&resourceVersion=${since}`);
+      const events = text.split("\n").flatMap((line) => (line ? JSON.parse(line) : []));
+      since = events.at(-1)?.object.metadata.resourceVersion ?? since;
+      return events.filter(({ type }) => type === "ADDED").map(({ object }) => object.metadata.name);
+    },
   };
 }

@@ -1,0 +1,83 @@
+import type { ChartValues } from "../../../schema/chart.ts";
+import { type Diagnostic, Problem } from "../../diagnostics.ts";
+import { parseSetting, type Setting } from "../../helm/set.ts";
+import { mergedValues, readValues, textsIn, type Values } from "../../helm/values.ts";
+import { equal, type Json } from "../../manifest/json.ts";
+import { SecretFinder } from "../../manifest/secrets.ts";
+import { known, type Pending, Unknown } from "../../plugin/values.ts";
+
+export type Config = Pending<ChartValues>;
+
+export const DEFAULT_NAMESPACE = "default";
+
+/** What says which chart it is. */
+const SOURCE = ["chart", "repository", "version"] as const;
+export const LOGIN = ["repository_username", "repository_password"] as const;
+const VALUES = ["values", "set", "set_list", "set_sensitive"] as const;
+/** A change to one of these is an upgrade. Any other leaves the stored rendering as it is. */
+export const INPUTS = ["name", "namespace", ...SOURCE, ...VALUES, "skip_crds"] as const;
+
+const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
+const SECRET_KEY = /passw(?:or)?d|token|secret|key/i;
+
+export function validateChartArguments(config: Config): void {
+  const name = known(config.name);
+  if (typeof name === "string" && !RELEASE_NAME.test(name)) {
+    throw new Problem(`Invalid name "${name}"`, "Expected up to 53 lower-case letters, digits, hyphens and dots.");
+  }
+  if (config.chart === "") throw new Problem("chart is empty", "Name a folder, an archive or a chart in a repository.");
+  valuesOf(config);
+}
+
+export function withDefaults(config: Config): Config {
+  return { ...config, namespace: config.namespace ?? DEFAULT_NAMESPACE };
+}
+
+export function areKnown(config: Config, names: readonly (keyof ChartValues)[]): boolean {
+  return !names.some((name) => config[name] instanceof Unknown);
+}
+
+/** Null, false and an empty list say the same. */
+export function haveSame(prior: ChartValues, config: Config, names: readonly (keyof ChartValues)[]): boolean {
+  const plain = (value: unknown): Json => (value && !equal(value as Json, []) ? (value as Json) : null);
+  return areKnown(config, names) && names.every((name) => equal(plain(prior[name]), plain(config[name])));
+}
+
+/** Arguments that are not known yet count as not set. The order is helm_release's. */
+export function valuesOf(config: Config): Values {
+  const lists = (known(config.set_list) ?? []).map((item): Setting => {
+    const value = `{${(item?.value ?? []).filter((text) => text !== null).join(",")}}`;
+    return { argument: "set_list", name: item?.name ?? "", value, type: "auto" };
+  });
+  const texts = (known(config.values) ?? []).map((text) => text ?? "");
+  return readValues(texts, [...settingsIn(config, "set"), ...lists, ...settingsIn(config, "set_sensitive")]);
+}
+
+/** `sensitive_values`, and each value of `set_sensitive` both as it is written and as the chart gets it. */
+export function sensitiveValuesOf(config: Config): string[] | null | Unknown {
+  const { sensitive_values: own, set_sensitive: settings } = config;
+  if (own instanceof Unknown || !settings) return own;
+  if (settings instanceof Unknown) return new Unknown();
+  const given = settingsIn(config, "set_sensitive").flatMap((setting) => [
+    setting.value,
+    ...parseSetting(setting).flatMap(({ value }) => textsIn(value)),
+  ]);
+  return [...new Set([...(own ?? []), ...given])];
+}
+
+/** Helm's errors quote values, and there may be no rendering yet that would tell which of them are secret. */
+export function withoutSecrets(diagnostics: Diagnostic[], config: Config): Diagnostic[] {
+  if (diagnostics.length === 0) return diagnostics;
+  const exact = [...(known(sensitiveValuesOf(config)) ?? []), known(config.repository_password) ?? ""];
+  const finder = new SecretFinder(textsIn(mergedValues(valuesOf(config)), SECRET_KEY), exact.filter(Boolean));
+  return diagnostics.map((diagnostic) => ({ ...diagnostic, detail: finder.redact(diagnostic.detail) }));
+}
+
+function settingsIn(config: Config, argument: "set" | "set_sensitive"): Setting[] {
+  return (known(config[argument]) ?? []).map((item) => ({
+    argument,
+    name: item?.name ?? "",
+    value: item?.value ?? "",
+    type: item?.type || "auto",
+  }));
+}

@@ -1,0 +1,114 @@
+import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
+import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
+import type { Rendering } from "../../helm/render.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../../manifest/identity.ts";
+import { stringify } from "../../manifest/json.ts";
+import { CRD } from "../../manifest/kinds.ts";
+import { byKey } from "../../manifest/objects.ts";
+import { declaredPartOf } from "../../manifest/server-fields.ts";
+import type { Result, Stored } from "../../plugin/api.ts";
+import { type Pending, Unknown } from "../../plugin/values.ts";
+import { planManifest } from "../manifest/plan.ts";
+import { blankValues } from "../manifest/state.ts";
+import { Session } from "../session.ts";
+import { type Config, sensitiveValuesOf } from "./arguments.ts";
+import { type ChartRecord, recordIn } from "./record.ts";
+
+// A chart is a k8s_manifest whose content Helm renders. These functions turn one into the other.
+
+export type ManifestPlan = Result<Pending<ManifestValues>>;
+
+/** The part of a rendering that becomes content. */
+export type Rendered = Pick<Rendering, "crds" | "objects" | "sources">;
+
+/** A chart in state. */
+export interface Prior extends Stored<ChartValues> {
+  record: ChartRecord | undefined;
+  manifest: ManifestValues;
+}
+
+const SHARED = [...Object.keys(manifestBlock.attributes), ...Object.keys(manifestBlock.blocks)].filter(
+  (name) => name in chartBlock.attributes || name in chartBlock.blocks,
+);
+/** These have the chart's additions in a manifest. */
+const EXTENDED = ["keep", "sensitive_values"];
+
+export function priorOf(stored: Stored<ChartValues>): Prior {
+  const record = recordIn(stored.private);
+  // Without a record, nothing tells which CRDs came from crds/.
+  return { ...stored, record, manifest: asManifest(stored.values, record?.content ?? null, record?.crds ?? [CRD]) };
+}
+
+/** `crds` select the objects that are released, never deleted. */
+export function asManifest(values: ChartValues, content: string | null, crds: string[] | undefined): ManifestValues;
+export function asManifest(
+  values: Config,
+  content: string | Unknown,
+  crds: string[] | undefined,
+): Pending<ManifestValues>;
+export function asManifest(
+  values: Config,
+  content: string | null | Unknown,
+  crds: string[] = [],
+): Pending<ManifestValues> {
+  const { keep } = values;
+  return {
+    ...blankValues(),
+    ...pick(values, SHARED),
+    content,
+    keep: keep instanceof Unknown || crds.length === 0 ? keep : [...(keep ?? []), ...crds],
+    sensitive_values: sensitiveValuesOf(values),
+  };
+}
+
+/** The chart's own attributes, with those of the manifest that stands for it. */
+export function asChart<T extends Config>(own: T, manifest: Pending<ManifestValues>): T {
+  return { ...own, ...pick(manifest, SHARED), ...pick(own, EXTENDED) };
+}
+
+export function selectorOf(ref: Ref): string {
+  return `${groupKindOf(ref)}/${ref.name}`;
+}
+
+/** The content of a rendering. The session is told its documents, so that errors name the chart's files. */
+export function contentOf(session: Session, rendering: Rendered): string {
+  const all = [...rendering.crds, ...rendering.objects];
+  // A template may repeat what crds/ has.
+  const objects = [...new Map(all.map((object) => [keyOf(refOf(object)), object]))];
+  const content = objects.map(([, object]) => `${textOf(object)}\n`).join("---\n");
+  const located = objects.map(([key, object]) => ({
+    object: declaredPartOf(object),
+    place: `From ${rendering.sources.get(key)}`,
+  }));
+  if (!session.contents.has(content)) session.contents.set(content, byKey(located));
+  return content;
+}
+
+export async function planAsManifest(
+  session: Session,
+  prior: Prior | undefined,
+  config: Config,
+  content: string | Unknown,
+): Promise<ManifestPlan> {
+  const manifest = asManifest(config, content, prior && (prior.record?.crds ?? [CRD]));
+  const request = { prior: prior?.manifest ?? null, config: manifest, private: prior?.private ?? "" };
+  return (await planManifest(session, request)) as ManifestPlan;
+}
+
+/** A session in which a plan asks no cluster. */
+export function withoutCluster({ stopped, contents }: Session): Session {
+  return Object.assign(new Session(stopped), { contents });
+}
+
+function pick(values: object, names: readonly string[]): object {
+  return Object.fromEntries(names.map((name) => [name, (values as Record<string, unknown>)[name]]));
+}
+
+function textOf(object: KubeObject): string {
+  try {
+    return JSON.stringify(object);
+  } catch {
+    // It holds a bigint. This way is several times slower.
+    return stringify(object);
+  }
+}

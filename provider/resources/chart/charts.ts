@@ -1,0 +1,103 @@
+import { createHash } from "node:crypto";
+import type { ChartValues } from "../../../schema/chart.ts";
+import { type Chart, digestOfLocalChart, readChart } from "../../helm/chart.ts";
+import { Helm } from "../../helm/program.ts";
+import { pullChart } from "../../helm/pull.ts";
+import { type Access, Renderer, type Rendering } from "../../helm/render.ts";
+import { sourceOf } from "../../helm/source.ts";
+import { expandHome } from "../../kubectl/settings.ts";
+import type { ClusterSession } from "../cluster-session.ts";
+import type { Session } from "../session.ts";
+import { DEFAULT_NAMESPACE, INPUTS, valuesOf } from "./arguments.ts";
+import type { Prior } from "./as-manifest.ts";
+
+/** An install or an upgrade, from its plan to its apply. */
+export interface Attempt {
+  renderer: Renderer;
+  /** The digest of a local chart. */
+  files: string | undefined;
+  /** What the plan got from the cluster. Terraform plans again just before it applies, in the same process. */
+  rendering?: Rendering;
+}
+
+/** What the charts of one provider block share, for the life of the process. */
+export class Charts {
+  private program: Helm | undefined;
+  private readonly attempts = new Map<string, Attempt>();
+
+  constructor(readonly session: Session) {}
+
+  get helm(): Helm {
+    this.program ??= new Helm(expandHome(this.session.helmPath() ?? ""), this.session.stopped);
+    return this.program;
+  }
+
+  /** False while `helm_path` is unknown. */
+  get hasHelm(): boolean {
+    return this.session.helmPath() !== undefined;
+  }
+
+  isClusterKnown(values: ChartValues): boolean {
+    return this.session.isClusterKnown(clusterOf(values));
+  }
+
+  connect(values: ChartValues): Promise<ClusterSession> {
+    return this.session.connect(clusterOf(values));
+  }
+
+  async access(values: ChartValues): Promise<Access> {
+    return (await this.connect(values)).cluster.connection.target();
+  }
+
+  async load(config: ChartValues, prior: Prior | undefined): Promise<Chart> {
+    const source = sourceOf(config.chart, config.repository);
+    if (source.type === "local") return readChart(source.path);
+    const { repository_username: username, repository_password: password } = config;
+    const login = username || password ? { username: username ?? "", password: password ?? "" } : undefined;
+    return pullChart(this.helm, { source, version: versionToPull(config, prior), login });
+  }
+
+  async attempt(config: ChartValues, prior: Prior | undefined): Promise<Attempt> {
+    const key = keyOf(config, prior);
+    const known = this.attempts.get(key);
+    if (known) return known;
+    const chart = await this.load(config, prior);
+    const renderer = new Renderer(this.helm, chart, {
+      name: config.name,
+      namespace: config.namespace ?? DEFAULT_NAMESPACE,
+      revision: prior ? (prior.record?.revision ?? 1) + 1 : 1,
+      values: valuesOf(config),
+      skipCrds: config.skip_crds ?? false,
+    });
+    const attempt = { renderer, files: filesOf(config) };
+    this.attempts.set(key, attempt);
+    return attempt;
+  }
+
+  forget(config: ChartValues, prior: Prior | undefined): void {
+    this.attempts.delete(keyOf(config, prior));
+  }
+}
+
+/** The digest of a local chart's files. Undefined for any other. */
+export function filesOf({ chart, repository }: ChartValues): string | undefined {
+  const source = sourceOf(chart, repository);
+  return source.type === "local" ? digestOfLocalChart(source.path) : undefined;
+}
+
+/** A range is resolved once. So is no version at all, which after an import or a move means the installed one. */
+function versionToPull(config: ChartValues, prior: Prior | undefined): string | null {
+  if (!prior?.values.chart_version) return config.version;
+  const { chart, version, chart_version: resolved } = prior.values;
+  const isAsBefore = chart === config.chart && version === config.version;
+  return isAsBefore || (prior.record?.origin && !config.version) ? resolved : config.version;
+}
+
+function keyOf(config: ChartValues, prior: Prior | undefined): string {
+  const inputs = [...INPUTS.map((name) => config[name]), clusterOf(config), prior?.values.id];
+  return createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
+}
+
+function clusterOf(values: ChartValues): string | null {
+  return (values as { cluster?: string | null }).cluster ?? null;
+}

@@ -1,0 +1,104 @@
+import type { ChartValues } from "../../../schema/chart.ts";
+import { hasCause } from "../../cluster/error.ts";
+import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
+import { asksCluster, failsForWantOfSomething, mayBeCured } from "../../helm/forecast.ts";
+import { HelmError } from "../../helm/program.ts";
+import type { Access, Rendering } from "../../helm/render.ts";
+import type { Result } from "../../plugin/api.ts";
+import { known, Unknown } from "../../plugin/values.ts";
+import { documentsIn, objectsOf } from "../manifest/documents.ts";
+import type { Config } from "./arguments.ts";
+import { asChart, contentOf, type ManifestPlan, type Prior, planAsManifest, withoutCluster } from "./as-manifest.ts";
+import type { Charts } from "./charts.ts";
+import { type Forecast, foresee, foreseenIn, PlanMemory } from "./foresee.ts";
+import { announceHooks, releaseOf } from "./hooks.ts";
+import { announceRegenerated, announceSurprises } from "./surprises.ts";
+
+/**
+ * Plans an install or an upgrade whose inputs are known. The planned values come from a rendering that asks no
+ * cluster. The dry run and the warnings come from one that does, wherever there is a cluster.
+ */
+export async function planRendering(charts: Charts, prior: Prior | undefined, config: Config): Promise<Result<Config>> {
+  const { session } = charts;
+  const inputs = config as ChartValues;
+  const release = releaseOf(inputs);
+  // Whatever needs the version hears of a failure.
+  charts.helm.supportedVersion().catch(() => {});
+  const [access, attempt] = await Promise.all([accessIfAny(charts, inputs, prior), charts.attempt(inputs, prior)]);
+  const { renderer } = attempt;
+  const memory = new PlanMemory(config, prior, renderer, await charts.helm.supportedVersion());
+  const recalled = await memory.recall();
+
+  // An override, for one, may select an object that only the cluster's capabilities bring.
+  const isCurable = (error: Problem): boolean =>
+    error instanceof HelmError ? mayBeCured(renderer, error) : asksCluster(renderer);
+  const rendering = access && renderer.against(access);
+  const offline = (): Promise<Tried<Forecast>> => tried(foresee(charts, prior, config, renderer, rendering), isCurable);
+  const [online, early] = await Promise.all([
+    rendering && tried(rendering, (error) => error instanceof HelmError),
+    recalled ? undefined : offline(),
+  ]);
+  const real = online?.value;
+  const { value: forecast, error: offlineError } = early ?? (real ? {} : await offline());
+  if (online?.error && !forecast && !failsForWantOfSomething(renderer, online.error)) throw online.error;
+  attempt.rendering = real;
+
+  // Where the cluster may add objects or take some away, the forecast says nothing sure of what will be pruned.
+  const sure = real || asksCluster(renderer) ? undefined : forecast;
+  const plan =
+    sure?.plan ?? (await planAsManifest(session, prior, config, real ? contentOf(session, real) : new Unknown()));
+  const blind = (): Promise<ManifestPlan> => planAsManifest(withoutCluster(session), prior, config, new Unknown());
+  const shown = recalled ?? foreseenIn(forecast?.plan ?? (await blind()));
+  if (forecast && !recalled) await memory.keep(shown);
+
+  const diagnostics: Diagnostic[] = [
+    ...(plan.diagnostics ?? []),
+    ...announceHooks(prior ? "upgrade" : "install", (real ?? forecast?.rendering)?.hooks ?? [], inputs),
+  ];
+  if (offlineError) {
+    const detail = `The chart does not render without a cluster:\n\n${offlineError.message}`;
+    diagnostics.push(warning(`The manifests of ${release} are unknown until apply`, detail));
+  }
+  if (online?.error) {
+    const detail = `The apply fails, unless something that it does first cures this:\n\n${online.error.detail}`;
+    diagnostics.push(warning(`${release} does not render against the cluster yet`, detail));
+  }
+  if (real && access) {
+    const summary = `${release} will differ from what the plan shows`;
+    const stored = prior ? objectsOf(documentsIn(prior.manifest, session.contents)) : [];
+    const again = async (): Promise<Rendering["objects"]> => (await renderer.against(access)).objects;
+    diagnostics.push(
+      ...announceSurprises(summary, known(shown.manifests), known(plan.values.manifests)),
+      ...(await announceRegenerated(release, stored, real.objects, again)),
+    );
+  }
+  const { version, appVersion } = renderer.chart;
+  const values = { ...asChart(config, plan.values), ...shown, chart_version: version, app_version: appVersion };
+  return { ...plan, values, diagnostics };
+}
+
+interface Tried<T> {
+  value?: T;
+  error?: Problem;
+}
+
+function tried<T>(work: Promise<T>, isTolerated: (error: Problem) => boolean): Promise<Tried<T>> {
+  return work.then(
+    (value) => ({ value }),
+    (error) => (error instanceof Problem && isTolerated(error) ? { error } : Promise.reject(error)),
+  );
+}
+
+async function accessIfAny(charts: Charts, values: ChartValues, prior: Prior | undefined): Promise<Access | undefined> {
+  if (!charts.isClusterKnown(values)) return undefined;
+  // The dry run will need these, and they start while Helm works. A failure shows then.
+  void charts
+    .connect(values)
+    .then(({ cluster }) => cluster.prepareToWrite())
+    .catch(() => {});
+  return charts.access(values).catch((error) => {
+    // The same apply may write the file.
+    if (prior || !hasCause(error, "no kubeconfig yet")) throw error;
+    return undefined;
+  });
+}

@@ -1,0 +1,64 @@
+import type { Block, Values } from "./block.ts";
+import { manifestBlock } from "./manifest.ts";
+
+/** Raise this, and add a step to the upgrade in provider/resources/chart, when stored state changes its meaning. */
+export const CHART_STATE_VERSION = 1;
+
+const {
+  content: _content,
+  content_wo: _writeOnly,
+  content_wo_version: _writeOnlyVersion,
+  namespace: _namespace,
+  ...shared
+} = manifestBlock.attributes;
+
+const settings = ["list", ["object", { name: "string", value: "string", type: "string" }]] as const;
+
+export const chartBlock = {
+  description: "A Helm chart. Helm renders it, and its objects are planned and applied as those of a `k8s_manifest`.",
+  attributes: {
+    name: { type: "string", use: "required", description: "The release's name. A new one replaces the resource." },
+    namespace: {
+      type: "string",
+      use: "defaulted",
+      description: 'The release\'s namespace. A new one replaces the resource. Default: `"default"`.',
+    },
+    create_namespace: { type: "bool", description: "Create the namespace if it is missing. It is never deleted." },
+    chart: {
+      type: "string",
+      use: "required",
+      description: "A folder, an archive, a URL, `oci://...`, or a name in `repository`.",
+    },
+    repository: { type: "string", description: "The `https://` or `oci://` address of a repository." },
+    version: {
+      type: "string",
+      description:
+        "A version or a range. Default: the latest. It is resolved once, and stays until `version` changes. A local chart ignores it.",
+    },
+    repository_username: { type: "string", description: "For the repository. Helm's own logins work too." },
+    repository_password: { type: "string", sensitive: true, description: "For the repository." },
+    values: { type: ["list", "string"], sensitive: true, description: "YAML texts. Later ones win." },
+    set: {
+      type: settings,
+      description:
+        'Single values, as Helm\'s `--set` reads them. They win over `values`. `type` is `"auto"` (default), `"string"` or `"literal"`.',
+    },
+    set_list: {
+      type: ["list", ["object", { name: "string", value: ["list", "string"] }]],
+      description: "Lists of values. They win over `set`.",
+    },
+    set_sensitive: {
+      type: settings,
+      sensitive: true,
+      description: "As `set`. They win over all others, and are masked wherever they occur.",
+    },
+    skip_crds: { type: "bool", description: "Leave out the chart's `crds/` folders." },
+    ...shared,
+    chart_version: { type: "string", use: "computed", description: "The version of the chart in use." },
+    app_version: { type: "string", use: "computed", description: "The chart's `appVersion`." },
+    notes: { type: "string", use: "computed", sensitive: true, description: "The chart's rendered `NOTES.txt`." },
+  },
+  blocks: manifestBlock.blocks,
+} as const satisfies Block;
+
+export type ChartValues = Values<typeof chartBlock>;

@@ -1,0 +1,104 @@
+import { readFile } from "node:fs/promises";
+import { inject, test } from "vitest";
+import { HELM_3, HELM_MIRROR } from "../../scripts/tools.ts";
+import { chartFiles, configMapTemplate, createChartWorkspace, HELMS, hookTemplate } from "../support/charts.ts";
+import { deployment } from "../support/objects.ts";
+
+/** Any new rendering restarts its pod. */
+const FILES = chartFiles(
+  {
+    "web.yaml": deployment("web", { args: ["{{ .Values.salt | default (randAlpha 20) }}"] }),
+    "settings.yaml": configMapTemplate("settings", { size: ".Values.size", leaves: "1" }),
+    "role.yaml":
+      "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: {{ .Release.Namespace }}",
+    "upgrade.yaml": hookTemplate("upgrading", "pre-upgrade"),
+    "delete.yaml": hookTemplate("leaving", "pre-delete"),
+  },
+  { "values.yaml": "size: 1\nunset: null\n" },
+);
+const NEXT_VERSION = chartFiles(
+  { "settings.yaml": configMapTemplate("settings", { size: ".Values.size" }) },
+  {},
+  "2.0.0",
+);
+
+async function uidsIn({ kubectl }) {
+  await kubectl("rollout", "status", "deployment/web");
+  return kubectl("get", "deployments,configmaps,pods", "-o", "jsonpath={.items[*].metadata.uid}");
+}
+
+test("moves from helm_release without a restart, and the next version drops its fields", async ({ expect }) => {
+  const workspace = await createChartWorkspace(FILES, { env: { TF_CLI_CONFIG_FILE: "terraformrc" } });
+  const { configure, declareChart, writeChart, write, terraform, kubectl, namespace, kubeconfig, startedJobs } =
+    workspace;
+  const settings = await readFile(inject("env").TF_CLI_CONFIG_FILE, "utf8");
+  await write("terraformrc", settings.replace("{\n", `{\nfilesystem_mirror { path = "${HELM_MIRROR}" }\n`));
+  const values = 'values = ["unused: 1.5"]\nset = [{ name = "size", value = "12345678" }]';
+  await configure(`provider "helm" { kubernetes = { config_path = "${kubeconfig}" } }
+    resource "helm_release" "test" {
+      name      = "shop"
+      namespace = "${namespace}"
+      chart     = "./chart"
+      wait      = false
+      ${values}
+    }`);
+  await terraform.apply();
+  const uids = await uidsIn(workspace);
+
+  const moved = "moved {\nfrom = helm_release.test\nto = k8s_chart.test\n}";
+  await declareChart(values, moved);
+  expect(await terraform.apply()).toContain(`kubectl delete secret -n ${namespace} -l owner=helm,name=shop`);
+  await terraform.emptyPlan();
+  expect(await uidsIn(workspace)).toBe(uids);
+
+  await writeChart(NEXT_VERSION);
+  await terraform.apply();
+  expect((await kubectl.get("configmap/settings")).data).toEqual({ size: "12345678" });
+  await terraform.destroy();
+  expect(await startedJobs()).toEqual(["upgrading", "leaving"]);
+  expect(await kubectl.names("deployments,configmaps")).toEqual([]);
+  expect(await kubectl.get(`clusterrole/${namespace}`)).toBeUndefined();
+});
+
+test("imports a release of Helm 4 straight into the next version", async ({ expect }) => {
+  const { declareChart, writeChart, terraform, kubectl, helm, namespace } = await createChartWorkspace(FILES);
+  const declare = (name) => declareChart("", `import {\nto = k8s_chart.test\nid = "${namespace}/${name}"\n}`);
+  await helm(["install", "shop", "./chart"]);
+  const uid = await kubectl.uid("configmap/settings");
+  await declare("absent");
+  expect(await terraform.failedPlan()).toContain(`There is no Helm release absent in the namespace ${namespace}`);
+  await declare("shop");
+  await writeChart(NEXT_VERSION);
+  await terraform.apply();
+  expect(await kubectl.get("configmap/settings")).toMatchObject({ metadata: { uid } });
+  expect((await kubectl.get("configmap/settings")).data).toEqual({ size: "1" });
+});
+
+test.for(HELMS)(
+  "%s: a release is imported without a restart, and finds its way back",
+  async ([, program], { expect }) => {
+    const workspace = await createChartWorkspace(FILES);
+    const { configure, declareChart, terraform, kubectl, helm, namespace, startedJobs } = workspace;
+    const install = ["install", "shop", "./chart", "--set=size=2,salt=fixed"];
+    await helm(install, program);
+    const uids = await uidsIn(workspace);
+    await declareChart('values = ["{ salt: fixed, size: 2 }"]');
+    await terraform.run(["import", "k8s_chart.test", `${namespace}/shop`]);
+    await terraform.apply();
+    await terraform.emptyPlan();
+    expect(await startedJobs()).toEqual([]);
+    await kubectl("delete", "secret", "-l", "owner=helm,name=shop");
+
+    await configure("removed {\nfrom = k8s_chart.test\nlifecycle { destroy = false }\n}");
+    await terraform.apply();
+    await helm(install, program);
+    expect(await uidsIn(workspace)).toBe(uids);
+    await helm(
+      ["upgrade", ...install.slice(1), "--set=size=3", ...(program === HELM_3 ? [] : ["--force-conflicts"])],
+      program,
+    );
+    expect((await kubectl.get("configmap/settings")).data.size).toBe("3");
+    await helm(["uninstall", "shop"], program);
+    expect(await kubectl.names("deployments,configmaps")).toEqual([]);
+  },
+);
