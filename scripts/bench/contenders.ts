@@ -1,9 +1,14 @@
 import { DEFAULT_SOURCE } from "../../schema/index.ts";
 import type { Step } from "./workloads.ts";
 
-export const TOOL_NAMES = ["k8s", "alekc", "hashicorp", "kubectl"] as const;
+export const TOOL_NAMES = ["k8s", "alekc", "hashicorp", "helm", "kubectl"] as const;
 export type ToolName = (typeof TOOL_NAMES)[number];
-export type Layout = "one file" | "one resource each" | "upstream file";
+export type Layout = "one file" | "one resource each" | "upstream file" | ChartLayout;
+
+/** One release of a chart. OBJECTS_FILE holds its values. */
+interface ChartLayout {
+  chart: string;
+}
 
 /** Every tool's folder holds all the documents in this file. */
 export const OBJECTS_FILE = "objects.yaml";
@@ -13,7 +18,7 @@ export interface Contender {
   colour: string;
   program: "terraform" | "kubectl";
   /** The text of main.tf. */
-  configuration?(documents: string[], layout: Layout): string;
+  configuration?(documents: string[], layout: Layout, namespace: string): string;
   args(step: Step, layout: Layout): string[];
 }
 
@@ -22,6 +27,8 @@ interface Provider {
   source: string;
   /** HCL that applies all of OBJECTS_FILE. */
   oneFile: string;
+  /** The type of its resource for a chart, if it has one. */
+  release?: string;
   /** A resource, given an HCL expression for its YAML. */
   resource(label: string, yaml: string, more?: string): string;
 }
@@ -36,14 +43,24 @@ const TERRAFORM_ARGS: Record<Step, string[]> = {
   destroy: ["destroy", "-auto-approve"],
 };
 
-function throughTerraform({ name, source, oneFile, resource }: Provider): Omit<Contender, "label" | "colour"> {
+export const RELEASE = "bench";
+
+function releaseOf(type: string | undefined, { chart }: ChartLayout, namespace: string): string {
+  const values = `values = [file("${OBJECTS_FILE}")]`;
+  return `resource "${type}" "all" {\nname = "${RELEASE}"\nnamespace = "${namespace}"\nchart = ${JSON.stringify(chart)}\n${values}\nwait = false\n}\n`;
+}
+
+function throughTerraform(provider: Provider): Omit<Contender, "label" | "colour"> {
+  const { name, source, oneFile, release, resource } = provider;
   const requirement = `terraform {\nrequired_providers {\n${name} = { source = "${source}" }\n}\n}\n`;
   const each = (yaml: string, index: number): string => resource(`object_${index}`, `<<YAML\n${yaml}YAML`);
   return {
     program: "terraform",
     args: (step) => TERRAFORM_ARGS[step],
-    configuration: (documents, layout) =>
-      requirement + (layout === "one resource each" ? documents.map(each).join("") : oneFile),
+    configuration(documents, layout, namespace) {
+      if (typeof layout === "object") return requirement + releaseOf(release, layout, namespace);
+      return requirement + (layout === "one resource each" ? documents.map(each).join("") : oneFile);
+    },
   };
 }
 
@@ -67,7 +84,13 @@ export const CONTENDERS: Record<ToolName, Contender> = {
   k8s: {
     label: "this provider",
     colour: "#0072b2",
-    ...throughTerraform({ name: "k8s", source: DEFAULT_SOURCE, resource: k8s, oneFile: k8s("all", FILE) }),
+    ...throughTerraform({
+      name: "k8s",
+      source: DEFAULT_SOURCE,
+      resource: k8s,
+      oneFile: k8s("all", FILE),
+      release: "k8s_chart",
+    }),
   },
   alekc: {
     label: "alekc/kubectl",
@@ -94,6 +117,17 @@ export const CONTENDERS: Record<ToolName, Contender> = {
         "each.value",
         `for_each = { for yaml in split("\\n---\\n", ${FILE}) : yamldecode(yaml).metadata.name => yaml }`,
       ),
+    }),
+  },
+  helm: {
+    label: "hashicorp/helm",
+    colour: "#009e73",
+    ...throughTerraform({
+      name: "helm",
+      source: "hashicorp/helm",
+      resource: () => "",
+      oneFile: "",
+      release: "helm_release",
     }),
   },
   kubectl: { label: "bare kubectl", colour: "#999999", program: "kubectl", args: kubectlArgs },

@@ -6,23 +6,18 @@ import { parseOptions, USAGE } from "./options.ts";
 import { writePage } from "./page.ts";
 import { Results, type Sample } from "./results.ts";
 import { startRig } from "./rig.ts";
-import { createScenarios, ROUNDS_FACTOR_IF_BRIEF, type Scenario, type ScenarioName } from "./scenarios.ts";
+import { createScenarios, isChart, ROUNDS_FACTOR_IF_BRIEF, type Scenario, type ScenarioName } from "./scenarios.ts";
 import { describeResults } from "./tables.ts";
 
 await runScript(async (script) => {
   const args = process.argv.slice(2);
   const options = parseOptions(args);
   if (options.wantsHelp) return console.log(USAGE);
-  const scenarios = createScenarios(options.size, options.argoCdFile);
+  const scenarios = createScenarios(options.size, options.argoCdFile, options.chartsFolder);
   const withPickedTools = (scenario: Scenario): Scenario => ({
     ...scenario,
     tools: scenario.tools.filter((tool) => options.tools.includes(tool)),
   });
-  const rig = await startRig(script);
-
-  // Fills the caches that a user's machine has too: programs in memory, kubectl's discovery, compiled code.
-  const warmUp = withPickedTools({ ...scenarios.one, steps: ["create", "destroy"], namespace: "warm-up" });
-  for await (const sample of measure(rig, new Map([["one", warmUp]]), 1)) logProgress("warm-up", sample);
 
   const groups = new Map<ScenarioName, Map<ScenarioName, Scenario>>();
   for (const name of options.scenarios) {
@@ -33,12 +28,24 @@ await runScript(async (script) => {
     groups.set(leader, (groups.get(leader) ?? new Map()).set(name, scenario));
   }
   const samples: Sample[] = [];
-  for (const [leader, group] of groups) {
-    const rounds = options.rounds * (scenarios[leader].isBrief ? ROUNDS_FACTOR_IF_BRIEF : 1);
-    for await (const sample of measure(rig, group, rounds)) {
-      logProgress(sample.scenario, sample);
-      samples.push(sample);
+  // A chart's hooks need pods that run, and their controllers would take time from the other scenarios.
+  for (const areCharts of [false, true]) {
+    const due = [...groups].filter(([leader]) => isChart(scenarios[leader]) === areCharts);
+    if (due.length === 0) continue;
+    const rig = await startRig(script, areCharts);
+    // Fills the caches that a user's machine has too: programs in memory, kubectl's discovery, compiled code.
+    const first = areCharts ? scenarios.podinfo : scenarios.one;
+    const warmUp = withPickedTools({ ...first, steps: ["create", "destroy"], namespace: "warm-up" });
+    if (!first.obstacle)
+      for await (const sample of measure(rig, new Map([["one", warmUp]]), 1)) logProgress("warm-up", sample);
+    for (const [leader, group] of due) {
+      const rounds = options.rounds * (scenarios[leader].isBrief ? ROUNDS_FACTOR_IF_BRIEF : 1);
+      for await (const sample of measure(rig, group, rounds)) {
+        logProgress(sample.scenario, sample);
+        samples.push(sample);
+      }
     }
+    await rig.stop();
   }
 
   const results = new Results(samples);
@@ -54,6 +61,6 @@ function logProgress(scenario: string, { tool, step, seconds, kubectlStarts, pea
   const starts = [...new Set(kubectlStarts)].map(countOf).join(", ") || "none";
   const cost = tool === "k8s" ? `  ${peakMegabytes.toFixed(0)} MB  kubectl: ${starts}` : "";
   console.error(
-    `${scenario.padEnd(8)} ${tool.padEnd(10)} ${step.padEnd(8)} ${seconds.toFixed(2).padStart(6)} s${cost}`,
+    `${scenario.padEnd(10)} ${tool.padEnd(10)} ${step.padEnd(8)} ${seconds.toFixed(2).padStart(6)} s${cost}`,
   );
 }

@@ -7,13 +7,14 @@ import { checkGone, checkNeighbours, checkPresent, createNeighbours, type Kubect
 import { CONTENDERS, OBJECTS_FILE, type ToolName } from "./contenders.ts";
 import type { Sample } from "./results.ts";
 import type { Rig } from "./rig.ts";
-import type { Scenario, ScenarioName } from "./scenarios.ts";
+import { isChart, type Scenario, type ScenarioName } from "./scenarios.ts";
 import type { Workload } from "./workloads.ts";
 
 /** A scenario's namespace, and the environment that points each tool at it. */
 interface Stage {
   name: ScenarioName;
   scenario: Scenario;
+  namespace: string;
   workload: Workload;
   env: Record<string, string>;
   kubectl: Kubectl;
@@ -46,7 +47,7 @@ async function createStage(rig: Rig, name: ScenarioName, scenario: Scenario): Pr
   const run = execa({ env, extendEnv: false, cancelSignal: rig.signal, maxBuffer: MAX_LISTING_BYTES });
   const kubectl: Kubectl = async (args, input) => (await run(tool("kubectl"), args, { input })).stdout;
   await kubectl(["create", "namespace", namespace]);
-  return { name, scenario, workload: scenario.workload(namespace), env, kubectl };
+  return { name, scenario, namespace, workload: scenario.workload(namespace), env, kubectl };
 }
 
 async function* runSteps(rig: Rig, stage: Stage, name: ToolName): AsyncGenerator<Sample> {
@@ -61,13 +62,16 @@ async function* runSteps(rig: Rig, stage: Stage, name: ToolName): AsyncGenerator
       // A destroy with changed documents would first plan that change.
       const documents = workload.documents(step === "destroy" ? (scenario.steps[index - 1] ?? step) : step);
       await writeFile(join(cwd, OBJECTS_FILE), documents.join("\n---\n"));
-      if (configuration) await writeFile(join(cwd, "main.tf"), configuration(documents, scenario.layout));
+      if (configuration)
+        await writeFile(join(cwd, "main.tf"), configuration(documents, scenario.layout, stage.namespace));
       if (configuration && step === "create") await run(tool(program), ["init"]);
 
       const [requests, cost] = await Promise.all([rig.audit.watch(), rig.probes.watch()]);
       const { durationMs } = await run(tool(program), args(step, scenario.layout));
       const measurement = { tool: name, step, seconds: durationMs / 1000, ...(await requests()), ...(await cost()) };
       await (step === "destroy" ? checkGone : checkPresent)(kubectl, workload.expected(step));
+      // Both tools leave a chart's CRDs, which the next create would then not have to make.
+      if (step === "destroy" && isChart(scenario)) await kubectl(["delete", "customresourcedefinitions", "--all"]);
       yield { scenario: stage.name, ...measurement };
     } catch (error) {
       throw new Error(`${scenario.title}, ${label}, ${step}: ${(error as Error).message}`);

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ROOT } from "../paths.ts";
 import { TOOL_NAMES, type ToolName } from "./contenders.ts";
@@ -10,6 +10,7 @@ export const USAGE = `npm run bench -- [OPTIONS]
   --rounds N       Default: 3
   --size N         Objects in "file" and "each". The other sizes scale with it. Default: 300
   --argo-cd FILE   Argo CD's manifests/install.yaml
+  --charts DIR     A folder with the archives of podinfo and kube-prometheus-stack
   --write          Put the figures, the method and a chart into the page
   --page FILE      Default: docs/performance.md`;
 
@@ -19,6 +20,7 @@ export interface Options {
   rounds: number;
   size: number;
   argoCdFile: string;
+  chartsFolder: string;
   /** Where to write, if anywhere. */
   page: string | undefined;
   wantsHelp: boolean;
@@ -35,6 +37,7 @@ export function parseOptions(args: string[]): Options {
       rounds: text,
       size: text,
       "argo-cd": text,
+      charts: text,
       page: text,
       write: flag,
       help: flag,
@@ -46,6 +49,7 @@ export function parseOptions(args: string[]): Options {
     rounds: positive("--rounds", values.rounds ?? "3"),
     size: positive("--size", values.size ?? "300"),
     argoCdFile: values["argo-cd"] ?? join(ROOT, "../shared/corpus/argo-cd/install.yaml"),
+    chartsFolder: resolve(values.charts ?? join(ROOT, "../shared/corpus/charts")),
     page: values.write ? (values.page ?? join(ROOT, "docs/performance.md")) : undefined,
     wantsHelp: values.help ?? false,
   };

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism, cpus, totalmem, type } from "node:os";
 import { basename } from "node:path";
-import { TOOL_SETS } from "../tools.ts";
+import { HELM_PROVIDER, TOOL_SETS } from "../tools.ts";
 import { ROUNDS_FACTOR_IF_BRIEF } from "./scenarios.ts";
 
 const START = "<!-- `npm run bench -- --write` replaces everything from here to the closing marker. -->";
@@ -16,6 +16,8 @@ const PROGRAMS: Record<string, string> = {
   etcd: "etcd",
   "terraform-provider-kubectl": "alekc/kubectl",
   "terraform-provider-kubernetes": "hashicorp/kubernetes",
+  "kubernetes-helm": "Helm",
+  "terraform-provider-helm": "hashicorp/helm",
 };
 
 export interface Report {
@@ -37,19 +39,21 @@ export async function writePage(page: string, report: Report): Promise<void> {
 }
 
 function method({ command, rounds }: Report): string {
-  const versions = TOOL_SETS.current
+  const versions = [...TOOL_SETS.current, HELM_PROVIDER]
     .map((pin) => pin.split("="))
     .flatMap(([name = "", version]) => (PROGRAMS[name] ? `${PROGRAMS[name]} ${version}` : []));
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   return `## Method and hardware
 
-- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} rounds, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects and for Argo CD.
+- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} rounds, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects, for Argo CD and for podinfo.
 - The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.
 - One control plane on loopback shares the machine with the tools. No pod runs and etcd does not sync to disk. A remote
   cluster adds its latency to every request.
 - Generated objects are ConfigMaps, Deployments and Services in equal numbers. An update changes one field of each.
+- Charts are local archives, on a second control plane where Jobs complete. Their update changes one field of one
+  Deployment. Their CRDs are deleted between rounds. In its empty plan, hashicorp/helm reads the release and no object.
 - A time is one whole command: \`terraform apply -auto-approve\`, \`plan\` or \`destroy -auto-approve\`. Providers have their
   default settings, except that none waits for rollouts. For one file, alekc/kubectl uses \`kubectl_file_documents\` and
   \`for_each\`, and hashicorp/kubernetes uses \`yamldecode\` and \`for_each\`.

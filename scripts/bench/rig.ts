@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { type ClusterAccess, startControlPlane } from "../control-plane.ts";
 import { createSandbox } from "../sandbox.ts";
 import type { Script } from "../script.ts";
-import { PEER_MIRROR } from "../tools.ts";
+import { HELM_MIRROR, PEER_MIRROR } from "../tools.ts";
 import { type Audit, createAudit } from "./audit.ts";
 import { createProbes, type Probes } from "./probes.ts";
 
-/** The one control plane, home folder and set of instruments that all rounds share. */
+/** The control plane, home folder and set of instruments that all rounds share. */
 export interface Rig {
   home: string;
   env: Record<string, string>;
@@ -16,15 +16,16 @@ export interface Rig {
   audit: Audit;
   probes: Probes;
   signal: AbortSignal;
+  stop(): Promise<void>;
 }
 
-export async function startRig({ signal, defer }: Script): Promise<Rig> {
+export async function startRig({ signal, defer }: Script, rollsOut = false): Promise<Rig> {
   const home = await mkdtemp(join(tmpdir(), "k8s-bench-"));
   defer(() => rm(home, { recursive: true, force: true, maxRetries: 3 }));
   const audit = await createAudit(home);
-  const controlPlane = await startControlPlane(audit.apiServerFlags, signal);
+  const controlPlane = await startControlPlane(audit.apiServerFlags, signal, { rollsOut });
   defer(controlPlane.stop);
-  const env = await createSandbox(home, [PEER_MIRROR]);
+  const env = await createSandbox(home, [PEER_MIRROR, HELM_MIRROR]);
   const probes = await createProbes(home, env.PATH ?? "");
-  return { home, env, cluster: controlPlane.access, audit, probes, signal };
+  return { home, env, cluster: controlPlane.access, audit, probes, signal, stop: controlPlane.stop };
 }

@@ -1,8 +1,20 @@
 import { existsSync } from "node:fs";
-import type { Layout, ToolName } from "./contenders.ts";
-import { configMaps, mixedObjects, type Step, upstreamFile, type Workload } from "./workloads.ts";
+import { join } from "node:path";
+import { type Layout, RELEASE, type ToolName } from "./contenders.ts";
+import { chartValues, configMaps, mixedObjects, type Step, upstreamFile, type Workload } from "./workloads.ts";
 
-export const SCENARIO_NAMES = ["file", "each", "small", "one", "large", "argo-cd", "alone", "crowded"] as const;
+export const SCENARIO_NAMES = [
+  "file",
+  "each",
+  "small",
+  "one",
+  "large",
+  "argo-cd",
+  "podinfo",
+  "prometheus",
+  "alone",
+  "crowded",
+] as const;
 export type ScenarioName = (typeof SCENARIO_NAMES)[number];
 
 export interface Scenario {
@@ -28,8 +40,12 @@ const LIFE: Step[] = ["create", "plan", "update", "destroy"];
 const MOST_FOR_HASHICORP = 30;
 export const ROUNDS_FACTOR_IF_BRIEF = 3;
 
+export function isChart({ layout }: Scenario): boolean {
+  return typeof layout === "object";
+}
+
 /** In the order in which they run. `size` is 300 in a full run, and the other sizes follow from it. */
-export function createScenarios(size: number, argoCdFile: string): Record<ScenarioName, Scenario> {
+export function createScenarios(size: number, argoCdFile: string, chartsFolder = ""): Record<ScenarioName, Scenario> {
   const count = (number: number): string => number.toLocaleString("en");
   const oneFile = (objects: number, tools: ToolName[]): Scenario => ({
     title: objects === 1 ? "One object" : `${count(objects)} objects in one file`,
@@ -44,6 +60,20 @@ export function createScenarios(size: number, argoCdFile: string): Record<Scenar
     isBrief: true,
     workload: (namespace) => configMaps(5, namespace),
   };
+  const chart = (name: string, file: string, workload: Workload): Scenario => ({
+    title: `The ${name} chart`,
+    workload: () => workload,
+    layout: { chart: join(chartsFolder, file) },
+    tools: ["k8s", "helm"],
+    steps: LIFE,
+    obstacle: existsSync(join(chartsFolder, file)) ? undefined : `name a folder that holds ${file} with --charts DIR`,
+  });
+  const podinfo = chartValues(`${RELEASE}-podinfo`, "replicas", (replicaCount) => ({ replicaCount }));
+  const prometheus = chartValues(
+    `${RELEASE}-kube-prometheus-stac-operator`,
+    "revisionHistoryLimit",
+    (revisionHistoryLimit) => ({ prometheusOperator: { revisionHistoryLimit } }),
+  );
   const neighbours = Math.round((size * 5000) / 300);
   return {
     file: { ...oneFile(size, ["k8s", "alekc", "kubectl"]), steps: ["create", "plan", "update", "touch", "destroy"] },
@@ -65,6 +95,8 @@ export function createScenarios(size: number, argoCdFile: string): Record<Scenar
       isBrief: true,
       obstacle: existsSync(argoCdFile) ? undefined : "name Argo CD's manifests/install.yaml with --argo-cd FILE",
     },
+    podinfo: { ...chart("podinfo", "stefanprodan.podinfo.tgz", podinfo), isBrief: true },
+    prometheus: chart("kube-prometheus-stack", "prometheus-community.kube-prometheus-stack.tgz", prometheus),
     alone: fiveConfigMaps,
     // Last, because the neighbours stay until the control plane stops.
     crowded: {

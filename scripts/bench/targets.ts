@@ -109,6 +109,15 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
       limits: { plan: 3 },
       value: (step) => seconds("argo-cd", "k8s", step) / seconds("argo-cd", "kubectl", step),
     },
+    ...(["podinfo", "prometheus"] as const).map(
+      (scenario): Target => ({
+        scenario,
+        figure: "time over hashicorp/helm's",
+        comparison: "at most",
+        limits: { create: 1.5, plan: 2, update: 1.5 },
+        value: (step) => seconds(scenario, "k8s", step) / seconds(scenario, "helm", step),
+      }),
+    ),
     {
       scenario: "crowded",
       figure: "time over that without them",

@@ -71,6 +71,15 @@ function generated(templates: Template[], count: number, namespace: string): Wor
   return { expected, documents: (step) => expected(step).map((object) => dump(object)) };
 }
 
+/** A chart's values. An update changes the number that `valuesFor` puts in one field of one Deployment. */
+export function chartValues(name: string, field: string, valuesFor: (count: number) => object): Workload {
+  const countAt = (step: Step): number => (step === "create" || step === "plan" ? 1 : 2);
+  return {
+    documents: (step) => [dump(valuesFor(countAt(step)))],
+    expected: (step) => [{ kind: "Deployment", metadata: { name }, spec: { [field]: countAt(step) } }],
+  };
+}
+
 /** A file as its authors ship it. The server respells some of its values, so only presence is checked. */
 export function upstreamFile(path: string): Workload {
   const text = readFileSync(path, "utf8");
