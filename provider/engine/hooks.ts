@@ -4,14 +4,15 @@ import { requestFor } from "../changeset/request.ts";
 import { hasCause } from "../cluster/error.ts";
 import { diagnosticsOf, Problem, Problems } from "../diagnostics.ts";
 import { formatRef, isTerminating, type KubeObject, type Ref, refOf } from "../manifest/identity.ts";
-import { at, textAt, withAt } from "../manifest/json.ts";
-import { CRD, expiresByItself, isKind, JOB } from "../manifest/kinds.ts";
+import { textAt } from "../manifest/json.ts";
+import { CRD, isKind, JOB } from "../manifest/kinds.ts";
 import { marksOf } from "../manifest/marks.ts";
 import { READY, waiting } from "../manifest/readiness.ts";
 import { anySelects } from "../manifest/selector.ts";
 import { type Check, checkReady } from "../manifest/wait-for.ts";
 import { forEachObject } from "./failures.ts";
-import { Deadline } from "./operation.ts";
+import { judgeOf } from "./judge.ts";
+import { Deadline, type Operation } from "./operation.ts";
 import { deletionOf, untilGone } from "./remove.ts";
 import { waitFor } from "./wait.ts";
 
@@ -26,55 +27,50 @@ interface Started extends Hook {
   ref: Ref;
 }
 
-/** A Job that went sooner could end unseen between two polls, and its failure with it. */
-const SHORTEST_TTL_SECONDS = 10;
 const CLEAN_UP_MS = 15_000;
 
 /** Runs hooks one at a time, and stops at the first that fails. `event` names them in errors. */
-export async function runHooks(
-  deadline: Deadline,
-  options: ApplyOptions,
-  event: string,
-  hooks: readonly Hook[],
-): Promise<void> {
+export async function runHooks(operation: Operation, event: string, hooks: readonly Hook[]): Promise<void> {
   const spent: Started[] = [];
   try {
-    for (const hook of hooks.map(lastingLongEnough)) await runHook(deadline, options, hook, spent);
+    for (const hook of hooks) await runHook(operation, hook, spent);
   } catch (error) {
     const prefix = `The ${event} hook `;
-    await deleteAll(deadline, options, spent).catch(() => {});
+    await deleteAll(operation, spent).catch(() => {});
     throw new Problems(diagnosticsOf(error).map((one) => ({ ...one, summary: prefix + one.summary })));
   }
   // Not sooner: a later hook may need an earlier one, such as its ServiceAccount.
-  await deleteAll(deadline, options, spent);
+  await deleteAll(operation, spent);
 }
 
 /** Makes a namespace that hooks and objects need, and that no resource holds. Returns whether it was missing. */
-export async function createNamespace(deadline: Deadline, options: ApplyOptions, name: string): Promise<boolean> {
+export async function createNamespace(operation: Operation, name: string): Promise<boolean> {
   const object = { apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { name } } };
-  const [wasMissing] = await attempt(deadline, refOf(object), async () => {
-    const live = await deadline.read(refOf(object)).catch((error) => {
+  const [wasMissing] = await attempt(operation, refOf(object), async () => {
+    const live = await operation.read(refOf(object)).catch((error) => {
       // Whoever may not even read it cannot create it, but may well work in it.
       if (hasCause(error, "forbidden")) return object;
       throw error;
     });
-    if (live && isTerminating(live)) await waitFor(deadline, [untilGone(live)], "gone");
+    if (live && isTerminating(live)) await waitFor(operation, [untilGone(live)], "gone");
     else if (live) return false;
-    await deadline.write({ verb: "create", object, mode: options.mode });
+    await operation.write({ verb: "create", object, mode: operation.options.mode });
     return true;
   });
   return Boolean(wasMissing);
 }
 
-async function runHook(deadline: Deadline, options: ApplyOptions, hook: Hook, spent: Started[]): Promise<void> {
+async function runHook(operation: Operation, hook: Hook, spent: Started[]): Promise<void> {
   const written = refOf(hook.object);
-  const [made] = await attempt(deadline, written, () => make(deadline, options, hook));
+  const [made] = await attempt(operation, written, () => make(operation, hook));
   if (made === undefined) return;
   const started = { ...hook, ref: refOf(made) };
   try {
     const check = checkOf(hook.object);
-    if (check) await waitFor(deadline, [{ ref: started.ref, check, live: made }], "complete");
-    if (isKind(made, CRD)) deadline.cluster.forgetKinds();
+    const judge =
+      check && judgeOf(operation, { ...started, key: "", shown: "", place: "", entry: undefined, live: made }, check);
+    if (judge) await waitFor(operation, [{ ref: started.ref, check: judge, live: made }], "complete");
+    if (isKind(made, CRD)) operation.cluster.forgetKinds();
     if (hook.deletion.succeeded) spent.push(started);
   } catch (error) {
     if (hook.deletion.failed) spent.push(started);
@@ -83,25 +79,25 @@ async function runHook(deadline: Deadline, options: ApplyOptions, hook: Hook, sp
 }
 
 /** One attempt. Returns the object as it was stored, or undefined if a resource holds one of that name. */
-async function make(deadline: Deadline, options: ApplyOptions, hook: Hook): Promise<KubeObject | undefined> {
-  const { object } = hook;
-  const { isNamespaced } = await deadline.race(deadline.cluster.requireKind(object)).catch((error) => {
-    deadline.cluster.forgetKinds();
+async function make(operation: Operation, hook: Hook): Promise<KubeObject | undefined> {
+  const [{ object }, { options }] = [hook, operation];
+  const { isNamespaced } = await operation.race(operation.cluster.requireKind(object)).catch((error) => {
+    operation.cluster.forgetKinds();
     throw error;
   });
   const ref = { ...refOf(object), namespace: isNamespaced ? refOf(object).namespace || (options.namespace ?? "") : "" };
-  let live = await deadline.read(ref);
+  let live = await operation.read(ref);
   if (live && marksOf(live).owner !== undefined) {
     if (!runsToEnd(object)) return undefined;
     throw new Problem(`${formatRef(ref)} cannot run`, "A resource of this provider holds an object of that name.");
   }
   if (live && (isTerminating(live) || isInTheWay(hook, ref, options))) {
-    await deadline.write(deletionOf(live, options));
-    await waitFor(deadline, [untilGone(live)], "gone");
+    await operation.write(deletionOf(live, options));
+    await waitFor(operation, [untilGone(live)], "gone");
     live = undefined;
   }
   const { write } = requestFor({ object, ref, entry: undefined }, live, { ...options, ignoreFields: [] }, {});
-  return (write && (await deadline.write(write))) ?? write?.object;
+  return (write && (await operation.write(write))) ?? write?.object;
 }
 
 /** Whether what an earlier run has left must go. A Job that was only updated would pass without running. */
@@ -110,7 +106,7 @@ function isInTheWay({ object, deletion }: Hook, ref: Ref, options: ApplyOptions)
   return deletion.before || runsToEnd(object);
 }
 
-async function deleteAll({ context, isInterrupted }: Deadline, options: ApplyOptions, hooks: Started[]): Promise<void> {
+async function deleteAll({ context, isInterrupted, options }: Operation, hooks: Started[]): Promise<void> {
   if (isInterrupted) return;
   // The hook may have failed because time is up.
   const deadline = new Deadline(context, CLEAN_UP_MS);
@@ -119,11 +115,11 @@ async function deleteAll({ context, isInterrupted }: Deadline, options: ApplyOpt
   ).finally(() => deadline.close());
 }
 
-function attempt<T>(deadline: Deadline, ref: Ref, action: () => Promise<T>): Promise<T[]> {
+function attempt<T>(operation: Operation, ref: Ref, action: () => Promise<T>): Promise<T[]> {
   return forEachObject(
     [{ ref }],
-    () => deadline.describeEnd("apply"),
-    () => deadline.retry(action),
+    () => operation.describeEnd("apply"),
+    () => operation.retry(action),
   );
 }
 
@@ -133,7 +129,6 @@ function runsToEnd(object: KubeObject): boolean {
 
 function checkOf(object: KubeObject): Check | undefined {
   if (isKind(object, "pod")) return checkPodEnded;
-  if (expiresByItself(object)) return (live) => (live ? checkReady(live) : READY);
   return isKind(object, JOB) || isKind(object, CRD) ? checkReady : undefined;
 }
 
@@ -143,11 +138,3 @@ const checkPodEnded: Check = (live) => {
     return { state: "failed", reason: textAt(live, "status", "message") ?? "its phase is Failed" };
   return phase === "Succeeded" ? READY : waiting(`its phase is ${phase}`);
 };
-
-/** A Job that would go at once is kept until it has been seen, and then deleted. */
-function lastingLongEnough(hook: Hook): Hook {
-  const path = ["spec", "ttlSecondsAfterFinished"];
-  if (!expiresByItself(hook.object) || Number(at(hook.object, ...path)) >= SHORTEST_TTL_SECONDS) return hook;
-  const object = withAt(hook.object, path, SHORTEST_TTL_SECONDS) as KubeObject;
-  return { object, deletion: { before: true, succeeded: true, failed: true } };
-}

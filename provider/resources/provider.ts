@@ -15,7 +15,11 @@ export function createProvider(): Provider {
   let chart: ReturnType<Provider["resources"]["k8s_chart"]> | undefined;
   let patch: ReturnType<Provider["resources"]["k8s_patch"]> | undefined;
   return {
-    stateVersions: { k8s_manifest: MANIFEST_STATE_VERSION, k8s_chart: CHART_STATE_VERSION, k8s_patch: PATCH_STATE_VERSION },
+    stateVersions: {
+      k8s_manifest: MANIFEST_STATE_VERSION,
+      k8s_chart: CHART_STATE_VERSION,
+      k8s_patch: PATCH_STATE_VERSION,
+    },
     configure: (config) => session.configure(config),
     stop: () => stopping.abort(),
     resources: {

@@ -79,13 +79,16 @@ test("a failed hook stops the release, and trying again loses nothing", async ({
   await declareChart();
   await terraform.emptyPlan();
 
+  await declareChart(`${crashing("after", "two")}\nrollback = true`);
+  expect(await terraform.failedApply()).toMatch(/post-upgrade hook.*was rolled back/);
+  await declareChart("rollback = true");
+  await terraform.emptyPlan();
+
   await declareChart(crashing("after", "two"));
   await terraform.failedApply();
   expect(await word()).toBe("two");
   await declareChart();
-  await terraform.apply();
-  expect(await word()).toBe("one");
-  expect(await startedJobs()).toEqual(["before", "before", "after", "before", "after"]);
+  expect(await terraform.changedPlan()).toMatch(/~ word += "two" -> "one".*upgrade of .* will run hooks/);
 });
 
 test("a failed delete hook keeps the objects, and a tainted chart runs its delete hooks too", async ({ expect }) => {

@@ -213,3 +213,24 @@ test("a saved plan applies, though the chart's output varies by chance and its v
   expect((await kubectl.get("configmap/a")).data.word).toBe("late");
   await terraform.emptyPlan();
 });
+
+test("a chart follows its cluster to a new name, and rolls a workload whose ConfigMap changes", async ({ expect }) => {
+  const files = chartFiles({
+    "web.yaml": deployment("web", { envFrom: [{ configMapRef: { name: "settings" } }] }),
+    "settings.yaml": configMapTemplate("settings", { word: ".Values.word" }),
+  });
+  const { declareChart, terraform, kubectl, kubeconfig } = await createChartWorkspace(files, {
+    env: { KUBECONFIG: "/absent" },
+  });
+  const declare = (cluster, word) =>
+    declareChart(
+      `cluster = "${cluster}"\nvalues = ["word: ${word}"]\nrestart_on_config_change = true`,
+      `provider "k8s" { clusters = { ${cluster} = { kubeconfig = "${kubeconfig}" } } }`,
+    );
+  await declare("east", "one");
+  await terraform.apply();
+  await declare("west", "two");
+  expect(await terraform.apply()).toMatch(/~ word += "one" -> "two".*0 added, 1 changed, 0 destroyed/);
+  expect((await kubectl.get("deployment/web")).metadata.generation).toBe(2);
+  await terraform.emptyPlan();
+});

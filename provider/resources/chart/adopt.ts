@@ -13,6 +13,7 @@ import {
 } from "../../manifest/json.ts";
 import type { MoveRequest, Result, Stored } from "../../plugin/api.ts";
 import { importedState } from "../manifest/import.ts";
+import { splitClusterPrefix } from "../manifest/relocate.ts";
 import { readState, writeState } from "../manifest/state.ts";
 import { DEFAULT_NAMESPACE } from "./arguments.ts";
 import { asChart, asManifest } from "./as-manifest.ts";
@@ -22,15 +23,16 @@ import { AWAITING_RELEASE, withRecord } from "./record.ts";
 
 // An import or a move only names a Helm release. The refresh that follows reads it.
 
-const IMPORT_ID = /^(?:(.+)@)?([a-z\d][-a-z\d]*)\/([a-z\d][-.a-z\d]*)$/s;
+const IMPORT_ID = /^([a-z\d][-a-z\d]*)\/([a-z\d][-.a-z\d]*)$/;
 
 export function blankChart(): ChartValues {
   const names = [...Object.keys(chartBlock.attributes), ...Object.keys(chartBlock.blocks)];
   return Object.fromEntries(names.map((name) => [name, null])) as unknown as ChartValues;
 }
 
-export function importChart(id: string): Result<ChartValues> {
-  const [, cluster = null, namespace = "", name] = IMPORT_ID.exec(id.trim()) ?? [];
+export function importChart({ session }: Charts, text: string): Result<ChartValues> {
+  const { cluster, id } = splitClusterPrefix(session, text);
+  const [, namespace = "", name] = IMPORT_ID.exec(id.trim()) ?? [];
   if (!name) throw new Problem(`Invalid import id "${id}"`, "Expected NAMESPACE/NAME, of a Helm release.");
   const values = { ...blankChart(), id, cluster, namespace, name, chart: "", wait: true };
   return { values, private: AWAITING_RELEASE };
@@ -74,7 +76,7 @@ export async function adoptRelease(
   charts: Charts,
   named: ChartValues,
 ): Promise<Stored<ChartValues> & Result<ChartValues>> {
-  const { cluster } = await charts.connect(named);
+  const { cluster } = await charts.session.connect(named.cluster);
   const [name, namespace] = [named.name, named.namespace ?? DEFAULT_NAMESPACE];
   const labelSelector = releaseSelectorOf(name);
   const secrets = await cluster.list(await cluster.requireKind({ apiVersion: "v1", kind: "Secret" }), namespace, {

@@ -55,7 +55,7 @@ export function applyAsManifest(
 /** Returns whether it has made the namespace. */
 export async function ensureNamespace(operation: Operation, config: ChartValues): Promise<boolean> {
   const name = config.namespace ?? DEFAULT_NAMESPACE;
-  return Boolean(config.create_namespace) && createNamespace(operation, operation.options, name);
+  return Boolean(config.create_namespace) && createNamespace(operation, name);
 }
 
 export function hasFailed({ diagnostics = [] }: Result<unknown>): boolean {

@@ -7,7 +7,7 @@ import { CRD } from "../../manifest/kinds.ts";
 import { byKey } from "../../manifest/objects.ts";
 import { declaredPartOf } from "../../manifest/server-fields.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
-import { type Pending, Unknown } from "../../plugin/values.ts";
+import { known, type Pending, Unknown } from "../../plugin/values.ts";
 import { planManifest } from "../manifest/plan.ts";
 import { blankValues } from "../manifest/state.ts";
 import { Session } from "../session.ts";
@@ -91,7 +91,9 @@ export async function planAsManifest(
   content: string | Unknown,
 ): Promise<ManifestPlan> {
   const manifest = asManifest(config, content, prior && (prior.record?.crds ?? [CRD]));
-  const request = { prior: prior?.manifest ?? null, config: manifest, private: prior?.private ?? "" };
+  // A plan with a prior state is no replacement, so a new `cluster` is another name for the same one.
+  const earlier = prior ? { ...prior.manifest, cluster: known(config.cluster) ?? null } : null;
+  const request = { prior: earlier, config: manifest, private: prior?.private ?? "" };
   return (await planManifest(session, request)) as ManifestPlan;
 }
 

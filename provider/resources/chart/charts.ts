@@ -6,7 +6,6 @@ import { pullChart } from "../../helm/pull.ts";
 import { type Access, Renderer, type Rendering } from "../../helm/render.ts";
 import { sourceOf } from "../../helm/source.ts";
 import { expandHome } from "../../kubectl/settings.ts";
-import type { ClusterSession } from "../cluster-session.ts";
 import type { Session } from "../session.ts";
 import { DEFAULT_NAMESPACE, INPUTS, valuesOf } from "./arguments.ts";
 import type { Prior } from "./as-manifest.ts";
@@ -37,16 +36,8 @@ export class Charts {
     return this.session.helmPath() !== undefined;
   }
 
-  isClusterKnown(values: ChartValues): boolean {
-    return this.session.isClusterKnown(clusterOf(values));
-  }
-
-  connect(values: ChartValues): Promise<ClusterSession> {
-    return this.session.connect(clusterOf(values));
-  }
-
   async access(values: ChartValues): Promise<Access> {
-    return (await this.connect(values)).cluster.connection.target();
+    return (await this.session.connect(values.cluster)).cluster.connection.target();
   }
 
   async load(config: ChartValues, prior: Prior | undefined): Promise<Chart> {
@@ -94,10 +85,6 @@ function versionToPull(config: ChartValues, prior: Prior | undefined): string | 
 }
 
 function keyOf(config: ChartValues, prior: Prior | undefined): string {
-  const inputs = [...INPUTS.map((name) => config[name]), clusterOf(config), prior?.values.id];
+  const inputs = [...INPUTS.map((name) => config[name]), config.cluster, prior?.values.id];
   return createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
-}
-
-function clusterOf(values: ChartValues): string | null {
-  return (values as { cluster?: string | null }).cluster ?? null;
 }

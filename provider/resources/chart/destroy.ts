@@ -1,13 +1,14 @@
 import type { ChartValues } from "../../../schema/chart.ts";
 import { type Diagnostic, diagnosticOf, diagnosticsOf, warning } from "../../diagnostics.ts";
 import { runHooks } from "../../engine/hooks.ts";
-import { Deadline } from "../../engine/operation.ts";
+import { Operation } from "../../engine/operation.ts";
 import { inState, isMissing } from "../../inventory/entry.ts";
 import { parsePrivateState } from "../../inventory/private-state.ts";
 import { isTerminating, type KubeObject } from "../../manifest/identity.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import { timeoutOf } from "../manifest/arguments.ts";
 import { destroyManifest } from "../manifest/destroy.ts";
+import { redacted } from "../manifest/documents.ts";
 import { readState, storedOptionsOf, UNFINISHED, writeState } from "../manifest/state.ts";
 import { DEFAULT_NAMESPACE } from "./arguments.ts";
 import { asChart, type Prior } from "./as-manifest.ts";
@@ -19,15 +20,17 @@ import { withRecord } from "./record.ts";
 export async function destroyChart(charts: Charts, prior: Prior): Promise<Result<ChartValues | null>> {
   const { values, manifest, record } = prior;
   const state = readState({ values: manifest, private: prior.private });
-  const { successor } = parsePrivateState(prior.private);
+  const { successorCluster = values.cluster, ...planned } = parsePrivateState(prior.private);
+  const successor = successorCluster === values.cluster ? planned.successor : undefined;
   const diagnostics: Diagnostic[] = [];
   const isRetry = values.id?.endsWith(UNFINISHED) && successor !== undefined;
   const hooks = isRetry ? [] : (record?.deleteHooks ?? (await renderHooks(charts, prior, diagnostics)));
-  const deadline = new Deadline(await charts.connect(values), timeoutOf(manifest, "delete"));
+  const context = await charts.session.connect(values.cluster);
+  const operation = new Operation(context, storedOptionsOf(state), [], timeoutOf(manifest, "delete"));
   const run = async (event: "pre-delete" | "post-delete"): Promise<void> => {
     const due = hooksAt(event, hooks, values);
     if (due.length === 0) return;
-    if (await hasNamespace(deadline, values)) return runHooks(deadline, storedOptionsOf(state), event, due);
+    if (await hasNamespace(operation, values)) return runHooks(operation, event, due);
     diagnostics.push(warning(`The ${event} hooks of ${releaseOf(values)} did not run`, "Its namespace is gone."));
   };
   // What the pre-delete hooks need may have gone since, so the next destroy does not start with them.
@@ -48,11 +51,11 @@ export async function destroyChart(charts: Charts, prior: Prior): Promise<Result
     await run("post-delete");
     return { values: null, diagnostics };
   } catch (error) {
-    diagnostics.push(...diagnosticsOf(error));
+    diagnostics.push(...redacted(diagnosticsOf(error), charts.session.contents, manifest));
     if (!isEmptied) return { values, private: prior.private, diagnostics };
     return halfway(writeState({ ...state, entries: state.entries.map((entry) => inState(entry, "missing")) }));
   } finally {
-    deadline.close();
+    operation.close();
   }
 }
 
@@ -68,9 +71,9 @@ async function renderHooks(charts: Charts, prior: Prior, diagnostics: Diagnostic
   }
 }
 
-async function hasNamespace(deadline: Deadline, { namespace }: ChartValues): Promise<boolean> {
+async function hasNamespace(operation: Operation, { namespace }: ChartValues): Promise<boolean> {
   const ref = { apiVersion: "v1", kind: "Namespace", namespace: "", name: namespace ?? DEFAULT_NAMESPACE };
-  return deadline.read(ref).then(
+  return operation.read(ref).then(
     (live) => live !== undefined && !isTerminating(live),
     // Reading it may be forbidden. The hooks will tell.
     () => true,

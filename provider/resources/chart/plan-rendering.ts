@@ -90,10 +90,10 @@ function tried<T>(work: Promise<T>, isTolerated: (error: Problem) => boolean): P
 }
 
 async function accessIfAny(charts: Charts, values: ChartValues, prior: Prior | undefined): Promise<Access | undefined> {
-  if (!charts.isClusterKnown(values)) return undefined;
+  if (!charts.session.isClusterKnown(values.cluster)) return undefined;
   // The dry run will need these, and they start while Helm works. A failure shows then.
-  void charts
-    .connect(values)
+  void charts.session
+    .connect(values.cluster)
     .then(({ cluster }) => cluster.prepareToWrite())
     .catch(() => {});
   return charts.access(values).catch((error) => {

@@ -4,6 +4,8 @@ import { isOriginOf } from "../../helm/release.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
 import { Unknown } from "../../plugin/values.ts";
 import { planManifest } from "../manifest/plan.ts";
+import { leavesItsCluster } from "../manifest/relocate.ts";
+import { readState } from "../manifest/state.ts";
 import {
   areKnown,
   type Config,
@@ -22,14 +24,14 @@ import { planRendering } from "./plan-rendering.ts";
 import { carriedOver } from "./record.ts";
 
 const NAMING = ["name", "namespace"] as const;
-const OWN_ARGUMENTS = [...INPUTS, ...LOGIN, "create_namespace", "wait"] as const;
+const OWN_ARGUMENTS = [...INPUTS, ...LOGIN, "create_namespace", "wait", "cluster"] as const;
 
 export async function planChart(charts: Charts, request: PlanRequest<ChartValues>): Promise<Result<Config | null>> {
   const prior = request.prior ? priorOf({ values: request.prior, private: request.private }) : undefined;
   if (request.config === null) return planDestroy(charts, prior);
   const config = withDefaults(request.config);
   validateChartArguments(config);
-  const replace = prior ? NAMING.filter((name) => !haveSame(prior.values, config, [name])) : [];
+  const replace = prior ? await replacingArguments(charts, prior, config) : [];
   try {
     // Terraform plans a replacement twice, and shows only the warnings of this first call.
     const destroy = replace.length > 0 ? await planDestroy(charts, prior) : undefined;
@@ -37,13 +39,19 @@ export async function planChart(charts: Charts, request: PlanRequest<ChartValues
     const diagnostics: Diagnostic[] = [...(destroy?.diagnostics ?? []), ...(plan.diagnostics ?? [])];
     return {
       ...plan,
-      replace: [...replace, ...(plan.replace ?? [])],
+      replace,
       private: carriedOver(request.private, plan.private),
       diagnostics: withoutSecrets(diagnostics, config),
     };
   } catch (error) {
     return { values: config, diagnostics: withoutSecrets(diagnosticsOf(error), config) };
   }
+}
+
+async function replacingArguments({ session }: Charts, prior: Prior, config: Config): Promise<string[]> {
+  const state = readState({ values: prior.manifest, private: prior.private });
+  const renamed = NAMING.filter((name) => !haveSame(prior.values, config, [name]));
+  return (await leavesItsCluster(session, state, config.cluster)) ? [...renamed, "cluster"] : renamed;
 }
 
 async function planRelease(charts: Charts, prior: Prior | undefined, config: Config): Promise<Result<Config>> {

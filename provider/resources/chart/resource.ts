@@ -47,7 +47,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
       const result = await work.catch((error) => ({ values, private: text, diagnostics: diagnosticsOf(error) }));
       return { ...result, diagnostics: withoutSecrets(result.diagnostics ?? [], config) };
     },
-    import: async (id) => importChart(id),
+    import: async (id) => importChart(charts, id),
     move: moveChart,
   };
 }

@@ -10,6 +10,7 @@ import type { Result, Stored } from "../../plugin/api.ts";
 import { known } from "../../plugin/values.ts";
 import type { Planned, Stages } from "../manifest/apply.ts";
 import { readState, writeState } from "../manifest/state.ts";
+import { hasSameContent } from "../manifest/unchanged.ts";
 import { applyAsManifest, type ChartChange, ensureNamespace, hasFailed } from "./apply.ts";
 import { INPUTS } from "./arguments.ts";
 import {
@@ -54,11 +55,14 @@ export async function rollOut(charts: Charts, change: ChartChange): Promise<Resu
   const own = { ...(planned as ChartValues), chart_version, app_version, notes: rollout.released?.notes ?? "" };
   if (hasFailed(result)) {
     const kept = Object.fromEntries(prior ? KEPT_ON_FAILURE.map((name) => [name, prior.values[name]]) : []);
-    const record = { ...rollout.recordOf(stored), isStale: true };
+    // As after a rollback. The revision counts the failed attempt all the same.
+    const isAsBefore = prior?.record && hasSameContent(prior.manifest, stored.values, charts.session.contents);
+    const attempted = rollout.recordOf(stored);
+    const record = isAsBefore ? { ...prior.record, revision: attempted.revision } : { isStale: true };
     return {
       ...result,
       values: asChart({ ...own, ...kept }, stored.values),
-      private: withRecord(stored.private, record),
+      private: withRecord(stored.private, { ...attempted, ...record }),
     };
   }
   const { manifests, inventory } = stored.values;
@@ -129,7 +133,7 @@ class Rollout implements Stages {
 
   private runHooks(operation: Operation, moment: "pre" | "post", { hooks }: Rendering): Promise<void> {
     const event = `${moment}-${this.change.prior ? "upgrade" : "install"}` as const;
-    return runHooks(operation, operation.options, event, hooksAt(event, hooks, this.change.config));
+    return runHooks(operation, event, hooksAt(event, hooks, this.change.config));
   }
 
   /** Selectors can only be checked against the whole. */
