@@ -32,7 +32,7 @@ export class Session {
   }
 
   /** False while the cluster is still to be created. Nothing may then be asked of its server. */
-  isClusterKnown(name: ClusterName | Unknown = null): boolean {
+  isClusterKnown(name: ClusterName | Unknown): boolean {
     if (name === null) return this.own !== undefined;
     if (name instanceof Unknown || this.entries === undefined) return false;
     return !(this.entries.get(name) instanceof Unknown || this.config?.kubectl_path instanceof Unknown);
@@ -54,7 +54,7 @@ export class Session {
   }
 
   /** Loads the code for talking to a cluster, which most processes never need. Clusters share nothing. */
-  async connect(name: ClusterName = null): Promise<ClusterSession> {
+  async connect(name: ClusterName): Promise<ClusterSession> {
     const settings = this.settingsFor(name);
     const connected =
       this.connected.get(name) ??

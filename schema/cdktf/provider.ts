@@ -12,4 +12,10 @@ export class K8sProvider extends GeneratedProvider {
       exec: exec?.env ? { ...exec, env: Token.asAny(exec.env) } : exec,
     };
   }
+
+  /** For HCL, CDKTF would write a map of objects as a block. */
+  protected override synthesizeHclAttributes(): Record<string, unknown> {
+    const { clusters, ...attributes } = super.synthesizeHclAttributes();
+    return clusters ? { ...attributes, clusters: this.synthesizeAttributes().clusters } : attributes;
+  }
 }

@@ -149,8 +149,10 @@ describe.sequential("several clusters in one provider block", () => {
     }
     expect(await live()).toEqual([here, untouched]);
 
-    await declare("west", { west: west.kubeconfig });
-    expect((await terraform.failedPlan()).match(/Error: The provider has no cluster "renamed"/g)).toHaveLength(2);
+    for (const name of ["west", "renamed"]) {
+      await declare(name, { west: west.kubeconfig });
+      expect((await terraform.failedPlan()).match(/Error: The provider has no cluster "renamed"/g)).toHaveLength(2);
+    }
     await declare("later", { renamed: east.kubeconfig, later: "not-written-yet" });
     expect(await terraform.changedPlan()).toContain("2 to add, 0 to change, 2 to destroy");
     const paths = { renamed: east.kubeconfig, "me@west": west.kubeconfig };

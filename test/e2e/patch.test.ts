@@ -5,7 +5,7 @@ import { createExample } from "../support/examples.ts";
 import { documents } from "../support/kubectl.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, object, secret, widget, widgetDefinition } from "../support/objects.ts";
-import { startGateway } from "../support/servers.ts";
+import { startGateway, startWebhook } from "../support/servers.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -216,6 +216,36 @@ test("a value that cannot return says how to let go", async ({ expect }) => {
   await terraform.apply();
   await terraform.destroy();
   expect(await kubectl.get("configmap/a")).toMatchObject(frozen);
+});
+
+test("what a webhook stores instead is a warning, and no drift", async (context) => {
+  const workspace = await createWorkspace();
+  const { terraform, kubectl, namespace } = workspace;
+  await kubectl.create(configMap("a"));
+  const clientConfig = await startWebhook(context, workspace, ({ data }) =>
+    data.key === "new" ? [{ op: "replace", path: "/data/key", value: "NEW" }] : [],
+  );
+  const rules = [{ apiGroups: [""], apiVersions: ["v1"], operations: ["UPDATE"], resources: ["configmaps"] }];
+  const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": namespace } };
+  const hook = {
+    name: "a.example.com",
+    clientConfig,
+    rules,
+    namespaceSelector,
+    sideEffects: "None",
+    admissionReviewVersions: ["v1"],
+  };
+  await kubectl.create(
+    object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", namespace, { webhooks: [hook] }),
+  );
+  context.onTestFinished(() => kubectl("delete", "mutatingwebhookconfiguration", namespace));
+  const trial = ["patch", "configmap/a", "--dry-run=server", "-o=json", "-p", '{"data":{"key":"new"}}'];
+  await until(async () => (await kubectl(...trial)).includes("NEW"));
+  await declarePatches(workspace, { test: [configMap("a", { key: "new" })] });
+  context.expect(await terraform.apply()).toMatch(/a does not hold all of its patch.*a: data.key/);
+  await terraform.emptyPlan();
+  await terraform.destroy();
+  context.expect((await kubectl.get("configmap/a")).data).toEqual({ key: "value" });
 });
 
 test("the example that patches two add-ons", async ({ expect }) => {

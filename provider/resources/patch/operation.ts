@@ -17,6 +17,21 @@ import type { ClusterSession } from "../cluster-session.ts";
 import type { SharedPatches } from "./shared.ts";
 import { appliedTo, type Target, type Wanted } from "./state.ts";
 
+type Warning = [predicate: string, detail: string];
+
+const RECREATED: Warning = [
+  "was recreated since it was patched",
+  "The earlier values were another object's, so it stays as it is.",
+];
+const CHANGED_SINCE: Warning = [
+  "was not wholly restored",
+  "Someone has changed these fields since they were patched, so they stay as they are.",
+];
+const NOT_STORED: Warning = [
+  "does not hold all of its patch",
+  "The server or an admission webhook has stored something else in these fields.",
+];
+
 /** One apply or destroy of one k8s_patch. However it ends, `targets` says what there is to restore. */
 export class PatchOperation extends Deadline {
   readonly targets: Map<string, Target>;
@@ -55,14 +70,7 @@ export class PatchOperation extends Deadline {
       const live = await this.readLive(ref);
       if (live === undefined) return;
       const applied = appliedTo(live, target);
-      if (applied === undefined) {
-        this.warnings.add(
-          ref,
-          "was recreated since it was patched",
-          "The earlier values were another object's, so it stays as it is.",
-        );
-        return;
-      }
+      if (applied === undefined) return this.warnings.add(ref, ...RECREATED);
       const { request, changedSince } = revise(live, applied, undefined, true);
       try {
         if (request) await this.send(live, request);
@@ -72,7 +80,7 @@ export class PatchOperation extends Deadline {
         if (isTerminating(live)) return;
         throw new ClusterError(error.cause, `${error.detail}\n\nTo leave it as it is, apply restore = false first.`);
       }
-      this.warnOfChanges(ref, changedSince);
+      this.warn(ref, CHANGED_SINCE, changedSince);
     };
     if (this.restores) await this.retry(() => this.shared.inTurn(ref, restoreOnce));
     this.targets.delete(keyOf(ref));
@@ -112,22 +120,11 @@ export class PatchOperation extends Deadline {
         if (applied === undefined) this.targets.set(key, forecast);
         throw error;
       });
-      const ignored = fields.filter((field) => field.asks !== "absence" && !holds(stored, field));
-      if (ignored.length > 0) {
-        const detail = "The server or an admission webhook has stored something else in these fields.";
-        this.warnings.add(
-          ref,
-          "does not hold all of its patch",
-          detail,
-          listSome(
-            ignored.map(({ path }) => formatPath(path)),
-            20,
-          ),
-        );
-      }
+      const ignored = fields.flatMap((field) => (field.asks === "absence" || holds(stored, field) ? [] : [field.path]));
+      this.warn(ref, NOT_STORED, ignored);
     }
     this.targets.set(key, record(stored));
-    this.warnOfChanges(ref, changedSince);
+    this.warn(ref, CHANGED_SINCE, changedSince);
     return request !== undefined || hasArrived;
   }
 
@@ -141,10 +138,8 @@ export class PatchOperation extends Deadline {
     return sendPatch(this.session.cluster, live, request, this.signal).catch(asRetry);
   }
 
-  private warnOfChanges(ref: Ref, paths: Path[]): void {
-    const detail = "Someone has changed these fields since they were patched, so they stay as they are.";
-    if (paths.length > 0)
-      this.warnings.add(ref, "was not wholly restored", detail, listSome(paths.map(formatPath), 20));
+  private warn(ref: Ref, [predicate, detail]: Warning, paths: Path[]): void {
+    if (paths.length > 0) this.warnings.add(ref, predicate, detail, listSome(paths.map(formatPath), 20));
   }
 }
 

@@ -25,9 +25,9 @@ export async function planPatch(
 ): Promise<Result<Config | null>> {
   const isMoving = prior && config && prior.cluster !== config.cluster;
   const isReplaced = isMoving && !(await holdsTargets(session, config.cluster, prior));
-  // This throws now what the restoring would.
-  if (prior?.restore && (config === null || isReplaced) && session.lacksCluster(prior.cluster))
-    await session.connect(prior.cluster);
+  const needsItsCluster = prior && (config === null || isReplaced ? prior.restore : !isMoving);
+  // This throws now what the apply would.
+  if (needsItsCluster && session.lacksCluster(prior.cluster)) await session.connect(prior.cluster);
   if (config === null) return { values: null };
 
   validateArguments(config);

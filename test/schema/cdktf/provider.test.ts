@@ -19,4 +19,5 @@ test("clusters keep their names", () => {
   expect(JSON.parse(Testing.synth(stack)).provider.k8s).toEqual([
     { clusters: { "euWest-1": { config_path: "a", exec } } },
   ]);
+  expect(Testing.synthHcl(stack)).toMatch(/clusters = \{\s+euWest-1 = \{\s+config_path = "a"/);
 });
