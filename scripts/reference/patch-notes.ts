@@ -43,8 +43,9 @@ To let go without restoring, apply \`restore = false\` first. The earlier values
 
 ## Sharing an object
 
-Several patches may set different fields of one object, and a patch may set fields that the object's \`k8s_manifest\`
-does not declare. The plan warns of a field that two patches of one provider block set, or that the owner declares.`,
+Several patches may set different fields of one object, and a patch may set fields that the object's \`k8s_manifest\` or
+\`k8s_chart\` does not declare. The plan warns of a field that two patches of one provider block set, or that the owner
+declares.`,
   seeAlso: {
     "resources/manifest.md": "k8s_manifest, and the syntax of fields",
     "security.md": "What is masked, and what state holds",

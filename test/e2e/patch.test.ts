@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import { test } from "vitest";
 import { mergePatch } from "../../provider/patch/merge.ts";
 import { mergeKeyOf } from "../../provider/patch/path.ts";
+import { chartFiles, configMapTemplate } from "../support/charts.ts";
 import { createExample } from "../support/examples.ts";
+import { writeFiles } from "../support/folder.ts";
 import { documents } from "../support/kubectl.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, object, secret, widget, widgetDefinition } from "../support/objects.ts";
@@ -138,6 +141,24 @@ test("patches share an object with each other and with its owner, and a shared f
   await terraform.apply();
   expect(await env()).toEqual(["A", "C"]);
   expect((await kubectl.get("configmap/a")).data).toEqual({ key: "value", two: "2" });
+  await terraform.emptyPlan();
+});
+
+test("a patch outlives an upgrade of the chart that owns its object", async ({ expect }) => {
+  const workspace = await createWorkspace();
+  const { terraform, kubectl, dir, namespace } = workspace;
+  await writeFiles(join(dir, "chart"), chartFiles({ "a.yaml": configMapTemplate("a", { key: ".Values.key" }) }));
+  for (const key of ["one", "two"]) {
+    const chart = `resource "k8s_chart" "owner" {
+      name      = "shop"
+      namespace = "${namespace}"
+      chart     = "./chart"
+      values    = ["key: ${key}"]
+    }`;
+    await declarePatches(workspace, { test: [configMap("a", { added: "1" })] }, chart);
+    await terraform.apply();
+    expect((await kubectl.get("configmap/a")).data).toEqual({ key, added: "1" });
+  }
   await terraform.emptyPlan();
 });
 
