@@ -25,6 +25,8 @@ export default defineConfig({
           name: "unit",
           include: ["test/**/*.test.ts"],
           exclude: ["test/e2e/**", ...INTEGRATION],
+          // A new process for each file would take longer than its tests.
+          isolate: false,
           testTimeout: 120_000,
         },
       },
