@@ -1,11 +1,11 @@
 import { contentsOf } from "../changeset/consent.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { requestFor } from "../changeset/request.ts";
-import { hasCause } from "../cluster/error.ts";
+import { ClusterError, hasCause } from "../cluster/error.ts";
 import { diagnosticsOf, Problem, Problems } from "../diagnostics.ts";
 import { formatRef, isTerminating, type KubeObject, type Ref, refOf } from "../manifest/identity.ts";
 import { textAt } from "../manifest/json.ts";
-import { CRD, isKind, JOB } from "../manifest/kinds.ts";
+import { CRD, isBuiltIn, isKind, JOB } from "../manifest/kinds.ts";
 import { marksOf } from "../manifest/marks.ts";
 import { READY, waiting } from "../manifest/readiness.ts";
 import { anySelects } from "../manifest/selector.ts";
@@ -83,7 +83,8 @@ async function make(operation: Operation, hook: Hook): Promise<KubeObject | unde
   const [{ object }, { options }] = [hook, operation];
   const { isNamespaced } = await operation.race(operation.cluster.requireKind(object)).catch((error) => {
     operation.cluster.forgetKinds();
-    throw error;
+    // No CRD can add to a built-in group, so there is nothing to wait for.
+    throw hasCause(error, "kind not served") && isBuiltIn(object) ? new ClusterError("invalid", error.detail) : error;
   });
   const ref = { ...refOf(object), namespace: isNamespaced ? refOf(object).namespace || (options.namespace ?? "") : "" };
   let live = await operation.read(ref);

@@ -2,7 +2,7 @@ import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import type { Rendering } from "../../helm/render.ts";
 import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../../manifest/identity.ts";
-import { stringify } from "../../manifest/json.ts";
+import { parseJson, stringify } from "../../manifest/json.ts";
 import { CRD } from "../../manifest/kinds.ts";
 import { byKey } from "../../manifest/objects.ts";
 import { declaredPartOf } from "../../manifest/server-fields.ts";
@@ -30,11 +30,14 @@ export interface Prior extends Stored<ChartValues> {
 const SHARED = [...Object.keys(manifestBlock.attributes), ...Object.keys(manifestBlock.blocks)].filter(
   (name) => name in chartBlock.attributes || name in chartBlock.blocks,
 );
+const SEPARATOR = "---\n";
 /** These have the chart's additions in a manifest. */
 const EXTENDED = ["keep", "sensitive_values"];
 
-export function priorOf(stored: Stored<ChartValues>): Prior {
+export function priorOf(session: Session, stored: Stored<ChartValues>): Prior {
   const record = recordIn(stored.private);
+  // The general parser would take ten times as long over a chart's CRDs.
+  if (record) declare(session, record.content, () => documentsOf(record.content));
   // Without a record, nothing tells which CRDs came from crds/.
   return { ...stored, record, manifest: asManifest(stored.values, record?.content ?? null, record?.crds ?? [CRD]) };
 }
@@ -74,14 +77,24 @@ export function selectorOf(ref: Ref): string {
 export function contentOf(session: Session, rendering: Rendered): string {
   const all = [...rendering.crds, ...rendering.objects];
   // A template may repeat what crds/ has.
-  const objects = [...new Map(all.map((object) => [keyOf(refOf(object)), object]))];
-  const content = objects.map(([, object]) => `${textOf(object)}\n`).join("---\n");
-  const located = objects.map(([key, object]) => ({
-    object: declaredPartOf(object),
-    place: `From ${rendering.sources.get(key)}`,
-  }));
-  if (!session.contents.has(content)) session.contents.set(content, byKey(located));
+  const objects = [...new Map(all.map((object) => [keyOf(refOf(object)), object])).values()];
+  const content = objects.map((object) => `${textOf(object)}\n`).join(SEPARATOR);
+  declare(session, content, () => objects, rendering.sources);
   return content;
+}
+
+function declare(session: Session, content: string, objects: () => KubeObject[], sources?: Rendered["sources"]): void {
+  if (session.contents.has(content)) return;
+  const located = objects().map((object) => ({
+    object: declaredPartOf(object),
+    place: `From ${sources?.get(keyOf(refOf(object))) ?? "the stored rendering"}`,
+  }));
+  session.contents.set(content, byKey(located));
+}
+
+/** A stored rendering has one JSON document on every other line. */
+function documentsOf(content: string): KubeObject[] {
+  return content ? content.split(`\n${SEPARATOR}`).map((line) => parseJson(line) as KubeObject) : [];
 }
 
 export async function planAsManifest(

@@ -27,7 +27,9 @@ const NAMING = ["name", "namespace"] as const;
 const OWN_ARGUMENTS = [...INPUTS, ...LOGIN, "create_namespace", "wait", "cluster"] as const;
 
 export async function planChart(charts: Charts, request: PlanRequest<ChartValues>): Promise<Result<Config | null>> {
-  const prior = request.prior ? priorOf({ values: request.prior, private: request.private }) : undefined;
+  const prior = request.prior
+    ? priorOf(charts.session, { values: request.prior, private: request.private })
+    : undefined;
   if (request.config === null) return planDestroy(charts, prior);
   const config = withDefaults(request.config);
   validateChartArguments(config);

@@ -31,7 +31,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
     read: (stored) => readChart(charts, stored),
     plan: (request) => planChart(charts, request),
     async apply({ prior: values, planned, config: given, private: text }) {
-      const prior = values ? priorOf({ values, private: text }) : undefined;
+      const prior = values ? priorOf(session, { values, private: text }) : undefined;
       if (!planned || !given) {
         const result = prior && (await destroyChart(charts, prior));
         return {
@@ -55,7 +55,10 @@ export function createChartResource(session: Session): Resource<ChartValues> {
 async function readChart(charts: Charts, given: Stored<ChartValues>): Promise<Result<ChartValues>> {
   const adopted = awaitsRelease(given.private) ? await adoptRelease(charts, given.values) : undefined;
   const stored = adopted ?? given;
-  const result = await readManifest(charts.session, { values: priorOf(stored).manifest, private: stored.private });
+  const result = await readManifest(charts.session, {
+    values: priorOf(charts.session, stored).manifest,
+    private: stored.private,
+  });
   return {
     values: asChart(stored.values, result.values),
     private: withRecordOf(stored.private, result.private),

@@ -2,7 +2,7 @@ import { symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import yaml from "js-yaml";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test, vi } from "vitest";
 import { ASSUMED_CAPABILITIES } from "../../../provider/helm/capabilities.ts";
 import { digestOfLocalChart, readChart, unpackChart } from "../../../provider/helm/chart.ts";
 import { forecast, mayBeCured } from "../../../provider/helm/forecast.ts";
@@ -12,6 +12,11 @@ import { readValues } from "../../../provider/helm/values.ts";
 import { archiveOf, chartFiles, configMapTemplate, HELMS } from "../../support/charts.ts";
 import { createFolder, writeFiles } from "../../support/folder.ts";
 import { configMap, job, widgetDefinition } from "../../support/objects.ts";
+
+beforeEach(async () => {
+  vi.stubEnv("XDG_CACHE_HOME", await createFolder());
+  return () => vi.unstubAllEnvs();
+});
 
 const SUBCHART = { "charts/crds/Chart.yaml": "apiVersion: v2\nname: crds\nversion: 1.0.0\n" };
 const setting = ([name, value, type = "auto"]) => ({ argument: "set", name, value, type });
@@ -116,6 +121,17 @@ describe.for(HELMS)("%s", ([, program]) => {
     expect(objects.map(({ data }) => data)).toEqual([
       { fixed: "same", random: "(generated)", day: "(generated)", second: "(generated)" },
     ]);
+  });
+
+  test("looks into a packed subchart", async () => {
+    const inner = chartFiles({ "a.yaml": '{{ lookup "a" "b" "" "" | len | fail }}' });
+    const renderer = await rendererOf({
+      "Chart.yaml": "apiVersion: v2\nname: outer\nversion: 1.0.0",
+      "charts/shop-1.0.0.tgz": await archiveOf(inner),
+    });
+    const error = await forecast(renderer, ASSUMED_CAPABILITIES).catch((error) => error);
+    expect(error.message).toContain("outer/charts/shop/templates/a.yaml");
+    expect(mayBeCured(renderer, error)).toBe(true);
   });
 
   test.for([
