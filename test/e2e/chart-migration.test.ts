@@ -47,6 +47,7 @@ test("moves from helm_release without a restart, and the next version drops its 
 
   const moved = "moved {\nfrom = helm_release.test\nto = k8s_chart.test\n}";
   await declareChart(values, moved);
+  expect(await terraform.failedPlan("-refresh=false")).toContain("The Helm release has not been read yet");
   expect(await terraform.apply()).toContain(`kubectl delete secret -n ${namespace} -l owner=helm,name=shop`);
   await terraform.emptyPlan();
   expect(await uidsIn(workspace)).toBe(uids);
@@ -102,3 +103,22 @@ test.for(HELMS)(
     expect(await kubectl.names("deployments,configmaps")).toEqual([]);
   },
 );
+
+// Never regenerate these files. A release that changes the format adds a folder beside them.
+test("opens a stored chart-v1 state, and repairs and destroys from it without the chart", async ({ expect }) => {
+  const { configure, terraform, kubectl, write } = await createChartWorkspace({});
+  const fixture = (name) => readFile(new URL(`../fixtures/state/chart-v1/${name}`, import.meta.url), "utf8");
+  const inNamespace = ["-n", "state-chart-v1"];
+  await configure(await fixture("resources.tf"));
+  await kubectl.run(["create", "-f", "-", ...inNamespace], { input: await fixture("cluster.json") });
+  await write("terraform.tfstate", await fixture("state.json"));
+  await terraform.emptyPlan();
+
+  const { data } = await kubectl.get("secret/keys", ...inNamespace);
+  await kubectl("delete", "secret/keys", ...inNamespace);
+  await terraform.apply();
+  expect((await kubectl.get("secret/keys", ...inNamespace)).data).toEqual(data);
+  await terraform.destroy();
+  expect(await kubectl.names("configmaps,secrets", ...inNamespace)).toEqual(["configmap/farewell"]);
+  expect(await kubectl.get("crd/widgets.state-chart-v1.example.com")).toBeDefined();
+});

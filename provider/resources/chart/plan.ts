@@ -1,5 +1,5 @@
 import type { ChartValues } from "../../../schema/chart.ts";
-import { type Diagnostic, diagnosticsOf } from "../../diagnostics.ts";
+import { type Diagnostic, diagnosticsOf, Problem } from "../../diagnostics.ts";
 import { isOriginOf } from "../../helm/release.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
 import { Unknown } from "../../plugin/values.ts";
@@ -21,12 +21,18 @@ import { asChart, type Prior, planAsManifest, priorOf } from "./as-manifest.ts";
 import { type Charts, filesOf } from "./charts.ts";
 import { announceHooks } from "./hooks.ts";
 import { planRendering } from "./plan-rendering.ts";
-import { carriedOver } from "./record.ts";
+import { awaitsRelease, carriedOver } from "./record.ts";
 
 const NAMING = ["name", "namespace"] as const;
 const OWN_ARGUMENTS = [...INPUTS, ...LOGIN, "create_namespace", "wait", "cluster"] as const;
 
 export async function planChart(charts: Charts, request: PlanRequest<ChartValues>): Promise<Result<Config | null>> {
+  if (awaitsRelease(request.private)) {
+    throw new Problem(
+      "The Helm release has not been read yet",
+      "A refresh does that. Plan once without -refresh=false.",
+    );
+  }
   const prior = request.prior
     ? priorOf(charts.session, { values: request.prior, private: request.private })
     : undefined;
