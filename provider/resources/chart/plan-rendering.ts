@@ -91,14 +91,16 @@ function tried<T>(work: Promise<T>, isTolerated: (error: Problem) => boolean): P
 
 async function accessIfAny(charts: Charts, values: ChartValues, prior: Prior | undefined): Promise<Access | undefined> {
   if (!charts.session.isClusterKnown(values.cluster)) return undefined;
-  // The dry run will need these, and they start while Helm works. A failure shows then.
-  void charts.session
-    .connect(values.cluster)
-    .then(({ cluster }) => cluster.prepareToWrite())
-    .catch(() => {});
-  return charts.access(values).catch((error) => {
+  const { cluster } = await charts.session.connect(values.cluster);
+  try {
+    // What the dry run needs starts meanwhile, one program at a time. A failure shows when it is needed.
+    cluster.api.open().catch(() => {});
+    const access = await charts.access(values);
+    cluster.prepareToWrite().catch(() => {});
+    return access;
+  } catch (error) {
     // The same apply may write the file.
     if (prior || !hasCause(error, "no kubeconfig yet")) throw error;
     return undefined;
-  });
+  }
 }
