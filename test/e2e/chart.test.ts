@@ -234,3 +234,20 @@ test("a chart follows its cluster to a new name, and rolls a workload whose Conf
   expect((await kubectl.get("deployment/web")).metadata.generation).toBe(2);
   await terraform.emptyPlan();
 });
+
+test("an upgrade applies an object that only lookup brings, though its forecast is the stored rendering", async ({
+  expect,
+}) => {
+  const extra = `{{ if lookup "v1" "ConfigMap" .Release.Namespace "a" }}\n${configMapTemplate("b", { b: "1" })}{{ end }}`;
+  const files = chartFiles({ "a.yaml": configMapTemplate("a", { a: "1" }), "b.yaml": extra });
+  const { declareChart, terraform, kubectl } = await createChartWorkspace(files);
+  await declareChart();
+  await terraform.apply();
+  await declareChart('values = ["unused: 1"]');
+  expect(await terraform.apply()).toMatch(
+    /will differ from what the plan shows.*configmap\/b: not in the plan's manifests/,
+  );
+  await terraform.emptyPlan();
+  await terraform.destroy();
+  expect(await kubectl.names("configmaps")).toEqual([]);
+});

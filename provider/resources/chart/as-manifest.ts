@@ -110,6 +110,11 @@ export async function planAsManifest(
   return (await planManifest(session, request)) as ManifestPlan;
 }
 
+/** A prior state from which the manifest never plans nothing, for when the chart is updated in any case. */
+export function asDue<T extends Prior | undefined>(prior: T): T {
+  return prior && { ...prior, manifest: { ...prior.manifest, content_wo_version: "due" } };
+}
+
 /** A session in which a plan asks no cluster. */
 export function withoutCluster({ stopped, contents }: Session): Session {
   return Object.assign(new Session(stopped), { contents });

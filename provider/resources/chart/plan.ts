@@ -17,7 +17,7 @@ import {
   withDefaults,
   withoutSecrets,
 } from "./arguments.ts";
-import { asChart, type Prior, planAsManifest, priorOf } from "./as-manifest.ts";
+import { asChart, asDue, type Prior, planAsManifest, priorOf } from "./as-manifest.ts";
 import { type Charts, filesOf } from "./charts.ts";
 import { announceHooks } from "./hooks.ts";
 import { planRendering } from "./plan-rendering.ts";
@@ -67,14 +67,13 @@ async function planRelease(charts: Charts, prior: Prior | undefined, config: Con
     const { intended, content, origin } = prior.record;
     // An imported manifest plans nothing while it matches. If the chart is updated all the same, so must it be.
     const isDue = origin && !haveSame(prior.values, { ...config, wait: config.wait ?? true }, OWN_ARGUMENTS);
-    const from = isDue ? { ...prior, manifest: { ...prior.manifest, content_wo_version: "due" } } : prior;
-    const plan = await planAsManifest(charts.session, from, config, intended ?? content);
+    const plan = await planAsManifest(charts.session, isDue ? asDue(prior) : prior, config, intended ?? content);
     const { chart_version, app_version, notes } = prior.values;
     return { ...plan, values: asChart({ ...config, chart_version, app_version, notes }, plan.values) };
   }
   // Unknown notes also tell the apply that it is to render.
   const pending = { ...config, chart_version: new Unknown(), app_version: new Unknown(), notes: new Unknown() };
-  if (charts.hasHelm && areKnown(config, [...INPUTS, ...LOGIN])) return planRendering(charts, prior, pending);
+  if (charts.hasHelm && areKnown(config, [...INPUTS, ...LOGIN])) return planRendering(charts, asDue(prior), pending);
   const plan = await planAsManifest(charts.session, prior, config, new Unknown());
   return { ...plan, values: asChart(pending, plan.values) };
 }

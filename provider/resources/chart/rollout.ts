@@ -12,9 +12,10 @@ import type { Planned, Stages } from "../manifest/apply.ts";
 import { readState, writeState } from "../manifest/state.ts";
 import { hasSameContent } from "../manifest/unchanged.ts";
 import { applyAsManifest, type ChartChange, ensureNamespace, hasFailed } from "./apply.ts";
-import { INPUTS } from "./arguments.ts";
+import { type Config, INPUTS } from "./arguments.ts";
 import {
   asChart,
+  asDue,
   asManifest,
   contentOf,
   planAsManifest,
@@ -43,9 +44,7 @@ export async function rollOut(charts: Charts, change: ChartChange): Promise<Resu
   };
   const rollout = new Rollout(charts, change, attempt, expected);
   // Until the rollout has rendered, the content only says which failed create this one resumes.
-  const content = contentOf(charts.session, expected);
-  const crds = prior?.record?.crds;
-  const request = { planned: asManifest(planned, content, crds), config: asManifest(config, content, crds) };
+  const request = rollout.request(expected, planned.manifests);
   const result = await applyAsManifest(charts, change, request, rollout);
   if (result.values === null) return { ...result, values: null };
   if (prior && !rollout.hasWritten) return { ...result, values: prior.values, private: prior.private };
@@ -96,14 +95,18 @@ class Rollout implements Stages {
     const describe = (): string => JSON.stringify(operation.inventory.entries.map(({ uid, status }) => [uid, status]));
     const earlier = describe();
     try {
-      if (expected.crds.length > 0) await writeAhead(await this.plan({ ...expected, objects: [] }, false));
+      if (expected.crds.length > 0) {
+        // Until the CRDs are there, the rendering may lack what a selector names.
+        const manifests = await this.manifestsOf(expected).catch(() => this.change.planned.manifests);
+        await writeAhead(this.request({ ...expected, objects: [] }, manifests));
+      }
     } finally {
       this.hasWritten = describe() !== earlier;
     }
     const isOutdated = (isNamespaceNew || this.hasWritten) && asksCluster(attempt.renderer);
     const rendering =
       (!isOutdated && attempt.rendering) || (await attempt.renderer.against(await charts.access(config)));
-    const request = await this.plan(rendering, true);
+    const request = this.request(rendering, await this.manifestsOf(rendering));
     await this.runHooks(operation, "pre", rendering);
     this.released = rendering;
     this.hasWritten = true;
@@ -136,14 +139,20 @@ class Rollout implements Stages {
     return runHooks(operation, event, hooksAt(event, hooks, this.change.config));
   }
 
-  /** Selectors can only be checked against the whole. */
-  private async plan(rendered: Rendered, isWhole: boolean): Promise<Planned> {
+  /** What to apply for a rendering. Only `manifests` is planned afresh: it says what each object's entry shows. */
+  request(rendered: Rendered, manifests: Config["manifests"]): Planned {
+    const { prior, planned, config } = this.change;
+    const [content, crds] = [contentOf(this.charts.session, rendered), prior?.record?.crds];
+    return { planned: { ...asManifest(planned, content, crds), manifests }, config: asManifest(config, content, crds) };
+  }
+
+  /** Throws if an argument does not fit the rendering, as when a selector matches nothing. */
+  private async manifestsOf(rendered: Rendered): Promise<Config["manifests"]> {
     const { session } = this.charts;
     const { prior, config } = this.change;
-    const content = contentOf(session, rendered);
-    const { values, diagnostics = [] } = await planAsManifest(withoutCluster(session), prior, config, content);
-    const errors = diagnostics.filter(({ severity }) => severity === "error");
-    if (isWhole && errors.length > 0) throw new Problems(errors);
-    return { planned: { ...values, content }, config: asManifest(config, content, prior?.record?.crds) };
+    const plan = await planAsManifest(withoutCluster(session), asDue(prior), config, contentOf(session, rendered));
+    const errors = (plan.diagnostics ?? []).filter(({ severity }) => severity === "error");
+    if (errors.length > 0) throw new Problems(errors);
+    return plan.values.manifests;
   }
 }
