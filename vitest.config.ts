@@ -7,6 +7,7 @@ const INTEGRATION = [
   "test/provider/render/{artifact,render}.test.ts",
   "test/provider/start.test.ts",
   "test/schema/**/*.test.ts",
+  "test/scripts/release/*.test.ts",
   "test/scripts/script.test.ts",
 ];
 

@@ -27,6 +27,8 @@ export const TOOL_SETS = {
 export const HELM_PROVIDER = "terraform-provider-helm=3.1.2";
 /** The oldest Helm that k8s_chart supports, and the provider that it is compared with. It goes with either set. */
 const HELM_3_PACKAGES = ["kubernetes-helm=3.14.4", HELM_PROVIDER];
+/** What the tests of a release need, to sign it and to check its workflows. It goes with either set. */
+const RELEASE_PACKAGES = ["gnupg=2.5.18", "actionlint=1.7.12"];
 
 export type ToolSet = keyof typeof TOOL_SETS;
 
@@ -41,6 +43,9 @@ export const HELM_3 = join(HELM_3_TOOLS, "bin", "helm");
 /** A filesystem mirror of hashicorp/helm. */
 export const HELM_MIRROR = join(HELM_3_TOOLS, "plugins");
 
+const RELEASE_TOOLS = join(ROOT, ".tools", "release");
+export const RELEASE_BIN = join(RELEASE_TOOLS, "bin");
+
 export function tool(name: string): string {
   return join(TOOLS_BIN, name);
 }
@@ -48,6 +53,7 @@ export function tool(name: string): string {
 export async function installTools(): Promise<void> {
   await install(TOOLS, TOOL_SETS[TOOL_SET]);
   await install(HELM_3_TOOLS, HELM_3_PACKAGES);
+  await install(RELEASE_TOOLS, RELEASE_PACKAGES);
 }
 
 async function install(prefix: string, packages: readonly string[]): Promise<void> {
