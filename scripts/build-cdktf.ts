@@ -1,4 +1,5 @@
 import { rm, writeFile } from "node:fs/promises";
+import { dirname, relative } from "node:path";
 import { CodeMaker } from "codemaker";
 import { build } from "esbuild";
 import ts from "typescript";
@@ -8,15 +9,27 @@ import { DEFAULT_SOURCE } from "../schema/index.ts";
 
 const ENTRY = "schema/cdktf/index.ts";
 const GENERATED = "schema/cdktf/generated";
-const OUT = "dist/cdktf";
+/** CDK Terrain is a fork of CDKTF with the same interface, so its bindings differ only in what they import. */
+const LIBRARIES = ["cdktf", "cdktn"];
 
-/** Builds `terraform-provider-k8s/cdktf`. Paths are from the project's root. */
+/** Builds `terraform-provider-k8s/cdktf` and `terraform-provider-k8s/cdktn`. Paths are from the project's root. */
 export async function buildCdktf(): Promise<void> {
   await generateBindings();
+  const declarations = emitDeclarations();
+  for (const library of LIBRARIES) {
+    await bundleFor(library);
+    for (const [path, text] of declarations) {
+      ts.sys.writeFile(`dist/${library}/${path}`, text.replace(/ from ["']cdktf["']/g, ` from "${library}"`));
+    }
+  }
+}
+
+async function bundleFor(library: string): Promise<void> {
   // CommonJS, as cdktf is, so that both `require` and `import` load it.
   await build({
     entryPoints: [ENTRY],
-    outfile: `${OUT}/index.js`,
+    outfile: `dist/${library}/index.js`,
+    alias: { cdktf: library },
     bundle: true,
     packages: "external",
     platform: "node",
@@ -24,8 +37,7 @@ export async function buildCdktf(): Promise<void> {
     format: "cjs",
     logLevel: "error",
   });
-  await writeFile(`${OUT}/package.json`, '{ "type": "commonjs" }\n');
-  emitDeclarations();
+  await writeFile(`dist/${library}/package.json`, '{ "type": "commonjs" }\n');
 }
 
 async function generateBindings(): Promise<void> {
@@ -46,7 +58,8 @@ async function generateBindings(): Promise<void> {
   await code.save(GENERATED);
 }
 
-function emitDeclarations(): void {
+/** The text of each declaration file, by its path from the entry's folder. */
+function emitDeclarations(): Map<string, string> {
   const program = ts.createProgram([ENTRY], {
     declaration: true,
     emitDeclarationOnly: true,
@@ -57,13 +70,16 @@ function emitDeclarations(): void {
     module: ts.ModuleKind.Preserve,
     lib: ["lib.es2022.d.ts"],
     types: [],
-    outDir: OUT,
   });
-  const { diagnostics } = program.emit(undefined, (path, text) => ts.sys.writeFile(path, withoutLinks(text)));
+  const files = new Map<string, string>();
+  const { diagnostics } = program.emit(undefined, (path, text) =>
+    files.set(relative(dirname(ENTRY), path), withoutLinks(text)),
+  );
   if (diagnostics.length > 0) throw new Error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost({})));
+  return files;
 }
 
-/** The generator links to pages of a registry, and this provider is in none. */
+/** The generator links to registry pages for the local address, which has none. */
 function withoutLinks(text: string): string {
   return text.replace(/^ *\*\n.*Docs at Terraform Registry.*\n/gm, "").replace(/\{@link https:\S+ ([^}]+)\}/g, "$1");
 }
