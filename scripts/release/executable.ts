@@ -6,8 +6,8 @@ import { PLUGIN_BUNDLE, ROOT } from "../paths.ts";
 /** Node looks for an embedded program once postject has flipped the byte after this text. */
 const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
-/** Returns a copy of the running Node with the plugin inside it. `scratch` is an empty folder to work in. */
-export async function buildExecutable(scratch: string): Promise<Buffer> {
+/** Writes a copy of the running Node with the plugin inside it, in the empty folder `scratch`. Returns its path. */
+export async function buildExecutable(scratch: string): Promise<string> {
   const isLinked = Object.entries(process.config.variables).some(
     ([key, on]) => /^node_shared/.test(key) && on === true,
   );
@@ -36,5 +36,5 @@ export async function buildExecutable(scratch: string): Promise<Buffer> {
   } else {
     await run("postject", inject);
   }
-  return readFile(executable);
+  return executable;
 }
