@@ -55,7 +55,6 @@ async function createUser(t, program) {
 }
 
 async function expectRepairAndDestroy({ expect }, { terraform, workspace: { kubectl }, server }) {
-  await terraform.emptyPlan();
   await kubectl.patch("configmap/settings", { data: { mode: "green" } });
   expect(await terraform.apply()).toContain('"green" -> "blue"');
   expect((await kubectl.get("configmap/settings")).data).toEqual({ mode: "blue" });
@@ -90,6 +89,7 @@ test("the release has the registry's layout, and its zip does the main job with 
   // Terraform takes a zip of this name from its plugin folder as it is.
   await cp(built, join(user.home, ".terraform.d/plugins", LOCAL), { recursive: true });
   await user.terraform.apply();
+  await user.terraform.emptyPlan();
   await expectRepairAndDestroy(t, user);
 });
 
