@@ -54,6 +54,11 @@ export const manifestBlock = {
       description:
         'Fields that are set at creation, then neither shown, compared nor rewritten. With `"*"`, objects are created, then left to others.',
     },
+    revert_managers: {
+      type: strings,
+      description:
+        'Field managers, with `*` as a wildcard, whose additions count as drift and are removed. `["kubectl-*"]` undoes edits by hand.',
+    },
     sensitive_fields: { type: strings, description: 'More fields to mask. `"*"` masks all.' },
     nonsensitive_fields: {
       type: strings,

@@ -1,9 +1,9 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
 import type { KubeObject } from "../manifest/identity.ts";
-import { marksOf, PART_OF } from "../manifest/marks.ts";
+import { holdersOf, PART_OF } from "../manifest/marks.ts";
 import { isControllersChild } from "../manifest/server-fields.ts";
-import { type App, appIdOf, type MemberScope, parentRefOf, scopeOfParent } from "./parent.ts";
+import { type App, appIdOf, appOfParent, ID, type MemberScope, parentRefOf, scopeOfParent } from "./parent.ts";
 
 /** The objects that carry an application's label, or undefined if it has no parent. */
 export async function membersOf(cluster: Cluster, app: App): Promise<KubeObject[] | undefined> {
@@ -27,5 +27,18 @@ export async function membersWithin(cluster: Cluster, app: App, scope: MemberSco
     return (await Promise.all(namespaces.map(list))).flat();
   });
   // Controllers copy the label: to a Service's Endpoints, for one.
-  return (await Promise.all(lists)).flat().filter((object) => marksOf(object).owner && !isControllersChild(object));
+  return (await Promise.all(lists))
+    .flat()
+    .filter((object) => holdersOf(object).length > 0 && !isControllersChild(object));
+}
+
+/** The application of this provider that has an id, as far as its parent may be listed. */
+export async function applicationWithId(cluster: Cluster, id: string, namespace: string): Promise<App | undefined> {
+  const configMaps = await cluster.requireKind({ apiVersion: "v1", kind: "ConfigMap" });
+  const list = (within: string): Promise<KubeObject[]> =>
+    cluster.list(configMaps, within, { labelSelector: `${ID}=${id}` });
+  const [parent] = await list("")
+    .catch(() => list(namespace))
+    .catch(() => []);
+  return parent && appOfParent(parent);
 }

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { version } from "../../package.json";
 import { Problem } from "../diagnostics.ts";
-import { annotationOf, groupOf, type KubeObject, type Ref } from "../manifest/identity.ts";
+import { annotationOf, groupOf, type KubeObject, type Ref, refOf } from "../manifest/identity.ts";
 
-const ID = "applyset.kubernetes.io/id";
+export const ID = "applyset.kubernetes.io/id";
 const TOOLING = "applyset.kubernetes.io/tooling";
 const KINDS = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES = "applyset.kubernetes.io/additional-namespaces";
+const PARENT_PREFIX = "k8s-app-";
 const TOOL = "terraform-provider-k8s";
 
 /** An application, and the namespace of its parent ConfigMap. */
@@ -22,7 +23,12 @@ export interface MemberScope {
 }
 
 export function parentRefOf({ name, namespace }: App): Ref {
-  return { apiVersion: "v1", kind: "ConfigMap", namespace, name: `k8s-app-${name}` };
+  return { apiVersion: "v1", kind: "ConfigMap", namespace, name: PARENT_PREFIX + name };
+}
+
+export function appOfParent(parent: KubeObject): App {
+  const { name, namespace } = refOf(parent);
+  return { name: name.replace(PARENT_PREFIX, ""), namespace };
 }
 
 /** As the ApplySet convention derives it from the parent's name, namespace, kind and group. */

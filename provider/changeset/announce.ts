@@ -1,17 +1,26 @@
-import { type Diagnostic, listSome } from "../diagnostics.ts";
+import type { Diagnostic } from "../diagnostics.ts";
 import { isImported } from "../inventory/entry.ts";
-import { differingPaths } from "../manifest/compare.ts";
-import { marksOf } from "../manifest/marks.ts";
+import { withDrift } from "../manifest/compare.ts";
+import { fieldChanges } from "../manifest/field-changes.ts";
+import { groupKindOf, type KubeObject, type Ref } from "../manifest/identity.ts";
+import { holdersOf } from "../manifest/marks.ts";
+import type { Merge } from "../manifest/merge.ts";
+import { declaredPartOf } from "../manifest/server-fields.ts";
 import { ObjectWarnings } from "../manifest/warnings.ts";
+import { contestedReplicas } from "./autoscaling.ts";
 import type { Changeset } from "./changeset.ts";
-import { contentsOf } from "./consent.ts";
-import { withLiveValues } from "./drift.ts";
+import { contentsOf, mayBeRecreated } from "./consent.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { RemovalChange } from "./removals.ts";
+import { requestFor } from "./request.ts";
 import { decideRestarts } from "./restarts.ts";
 import type { WriteChange } from "./writes.ts";
 
-/** The warnings with which a plan says what `manifests` cannot show. */
+const DELETED = "Will be deleted";
+const RECREATED = "Will be recreated";
+const UNLESS = "unless another resource declares it";
+
+/** The warnings with which the plan of a create or an update says what `manifests` cannot show. */
 export function announce({ writes, removals }: Changeset, options: ApplyOptions): Diagnostic[] {
   const warnings = new ObjectWarnings();
   for (const change of removals) announceRemoval(warnings, change);
@@ -19,34 +28,98 @@ export function announce({ writes, removals }: Changeset, options: ApplyOptions)
   for (const { workload, reason } of decideRestarts(writes, options)) {
     warnings.add(workload.ref, "will be restarted", "restart_on_config_change replaces its pods.", reason);
   }
+  return [...warnings.diagnostics(), ...announceContestedReplicas(writes, options)];
+}
+
+/** Terraform itself says that a destroy deletes a resource's objects. These are the ones that it could mislead about. */
+export function announceDestroy(removals: readonly RemovalChange[]): Diagnostic[] {
+  const warnings = new ObjectWarnings();
+  const isPlain = ({ action, ref, wasShared }: RemovalChange): boolean =>
+    action === "delete" && !contentsOf(ref) && !wasShared;
+  for (const change of removals) if (!isPlain(change)) announceRemoval(warnings, change);
   return warnings.diagnostics();
 }
 
-function announceRemoval(warnings: ObjectWarnings, { ref, action, reason, exists }: RemovalChange): void {
-  const contents = contentsOf(ref);
-  if (exists && action !== "delete") {
+export function announceContestedReplicas(
+  objects: readonly { ref: Ref; object: KubeObject }[],
+  options: ApplyOptions,
+): Diagnostic[] {
+  const warnings = new ObjectWarnings();
+  const detail =
+    "Each apply sets the count back to the declared one. Remove spec.replicas from the document, which keeps the live count, or list it in ignore_fields.";
+  for (const { ref } of contestedReplicas(objects, options)) {
+    warnings.add(ref, "declares replicas, and an autoscaler targets it", detail);
+  }
+  return warnings.diagnostics();
+}
+
+/** Says whose an object was, and which of its live fields taking it changes. */
+export function announceAdoption(warnings: ObjectWarnings, change: WriteChange, options: ApplyOptions): void {
+  const { ref, observation: { live } = {} } = change;
+  const note = live && describeChanges(live, requestFor(change, live, options).merge, false);
+  if (holdersOf(live).length === 0) {
+    const detail = "It is changed to match the content. On destroy it is released, not deleted, unless you import it.";
+    warnings.add(ref, "already exists and will be adopted", detail, note);
+  } else {
+    const outcome = options.takeOwnership
+      ? "only this one holds it"
+      : "it goes with the last resource that declares it";
+    const detail = `Another resource holds it, or the one that this replaces. After this apply, ${outcome}. If the other drops it in the same apply, Terraform may run that first: it is then deleted, and created again. To rule that out, list it in that resource's keep, or use a moved block for a rename.`;
+    warnings.add(ref, "has another owner, and may be deleted first", detail, note);
+  }
+}
+
+function announceRemoval(warnings: ObjectWarnings, { ref, action, reason, exists, entry }: RemovalChange): void {
+  if (!exists) return;
+  if (action === "delete") {
+    const contents = contentsOf(ref);
+    const detail = `This apply deletes it, ${UNLESS}. List it in keep to leave it in the cluster.`;
+    warnings.addUnder(DELETED, ref, detail, contents && `it will be deleted with its contents, ${contents}`);
+  } else {
     const detail = "It stays in the cluster, and this resource stops managing it.";
-    warnings.add(ref, "will be released, not deleted", detail, reason);
-  } else if (exists && contents) {
-    warnings.add(ref, "will be deleted with its contents", "List it in keep to leave it in the cluster.", contents);
+    const where = ref.namespace && ` --namespace ${ref.namespace}`;
+    const advice = `. If none still does, run: kubectl delete ${groupKindOf(ref)}/${ref.name}${where}`;
+    warnings.add(ref, "will be released, not deleted", detail, reason + (entry.sharedWith ? advice : ""));
   }
 }
 
 function announceWrite(warnings: ObjectWarnings, change: WriteChange, options: ApplyOptions): void {
-  const { ref, action, reason, entry, observation: { live, immutable } = {} } = change;
-  if (!live || action === "create") return;
+  const { ref, action, reason, entry, observation: { live, immutable, isTried, isResumed } = {} } = change;
   if (action === "recreate") {
-    warnings.add(ref, "will be deleted and created again", "It cannot be updated in place.", immutable ?? reason);
-  } else if (action === "adopt" && marksOf(live).owner === undefined) {
-    const detail = "It is changed to match the content. On destroy it is released, not deleted, unless you import it.";
-    warnings.add(ref, "already exists and will be adopted", detail);
-  } else if (action === "adopt") {
-    const detail =
-      "Another resource owns it, or the one that this replaces. After this apply, only this one deletes it.";
-    warnings.add(ref, "has another owner and will be taken over", detail);
+    const detail = `It cannot be updated in place, so it will be deleted and created again.`;
+    warnings.addUnder(RECREATED, ref, detail, immutable ?? reason);
+    return;
   }
-  // An imported object shows only its identity, so its first plan cannot tell changed fields from the rest.
-  const paths = entry && isImported(entry) ? differingPaths(change.object, withLiveValues(change, live, options)) : [];
-  const detail = "The plan shows imported objects in full for the first time. These are the fields that differ.";
-  if (paths.length > 0) warnings.add(ref, "differs from the content", detail, listSome(paths, 10));
+  if (action === "none" || action === "create") return;
+  if (!isTried && mayBeRecreated(ref, entry, options.deletion)) {
+    const detail = "Its update could not be tried on the server. If that refuses it, it is deleted and created again.";
+    warnings.addUnder(`${RECREATED} if an immutable field changes`, ref, detail);
+  }
+  if (!live || isResumed) return;
+  if (action === "adopt") announceAdoption(warnings, change, options);
+  else if (entry && isImported(entry)) {
+    const note = describeChanges(live, requestFor(change, live, options).merge, true);
+    const detail =
+      "It has not been written since it was imported. These are the live fields that this apply sets or removes.";
+    if (note) warnings.add(ref, "differs from the content", detail, note);
+  } else if (options.revertManagers.length > 0) {
+    const { merge } = requestFor(change, live, options);
+    const note = merge?.gaps.has("an addition is reverted") && describeChanges(live, merge, false);
+    if (note) warnings.add(ref, "will lose fields that others added", "revert_managers names their manager.", note);
+  }
+}
+
+/** Names fields, and never their values, which no mask may cover yet. */
+function describeChanges(live: KubeObject, merge: Merge | undefined, withAdded: boolean): string | undefined {
+  if (merge === undefined) return undefined;
+  const [before, after] = [declaredPartOf(live), declaredPartOf(merge.merged)];
+  // What the server only spells differently does not change.
+  const respelled = withDrift(after, before, { previous: before, replacesLists: false }) ?? before;
+  const { added, changed, removed } = fieldChanges(respelled, after);
+  const parts = [
+    ...(withAdded ? added : []).map((path) => `${path} is added`),
+    ...changed.map((path) => `${path} is changed`),
+    ...removed.map((path) => `${path} is removed`),
+  ];
+  return parts.join("\n    ") || undefined;
 }

@@ -1,11 +1,11 @@
 import { parentRefOf } from "../applyset/parent.ts";
 import { keyOf, type Ref } from "../manifest/identity.ts";
 import { inWaves } from "../manifest/order.ts";
-import { requirePruneConsent } from "./consent.ts";
+import { scaledBy } from "./autoscaling.ts";
 import type { DesiredObject, PriorState } from "./desired.ts";
 import type { ApplyOptions } from "./options.ts";
 import { type Departure, decideRemovals, type RemovalChange } from "./removals.ts";
-import { decideWrite, intentFor, type Observation, type WriteChange } from "./writes.ts";
+import { decideWrite, intentFor, type WriteChange } from "./writes.ts";
 
 /** What an apply does to each object. Every write comes before the first removal. */
 export interface Changeset {
@@ -16,37 +16,36 @@ export interface Changeset {
 }
 
 /**
- * Decides what happens to each object, and throws if something is not allowed. For an object that has not been read,
- * the inventory's last knowledge stands in. The engine asks again, by the same rules, as it learns more.
+ * Decides what happens to each object by what the inventory last knew of it. As the engine reads objects and tries
+ * writes, it asks `decideWrite` and `decidePrunes` again.
  */
 export function computeChangeset(
   desired: readonly DesiredObject[],
   prior: PriorState,
   options: ApplyOptions,
-  observations: ReadonlyMap<string, Observation> = new Map(),
 ): Changeset {
   const entries = new Map(prior.entries.map((entry) => [keyOf(entry.ref), entry]));
+  const scaled = scaledBy(desired);
   const writes = inWaves(desired).flatMap((wave, phase) =>
     wave.map((object) => {
-      const intent = intentFor(object, entries.get(keyOf(object.ref)), phase, prior.options, options);
-      return decideWrite(intent, observations.get(keyOf(object.ref)), options);
+      const key = keyOf(object.ref);
+      const known = { entry: entries.get(key), phase, hasDeclaredAutoscaler: scaled.has(key) };
+      return decideWrite(intentFor(object, known, prior.options, options), undefined, options);
     }),
   );
   for (const { ref } of desired) entries.delete(keyOf(ref));
-  const departures = [...entries].map(([key, entry]): Departure => ({ entry, observation: observations.get(key) }));
+  const departures = [...entries.values()].map((entry) => ({ entry }));
   return { writes, removals: decidePrunes(departures, desired, options) };
 }
 
-/** The removals of an update. Terraform shows that as "0 to destroy", so it deletes stored data only with consent. */
+/** The removals of an update. Before they are carried out, they must pass `requirePruneConsent`. */
 export function decidePrunes(
   departures: readonly Departure[],
   declared: readonly { ref: Ref }[],
   options: ApplyOptions,
 ): RemovalChange[] {
   const remaining = [...declared.map(({ ref }) => ref), ...(options.app ? [parentRefOf(options.app)] : [])];
-  const removals = decideRemovals(departures, remaining, options);
-  requirePruneConsent(removals, options.deletion);
-  return removals;
+  return decideRemovals(departures, remaining, options, "update");
 }
 
 /** Groups changes by phase. Each phase must be complete before the next starts. */

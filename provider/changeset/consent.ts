@@ -3,7 +3,7 @@ import type { InventoryEntry } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
 import { formatRef, groupKindOf, type KubeObject, type Ref } from "../manifest/identity.ts";
 import { CRD, isKind, JOB } from "../manifest/kinds.ts";
-import { anySelects } from "../manifest/selector.ts";
+import { anySelects, type Selector, selects } from "../manifest/selector.ts";
 import { namesOf } from "../manifest/warnings.ts";
 import type { ApplyOptions, DeletionPolicy } from "./options.ts";
 
@@ -33,11 +33,17 @@ export function contentsOf(ref: Ref): string | undefined {
   return HOLDS_DATA.get(groupKindOf(ref));
 }
 
-export function requirePruneConsent(removals: readonly { ref: Ref; action: string }[], policy: DeletionPolicy): void {
-  const refused = removals.filter(
-    ({ ref, action }) => action === "delete" && contentsOf(ref) && !anySelects(policy.allowPrune, ref),
-  );
-  if (refused.length === 0) return;
+export function needsPruneConsent(ref: Ref, policy: DeletionPolicy): boolean {
+  return contentsOf(ref) !== undefined && !consentsTo(policy.allowPrune, ref);
+}
+
+/** Terraform shows an update as "0 to destroy", so it deletes stored data only with consent. Returns the removals. */
+export function requirePruneConsent<T extends { ref: Ref; action: string }>(
+  removals: T[],
+  policy: DeletionPolicy,
+): T[] {
+  const refused = removals.filter(({ ref, action }) => action === "delete" && needsPruneConsent(ref, policy));
+  if (refused.length === 0) return removals;
   const selectors = refused.map(({ ref }) => quotedSelectorFor(ref)).join(", ");
   throw new Problem(
     `${namesOf(refused)} would be deleted, and stored data with it`,
@@ -47,9 +53,10 @@ export function requirePruneConsent(removals: readonly { ref: Ref; action: strin
 
 /** Whether an object may be deleted and created again when an immutable field changes. */
 export function mayBeRecreated(ref: Ref, entry: InventoryEntry | undefined, policy: DeletionPolicy): boolean {
-  const isOwnWork = entry?.ownership === "owned" && entry.origin.type === "created" && !entry.traits.hasKeepPolicy;
+  const isOwnWork =
+    entry?.ownership === "owned" && !entry.sharedWith && entry.origin.type === "created" && !entry.traits.hasKeepPolicy;
   const isSafe = SAFE_TO_RECREATE.includes(groupKindOf(ref)) && isOwnWork && !anySelects(policy.keep, ref);
-  return !isNeverRecreated(ref) && (isSafe || anySelects(policy.allowRecreate, ref));
+  return !isNeverRecreated(ref) && (isSafe || consentsTo(policy.allowRecreate, ref));
 }
 
 export function requireRecreateConsent(
@@ -64,6 +71,13 @@ export function requireRecreateConsent(
     ? `A ${ref.kind} is never recreated, not even with allow_recreate: that would delete ${contentsOf(ref)}.`
     : `To delete it and create it again, set\n  allow_recreate = [${quotedSelectorFor(ref)}]`;
   throw new Problem(`${formatRef(ref)}: an immutable field would change`, `${refusal}\n\n${advice}`);
+}
+
+/** A selector that names a namespace is no consent for an object that is in none. */
+function consentsTo(selectors: readonly Selector[], ref: Ref): boolean {
+  return selectors.some(
+    (selector) => selects(selector, ref) && (selector.namespace ?? ref.namespace) === ref.namespace,
+  );
 }
 
 function isNeverRecreated(ref: Ref): boolean {

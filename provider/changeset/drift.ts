@@ -1,11 +1,13 @@
 import type { Fingerprint } from "../inventory/entry.ts";
 import { valuesAtDeclaredPaths, withDrift } from "../manifest/compare.ts";
 import { spelledAs, storedFormOf } from "../manifest/declared.ts";
+import { fieldChanges } from "../manifest/field-changes.ts";
 import { annotationOf, type KubeObject, withIdentityOf } from "../manifest/identity.ts";
 import { withLiveFields, withoutFields } from "../manifest/ignored.ts";
 import { digestOf, equal, objectAt, textAt } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
-import { LAST_APPLIED, lastAppliedOf, marksOf } from "../manifest/marks.ts";
+import { LAST_APPLIED, lastAppliedOf } from "../manifest/last-applied.ts";
+import { marksOf } from "../manifest/marks.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
 import type { ApplyOptions } from "./options.ts";
 import { type Subject, unmanagedPathsOf } from "./request.ts";
@@ -45,4 +47,10 @@ export function withLiveValues(
   const { status } = object;
   const whole = withIdentityOf(declared, { ...objectAt(found), ...(status === undefined ? {} : { status }) });
   return spelledAs(object, withLiveFields(whole, paths, declared, declared));
+}
+
+/** The declared fields that an object lacks just after it was written. Values that the server omits do not count. */
+export function droppedFields(subject: Subject, stored: KubeObject, options: ApplyOptions): string[] {
+  const found = withLiveValues(subject, stored, options);
+  return found === subject.object ? [] : fieldChanges(found, subject.object).added;
 }

@@ -14,6 +14,8 @@ export interface ApplyOptions {
   takeOwnership: boolean;
   mode: ApplyMode;
   ignoreFields: Field[];
+  /** Field managers whose additions are removed. */
+  revertManagers: RegExp[];
   deletion: DeletionPolicy;
   wait: boolean;
   /** The most specific selector comes first. */

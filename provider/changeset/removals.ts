@@ -5,46 +5,79 @@ import { at, type Json, listAt } from "../manifest/json.ts";
 import { comesWithNamespace, isKind } from "../manifest/kinds.ts";
 import { inDeletionWaves } from "../manifest/order.ts";
 import { anySelects } from "../manifest/selector.ts";
+import { needsPruneConsent } from "./consent.ts";
 import type { ApplyOptions } from "./options.ts";
-import type { Observation } from "./writes.ts";
 
 /** An entry that its resource no longer declares. */
 export interface Departure {
   entry: InventoryEntry;
   /** Undefined if the object has not been read. */
-  observation?: Observation;
+  observation?: {
+    live: KubeObject | undefined;
+    /** Another resource in the same apply declares it, and has ended its writes so. */
+    claim?: "written" | "failed";
+  };
+  /** In a plan: the resources that are known to give it up too. */
+  leavers?: ReadonlySet<string>;
 }
 
 export interface RemovalChange extends Departure {
   ref: Ref;
-  /** "release" takes this resource's marks off the object. "none" only drops the entry. */
-  action: "none" | "release" | "delete";
+  /** "release" takes this resource's marks off the object. "none" only drops the entry, and "hold" does not even that. */
+  action: "none" | "hold" | "release" | "delete";
   reason: string;
   /** Whether the object is there, as far as is known. */
   exists: boolean;
+  /** Other resources hold it, or did at the last refresh. */
+  wasShared: boolean;
   phase: number;
 }
 
 type Decision = Omit<RemovalChange, "phase">;
 
-interface Facts extends InventoryEntry, Observation {
-  exists: boolean;
+type Facts = InventoryEntry &
+  Pick<Decision, "exists" | "wasShared" | "leavers"> &
+  Partial<NonNullable<Departure["observation"]>> &
+  Setting;
+
+interface Setting {
   options: ApplyOptions;
+  /** The identities of the objects that stay declared. */
   declared: ReadonlySet<string>;
+  operation: "update" | "destroy";
 }
 
 const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 /** What spares an object. The first match decides, and without one it is deleted. */
-const RULES: readonly [action: "none" | "release", reason: string, applies: (facts: Facts) => unknown][] = [
+const RULES: readonly [action: RemovalChange["action"], reason: string, applies: (facts: Facts) => unknown][] = [
   ["none", "it is gone", ({ exists }) => !exists],
   // Until its first refresh, another provider's state may give a cluster-scoped object a namespace.
   ["none", "it is still declared", ({ live, declared }) => live && declared.has(keyOf(refOf(live)))],
-  ["none", "another resource declares it", ({ isClaimed }) => isClaimed],
   ["none", "someone else has taken it over or recreated it", ({ ownership }) => ownership === "foreign"],
+  [
+    "release",
+    "other resources declare it, and it goes with the last of them",
+    ({ sharedWith, leavers }) => sharedWith?.some((id) => !leavers?.has(id)),
+  ],
+  // Dropping the entry would leave the object in no state.
+  ["hold", "it is moving to another resource, whose apply has failed", ({ claim }) => claim === "failed"],
+  ["release", "another resource declares it", ({ claim }) => claim === "written"],
   ["release", "keep selects it", ({ ref, options }) => anySelects(options.deletion.keep, ref)],
   ["release", "it is annotated helm.sh/resource-policy: keep", ({ traits }) => traits.hasKeepPolicy],
   ["release", "it was apply_only", ({ origin }) => origin.type === "imported" && origin.applyOnly],
+  [
+    "release",
+    "a label: import found it, and no content has been applied to it",
+    ({ origin }) => origin.type === "imported" && origin.byLabel,
+  ],
+  // Which holder turns out to be the last is a matter of chance, so failing for want of its consent would be too.
+  [
+    "release",
+    "it was shared and holds data, and allow_prune does not select it",
+    ({ wasShared, operation, ref, options }) =>
+      wasShared && operation === "update" && needsPruneConsent(ref, options.deletion),
+  ],
   ["release", "it was adopted, not created, by this resource", ({ origin }) => origin.type === "adopted"],
   [
     "release",
@@ -58,9 +91,10 @@ export function decideRemovals(
   departures: readonly Departure[],
   remaining: readonly Ref[],
   options: ApplyOptions,
+  operation: Setting["operation"] = "destroy",
 ): RemovalChange[] {
-  const declared = new Set(remaining.map(keyOf));
-  const alone = departures.map((departure) => decideAlone(departure, declared, options));
+  const setting = { declared: new Set(remaining.map(keyOf)), options, operation };
+  const alone = departures.map((departure) => decideAlone(departure, setting));
   // Deleting a Namespace or a CRD would take along whatever is meant to stay.
   const staying = alone.filter(({ action, exists }) => exists && action !== "delete").map(({ ref }) => ref);
   const survivors = [...remaining, ...staying.filter((ref) => !comesWithNamespace(ref))];
@@ -81,14 +115,15 @@ export function isInTheWayOf(wanted: KubeObject, departing: KubeObject | undefin
   return allocationsOf(wanted).some((allocation) => held.includes(allocation));
 }
 
-function decideAlone(departure: Departure, declared: ReadonlySet<string>, options: ApplyOptions): Decision {
-  const { observation } = departure;
+function decideAlone(departure: Departure, setting: Setting): Decision {
+  const { observation, leavers } = departure;
   const live = observation?.live;
-  const entry = live ? observe(departure.entry, live, options.owner) : departure.entry;
+  const entry = live ? observe(departure.entry, live, setting.options.owner) : departure.entry;
   const exists = observation ? live !== undefined : !isMissing(entry);
-  const facts = { ...entry, ...observation, live, exists, options, declared };
+  const wasShared = Boolean(entry.sharedWith ?? departure.entry.sharedWith);
+  const facts = { ...entry, ...observation, exists, wasShared, leavers, ...setting };
   const [action = "delete", reason = "it is no longer declared"] = RULES.find(([, , applies]) => applies(facts)) ?? [];
-  return { entry, observation, ref: entry.ref, exists, action, reason };
+  return { entry, observation, ref: entry.ref, exists, wasShared, action, reason };
 }
 
 function dependentOf({ ref, traits }: InventoryEntry, survivors: readonly Ref[]): Ref | undefined {

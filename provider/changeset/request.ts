@@ -1,16 +1,21 @@
-import { appIdOf } from "../applyset/parent.ts";
-import type { DocumentWrite, Write } from "../cluster/cluster.ts";
+import type { ApplyMode, DocumentWrite, PatchWrite, Write } from "../cluster/cluster.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
-import { countsAsAdopted, wasAdopted } from "../inventory/ownership.ts";
 import { forServerSide, needsServerSide } from "../manifest/client-side.ts";
 import { storedFormOf } from "../manifest/declared.ts";
 import { pathsFor } from "../manifest/fields.ts";
-import { type KubeObject, keyOf, type Ref, refOf } from "../manifest/identity.ts";
+import { type KubeObject, type Ref, stubOf } from "../manifest/identity.ts";
 import { filledPathsOf, ignoresEverything, withLiveFields } from "../manifest/ignored.ts";
-import { lastAppliedOf, type Marks, marksOf, withMarks } from "../manifest/marks.ts";
+import { at, textAt, withAt, withoutNulls } from "../manifest/json.ts";
+import { isKind } from "../manifest/kinds.ts";
+import { lastAppliedOf, withLastApplied } from "../manifest/last-applied.ts";
+import { areSameMarks, type Marks, marksOf, withMarks } from "../manifest/marks.ts";
+import { intendedMerge, type Merge, mergePatch } from "../manifest/merge.ts";
 import type { Step } from "../manifest/path.ts";
 import { keepingRestart } from "../manifest/restart.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
+import { REPLICAS, REPLICAS_PATH } from "./autoscaling.ts";
+import { HANDOVER_MANAGER, managerOf, mergeRulesFor } from "./managers.ts";
+import { marksFor } from "./marks.ts";
 import type { ApplyOptions } from "./options.ts";
 
 /** A document, the object that it stands for, and what was known of that. */
@@ -18,17 +23,24 @@ export interface Subject {
   object: KubeObject;
   ref: Ref;
   entry: InventoryEntry | undefined;
+  /** How it was last applied, if that changes now. */
+  formerMode?: ApplyMode;
+  /** `isAutoscaled`: its replica count is leaving the document, and an autoscaler sets it. */
+  observation?: { isAutoscaled?: boolean };
 }
 
 /** What is sent to bring one object to its declared state, whether to apply, to try or to diff it. */
 export interface WriteRequest {
-  /** Run first, so that the merge removes the fields that have left the content. */
-  preparations: Write[];
-  /** Undefined for an object that exists and is left to others. */
-  write: DocumentWrite | undefined;
+  before: Write[];
+  /** The write that the server may refuse. Undefined for an object that exists and is left to others. */
+  write: DocumentWrite | PatchWrite | undefined;
+  after: Write[];
+  /** What the object must then bear. */
   marks: Marks;
   /** The object goes server-side without the user having asked. */
   isForcedServerSide: boolean;
+  /** What the writes should make of the live object. */
+  merge?: Merge;
 }
 
 export function requestFor(
@@ -37,18 +49,22 @@ export function requestFor(
   options: ApplyOptions,
   marks = marksFor(subject.entry, live, options),
 ): WriteRequest {
-  const write = documentWriteFor(subject, live, options, marks);
-  const isForcedServerSide = write.mode.serverSide && !options.mode.serverSide;
-  if (!live) return { preparations: [], write, marks, isForcedServerSide };
-  if (ignoresEverything(unmanagedPathsOf(subject, options))) {
-    return { preparations: [], write: undefined, marks, isForcedServerSide };
+  const { object, mode } = documentFor(subject, live, options, marks);
+  const request = { before: [], after: [], marks, isForcedServerSide: mode.serverSide && !options.mode.serverSide };
+  if (!live) {
+    // As client-side apply would store it.
+    const created = mode.serverSide ? object : withLastApplied(withoutNulls(object) as KubeObject, object);
+    return { ...request, write: { verb: "create", object: created, mode } };
   }
-  return { preparations: preparationsFor(subject, live, options, write), write, marks, isForcedServerSide };
+  if (ignoresEverything(unmanagedPathsOf(subject, options))) {
+    return { ...request, before: holderWrites(subject.ref, live, marks), write: undefined };
+  }
+  return { ...request, ...updateFor(subject, live, options, marks, { verb: "apply", object, mode }) };
 }
 
 /** The write that makes the object afresh. */
 export function creationOf(subject: Subject, options: ApplyOptions): DocumentWrite {
-  return documentWriteFor(subject, undefined, options, marksFor(subject.entry, undefined, options));
+  return requestFor(subject, undefined, options).write as DocumentWrite;
 }
 
 /** The fields that the user ignores, and those that controllers fill in. */
@@ -56,42 +72,94 @@ export function unmanagedPathsOf({ object, ref }: Subject, options: ApplyOptions
   return [...pathsFor(options.ignoreFields, ref), ...filledPathsOf(object)];
 }
 
-function marksFor(entry: InventoryEntry | undefined, live: KubeObject | undefined, options: ApplyOptions): Marks {
-  const { owner, app } = options;
-  const wasApplyOnly = entry?.origin.type === "imported" && countsAsAdopted(entry.origin);
-  return { owner, adopted: live ? wasAdopted(entry, live, owner) : wasApplyOnly, app: app && appIdOf(app) };
+/** What was last declared for an object, by this resource or by someone's kubectl apply. */
+export function previousOf(subject: Subject, live: KubeObject, isServerSide = false): KubeObject | undefined {
+  const { entry, ref } = subject;
+  const document = entry?.document && storedFormOf(entry.document, ref.namespace);
+  // Server-side apply leaves the annotation stale.
+  const previous = (isServerSide && document) || lastAppliedOf(live) || document;
+  return previous && storedFormOf(previous, ref.namespace);
 }
 
-function documentWriteFor(
+function documentFor(
   subject: Subject,
   live: KubeObject | undefined,
   options: ApplyOptions,
   marks: Marks,
-): DocumentWrite {
+): Pick<DocumentWrite, "object" | "mode"> {
   let object = storedFormOf(subject.object, subject.ref.namespace);
   const paths = unmanagedPathsOf(subject, options);
-  if (live && paths.length > 0) {
-    // Leaving such a field out would delete it.
-    object = withLiveFields(object, paths, declaredPartOf(live), lastAppliedOf(live) ?? priorDocumentOf(subject));
-  }
-  object = withMarks(keepingRestart(object, live), marks);
+  // Leaving such a field out would delete it.
+  if (live && paths.length > 0) object = withLiveFields(object, paths, declaredPartOf(live), previousOf(subject, live));
+  // In the document, the holders' marks would go with the next holder's apply.
+  object = withMarks(keepingRestart(object, live), { ...marks, holders: [] });
   const isForced = !options.mode.serverSide && (subject.entry?.traits.serverSide || needsServerSide(object, live));
   const mode = isForced ? { ...options.mode, serverSide: true, forceConflicts: true } : options.mode;
-  return { verb: live ? "apply" : "create", object: mode.serverSide ? forServerSide(object) : object, mode };
+  return { object: mode.serverSide ? forServerSide(object) : object, mode };
 }
 
-function preparationsFor(subject: Subject, live: KubeObject, options: ApplyOptions, { mode }: DocumentWrite): Write[] {
-  const [lastApplied, previous] = [lastAppliedOf(live), priorDocumentOf(subject)];
-  // Without the annotation, kubectl would not know what was declared before.
-  if (!mode.serverSide) return !lastApplied && previous ? [{ verb: "set-last-applied", object: previous }] : [];
+/** kubectl apply where its merge reaches the content, and else a patch that does. */
+function updateFor(
+  subject: Subject,
+  live: KubeObject,
+  options: ApplyOptions,
+  marks: Marks,
+  { object, mode }: DocumentWrite,
+): Pick<WriteRequest, "before" | "write" | "after" | "merge"> {
+  const { ref, formerMode } = subject;
+  const keepsReplicas = Boolean(subject.observation?.isAutoscaled);
+  const declaredBefore = previousOf(subject, live, mode.serverSide);
+  const kept = declaredBefore && keepsReplicas ? withAt(declaredBefore, REPLICAS, undefined) : declaredBefore;
+  const unmanaged = [...unmanagedPathsOf(subject, options), ...(keepsReplicas ? [REPLICAS_PATH] : [])];
+  const rules = mergeRulesFor(subject, live, options, mode, unmanaged);
+  const merge = intendedMerge(kept && mode.serverSide ? withoutNulls(kept) : kept, object, live, rules);
 
-  const isNewlyForced = !options.mode.serverSide && !subject.entry?.traits.serverSide;
-  if (!isNewlyForced || !lastApplied || keyOf(refOf(lastApplied)) !== keyOf(subject.ref)) return [];
-  // kubectl hands its client-side fields over by the annotation, which the server drops once the object is too large.
-  const { object } = documentWriteFor({ ...subject, object: lastApplied }, live, options, marksOf(live));
-  return [{ verb: "apply", object: forServerSide(object), mode }];
+  const holders = holderWrites(ref, live, marks);
+  // kubectl apply would copy a Secret's values into the annotation.
+  const isSecret = isKind(ref, "secret");
+  const patch = (annotated: KubeObject): PatchWrite => ({
+    ...{ verb: "patch", ref, fieldManager: managerOf(mode) },
+    patch: mergePatch(live, withMarks(annotated, marks)),
+    resourceVersion: textAt(live.metadata, "resourceVersion"),
+  });
+  if (!mode.serverSide) {
+    if (merge.gaps.size > 0 || isSecret || keepsReplicas) {
+      return { before: [], write: patch(withLastApplied(merge.merged, object)), after: [], merge };
+    }
+    // Without the annotation, kubectl would not know what was declared before.
+    const reminder: Write[] =
+      declaredBefore && !lastAppliedOf(live) ? [{ verb: "set-last-applied", object: declaredBefore }] : [];
+    return { before: [...holders, ...reminder], write: { verb: "apply", object, mode }, after: [], merge };
+  }
+
+  // A conflict with nothing but this resource's own earlier writes is none.
+  const forceConflicts = mode.forceConflicts || (rules.hasOtherOwnEntries && !merge.isContested);
+  const apply: DocumentWrite = { verb: "apply", object, mode: { ...mode, forceConflicts } };
+  const partial = (fieldManager: string, part: KubeObject): Write => ({
+    ...{ verb: "apply", object: part },
+    mode: { serverSide: true, forceConflicts: false, fieldManager },
+  });
+  // A field stays while some manager holds it, and a manager that applies nothing gives its fields up.
+  const replicas = withAt(stubOf(ref), REPLICAS, at(live, ...REPLICAS)) as KubeObject;
+  const before = keepsReplicas ? [partial(HANDOVER_MANAGER, replicas)] : [];
+  const isRenamed = formerMode?.serverSide && managerOf(formerMode) !== managerOf(mode);
+  const after = isRenamed ? [partial(managerOf(formerMode), stubOf(ref))] : [];
+  const needsPatch = merge.gaps.size > 0 || (isSecret && lastAppliedOf(live));
+  if (!needsPatch || (merge.isContested && !forceConflicts)) {
+    return { before: [...before, ...holders], write: apply, after, merge };
+  }
+  const merged = isSecret ? withLastApplied(merge.merged, undefined) : merge.merged;
+  return {
+    before,
+    write: patch(merged),
+    after: [{ ...apply, mode: { ...mode, forceConflicts: true } }, ...after],
+    merge,
+  };
 }
 
-function priorDocumentOf({ entry, ref }: Subject): KubeObject | undefined {
-  return entry?.document && storedFormOf(entry.document, ref.namespace);
+/** Records the holders before the owner annotation is overwritten, so that none is lost if the write fails. */
+function holderWrites(ref: Ref, live: KubeObject, { holders }: Marks): Write[] {
+  const from = marksOf(live);
+  const to = { ...from, holders };
+  return areSameMarks(from, to) ? [] : [{ verb: "mark", ref, from, to }];
 }

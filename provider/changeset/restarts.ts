@@ -3,7 +3,7 @@ import { storedFormOf } from "../manifest/declared.ts";
 import { formatRef, groupKindOf, isTerminating, type KubeObject, keyOf, uidOf } from "../manifest/identity.ts";
 import { ignoresEverything, withoutFields } from "../manifest/ignored.ts";
 import { equal, type JsonObject, objectAt } from "../manifest/json.ts";
-import { lastAppliedOf } from "../manifest/marks.ts";
+import { lastAppliedOf } from "../manifest/last-applied.ts";
 import { readinessOf } from "../manifest/readiness.ts";
 import { configUsedBy, rollsOut, templateOf } from "../manifest/workload.ts";
 import type { ApplyOptions } from "./options.ts";

@@ -1,10 +1,11 @@
-import { appIdOf } from "../applyset/parent.ts";
+import { type App, appIdOf } from "../applyset/parent.ts";
+import type { ApplyMode } from "../cluster/cluster.ts";
 import { Problem } from "../diagnostics.ts";
 import { type InventoryEntry, isImported, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
 import { isOwned } from "../inventory/ownership.ts";
 import { formatRef, isTerminating, type KubeObject } from "../manifest/identity.ts";
 import { isKind, JOB } from "../manifest/kinds.ts";
-import { marksOf } from "../manifest/marks.ts";
+import { holdersOf, marksOf } from "../manifest/marks.ts";
 import { readinessOf } from "../manifest/readiness.ts";
 import { requireRecreateConsent } from "./consent.ts";
 import { type DesiredObject, declaresSame } from "./desired.ts";
@@ -17,8 +18,14 @@ export interface Observation {
   immutable?: string;
   /** This very apply has written it. */
   wasJustWritten?: boolean;
-  /** Another resource that is being applied declares it. */
-  isClaimed?: boolean;
+  /** The server has accepted the write in a dry run. */
+  isTried?: boolean;
+  /** It comes from a failed create, which this resource carries on. */
+  isResumed?: boolean;
+  /** Its replica count is leaving the document, and an autoscaler sets it. */
+  isAutoscaled?: boolean;
+  /** The application that it belongs to, if that is another's and could be found. */
+  application?: App;
 }
 
 /** A declared object beside what the inventory knew of it. Nothing in it depends on the live object. */
@@ -28,10 +35,14 @@ export interface Intent extends DesiredObject {
   /** Why it must be written, or undefined if it need not be. */
   due: string | undefined;
   isDocumentChanged: boolean;
-  /** The marks or the apply mode change, which no document shows. */
+  /** The marks, the apply mode or the reverted managers change, which no document shows. */
   areOptionsChanged: boolean;
   /** Its `wait_for` entry is new, so it is waited for even if it is not written. */
   isWaitChanged: boolean;
+  /** How it was last applied, if that changes now. */
+  formerMode: ApplyMode | undefined;
+  /** An autoscaler in the same content targets it. */
+  hasDeclaredAutoscaler: boolean;
 }
 
 export interface WriteChange extends Intent {
@@ -50,7 +61,7 @@ const DUE: readonly [reason: string, applies: (comparison: Comparison) => boolea
   ["its document changes", ({ isDocumentChanged }) => isDocumentChanged],
   ["it was changed outside Terraform", ({ entry }) => entry.status.state === "drifted"],
   ["the last apply did not finish with it", ({ entry }) => unfinishedWorkOf(entry) !== undefined],
-  ["its marks or its apply mode change", ({ areOptionsChanged }) => areOptionsChanged],
+  ["the options with which it is written change", ({ areOptionsChanged }) => areOptionsChanged],
   // A field that is no longer ignored, for one.
   ["the plan shows it differently", ({ entry, shown }) => entry.shown !== shown],
 ];
@@ -94,17 +105,20 @@ const UPDATE: Rule = { when: () => true, action: "update", require: requireAcces
 
 export function intentFor(
   desired: DesiredObject,
-  entry: InventoryEntry | undefined,
-  phase: number,
+  known: Pick<Intent, "entry" | "phase" | "hasDeclaredAutoscaler">,
   before: ApplyOptions,
   options: ApplyOptions,
 ): Intent {
   const { ref, object } = desired;
+  const { entry } = known;
+  const isModeChanged =
+    before.mode.serverSide !== options.mode.serverSide || before.mode.fieldManager !== options.mode.fieldManager;
   const comparison = {
     ...desired,
-    phase,
+    ...known,
+    formerMode: isModeChanged ? before.mode : undefined,
     isDocumentChanged: !declaresSame(entry?.document, object, ref, options.ignoreFields),
-    areOptionsChanged: writtenOptionsOf(before) !== writtenOptionsOf(options),
+    areOptionsChanged: isModeChanged || writtenOptionsOf(before) !== writtenOptionsOf(options),
     isWaitChanged: waitRuleFor(before, ref)?.expression !== waitRuleFor(options, ref)?.expression,
   };
   const due = entry ? DUE.find(([, applies]) => applies({ ...comparison, entry }))?.[0] : "it is new";
@@ -120,8 +134,15 @@ export function decideWrite(intent: Intent, observation: Observation | undefined
   return { ...intent, action: rule.action, reason: rule.reason ?? intent.due ?? "", observation };
 }
 
-function writtenOptionsOf({ app, mode }: ApplyOptions): string {
-  return JSON.stringify([app?.name, app?.namespace, mode.serverSide, mode.fieldManager]);
+/** Whether an object belongs to an application that this resource may not take it from. */
+export function isOthersMember(live: KubeObject, options: ApplyOptions): boolean {
+  const { app } = marksOf(live);
+  if (app === undefined || holdersOf(live).includes(options.owner) || options.takeOwnership) return false;
+  return options.app === undefined || app !== appIdOf(options.app);
+}
+
+function writtenOptionsOf({ app, revertManagers }: ApplyOptions): string {
+  return JSON.stringify([app?.name, app?.namespace, revertManagers.map(String)]);
 }
 
 function hasExpired({ isGone, entry, isDocumentChanged }: Facts): boolean {
@@ -131,18 +152,21 @@ function hasExpired({ isGone, entry, isDocumentChanged }: Facts): boolean {
 function isFailedJob({ ref, entry, live, wasJustWritten, options }: Facts): boolean {
   // A Job that this apply has started, and that fails at once, is not started again.
   if (!live || !isKind(ref, JOB) || wasJustWritten || readinessOf(live).state !== "failed") return false;
-  const { owner, adopted } = marksOf(live);
+  const { adopted } = marksOf(live);
   // Without an entry, the mark is that of the resource which this one replaces.
-  const wasLeftUnfinished = entry ? unfinishedWorkOf(entry) && isOwned(entry, live, options.owner) : owner;
+  const wasLeftUnfinished = entry
+    ? unfinishedWorkOf(entry) && isOwned(entry, live, options.owner)
+    : holdersOf(live).length > 0;
   return Boolean(wasLeftUnfinished) && !adopted;
 }
 
-function requireAccess({ ref, live, options }: Facts): void {
-  const { owner, app } = marksOf(live);
-  if (app === undefined || owner === options.owner || options.takeOwnership) return;
-  if (options.app && app === appIdOf(options.app)) return;
+function requireAccess({ ref, live, application, options }: Facts & { live: KubeObject }): void {
+  if (!isOthersMember(live, options)) return;
+  const advice = application
+    ? `It is a member of ${application.name}, in the namespace ${application.namespace}.`
+    : `To see which it is, run:\n  kubectl get configmaps,secrets -A -l applyset.kubernetes.io/id=${marksOf(live).app}`;
   throw new Problem(
-    `${formatRef(ref)} belongs to another application`,
-    `Name that application in app, or set take_ownership = true to take the object from it. To see which it is, run:\n  kubectl get configmaps -A -l applyset.kubernetes.io/id=${app}`,
+    `${formatRef(ref)} belongs to another application${application ? `, ${application.name}` : ""}`,
+    `Name that application in app, or set take_ownership = true to take the object from it. ${advice}`,
   );
 }

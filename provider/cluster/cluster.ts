@@ -1,4 +1,5 @@
 import type { KubeObject, Ref, Typed } from "../manifest/identity.ts";
+import type { JsonObject } from "../manifest/json.ts";
 import type { Marks } from "../manifest/marks.ts";
 
 export interface ApiResource extends Typed {
@@ -24,15 +25,40 @@ export interface DocumentWrite {
   isValidated?: boolean;
 }
 
+/** A JSON merge patch. */
+export interface PatchWrite {
+  verb: "patch";
+  ref: Ref;
+  patch: JsonObject;
+  /** Of the object from which it was computed. If that has changed since, the write is a conflict. */
+  resourceVersion: string | undefined;
+  fieldManager: string;
+  isValidated?: boolean;
+}
+
 export type Write =
   | DocumentWrite
+  | PatchWrite
   | { verb: "set-last-applied"; object: KubeObject }
   /** Changes this provider's marks on an object, and nothing else. */
   | { verb: "mark"; ref: Ref; from: Marks; to: Marks }
   /** Sets annotations on a workload's pod template, where no apply will remove them. */
   | { verb: "restart"; ref: Ref; annotations: Record<string, string> }
-  /** Starts the deletion, and succeeds if the object is gone already. */
-  | { verb: "delete"; ref: Ref; cascade: string };
+  /** Starts the deletion, and succeeds if the object is gone already. For kinds that hold data, `uid` is a precondition. */
+  | { verb: "delete"; ref: Ref; uid?: string; cascade: string };
+
+export interface DryRunOptions {
+  /** The object as it was just read. */
+  live?: KubeObject;
+  /** Share no process with other objects, so that a refusal can be nobody else's. */
+  isAlone?: boolean;
+}
+
+/** What the server has said beside its answer to a write or a dry run of one of `refs`. */
+export interface ServerWarning {
+  text: string;
+  refs: readonly Ref[];
+}
 
 /** `merged` is what an apply would leave. A Secret's values are masked in it. */
 export type Verdict = { differs: false } | { differs: true; merged: KubeObject };
@@ -73,8 +99,8 @@ export interface Cluster {
   /** An object as it was when it was deleted, if the server still remembers. `seen` is a recent read of it. */
   readFinalState(seen: KubeObject): Promise<KubeObject | undefined>;
 
-  /** Throws if the server would refuse a write. `live` is the object as it was just read. */
-  dryRun(write: DocumentWrite, live?: KubeObject): Promise<void>;
+  /** Throws if the server would refuse a write. For a patch, returns the object that it would leave. */
+  dryRun(write: DocumentWrite | PatchWrite, options?: DryRunOptions): Promise<KubeObject | undefined>;
   /** What applying each object would do, by key. Those that cannot be judged, for any reason, are left out. */
   diff(objects: KubeObject[], mode: ApplyMode): Promise<Map<string, Verdict>>;
 
@@ -82,4 +108,6 @@ export interface Cluster {
   prepareToWrite(): Promise<void>;
   /** Returns the stored object, if the answer held it. Settles only when the write can no longer start. */
   write(write: Write, signal: AbortSignal): Promise<KubeObject | undefined>;
+  /** The warnings that may be about these objects. Each text is given out once. */
+  takeWarnings(refs: readonly Ref[]): ServerWarning[];
 }

@@ -1,4 +1,5 @@
 import { Problem } from "../diagnostics.ts";
+import type { FieldError } from "../manifest/transition-rules.ts";
 
 /** What went wrong, as far as it decides what happens next. */
 export type Cause =
@@ -16,10 +17,12 @@ export type Cause =
   | "terminating"
   | "kind not served"
   | "missing prerequisite"
+  | "missing role"
   | "not found"
   | "exists"
   | "allocated"
   | "unknown field"
+  | "newer than kubectl"
   | "immutable"
   | "invalid"
   | "cancelled"
@@ -30,6 +33,8 @@ export class ClusterError extends Problem {
     override readonly cause: Cause,
     detail: string,
     summary = "The cluster request failed",
+    /** Of an object that is refused as invalid, each reason. */
+    readonly fieldErrors: readonly FieldError[] = [],
   ) {
     super(summary, detail);
   }
@@ -42,5 +47,5 @@ export function hasCause<C extends Cause>(error: unknown, ...causes: C[]): error
 /** Throws an error again, unless it says that the object does not exist. */
 export function unlessGone(error: unknown): undefined {
   // For a Namespace or a Role, "not found" reads like another object's missing prerequisite.
-  if (!hasCause(error, "not found", "missing prerequisite")) throw error;
+  if (!hasCause(error, "not found", "missing prerequisite", "missing role")) throw error;
 }

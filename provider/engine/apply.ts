@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { type Changeset, computeChangeset, decidePrunes, inPhases } from "../changeset/changeset.ts";
+import { requirePruneConsent } from "../changeset/consent.ts";
 import type { DesiredObject, DesiredState, PriorState } from "../changeset/desired.ts";
 import { isInTheWayOf } from "../changeset/removals.ts";
 import type { WriteChange } from "../changeset/writes.ts";
@@ -24,9 +25,12 @@ const LAST_LOOK_MS = 3000;
 /** Carries the changeset out: writes in phases, waits, then prunes. */
 export async function apply(operation: Operation, desired: DesiredState, prior: PriorState): Promise<void> {
   const { changeset, applied } = await writeAll(operation, desired, prior, "prune");
+  operation.context.claims.of(desired.options.owner)?.settle("written");
   await waitUntilReady(operation, applied);
   const departing = changeset.removals.flatMap(({ ref }) => operation.inventory.get(ref) ?? []);
-  await removeObjects(operation, departing, (departures) => decidePrunes(departures, applied, desired.options));
+  await removeObjects(operation, departing, (departures) =>
+    requirePruneConsent(decidePrunes(departures, applied, desired.options), desired.options.deletion),
+  );
   await settleApplications(operation, prior.options.app);
 }
 
@@ -57,8 +61,8 @@ export async function writeObjects(
 ): Promise<{ changeset: Changeset; applied: Applied[] }> {
   const { inventory, options } = operation;
   const entries = undeclared === "prune" ? prior.entries : objects.flatMap(({ ref }) => inventory.get(ref) ?? []);
-  // It throws before anything is written.
   const changeset = computeChangeset(objects, { ...prior, entries }, options);
+  requirePruneConsent(changeset.removals, options.deletion);
   for (const change of changeset.writes) recordWorkAhead(operation, change);
   try {
     return { changeset, applied: await writeInPhases(operation, changeset, undeclared === "prune") };

@@ -1,20 +1,37 @@
+import type { WriteChange } from "../changeset/writes.ts";
 import { keyOf, type Ref } from "../manifest/identity.ts";
 
-/** What one resource's plan has declared. Terraform plans again just before it applies, in the same process. */
-export interface Claim {
-  /** The identities of its objects. */
-  declared: Promise<ReadonlySet<string>>;
-  /** Those whose documents have passed a dry run. */
-  validated: Set<string>;
+/** How a resource's writes have ended. */
+export type ClaimOutcome = "written" | "failed";
+
+/** What one resource's plan has found. Terraform plans again just before it applies, in the same process. */
+export class Claim {
+  /** Each declared object's change, by identity, once the server has been asked. */
+  readonly previewed = new Map<string, WriteChange>();
+  readonly outcome: Promise<ClaimOutcome>;
+  /** Only the first call counts. */
+  settle: (outcome: ClaimOutcome) => void = () => {};
+
+  /** `declared` has the identity of each of its objects, and whether that is to be written. */
+  constructor(readonly declared: Promise<ReadonlyMap<string, boolean>>) {
+    this.outcome = new Promise((resolve) => {
+      this.settle = resolve;
+    });
+  }
 }
 
-/** Terraform applies resources side by side, so one may be about to delete what another is about to take over. */
+/** What the resources in one process know of each other. One may be about to delete what another is about to take. */
 export class Claims {
+  /** The ids of resources whose create has failed. The retry takes their objects over, and deletes none first. */
+  readonly failedCreates = new Set<string>();
   private readonly byOwner = new Map<string, Claim>();
+  private readonly leaving = new Map<string, Set<string>>();
 
-  add(owner: string, objects: Promise<readonly { ref: Ref }[]>): Claim {
-    const declared = objects.catch(() => []).then((all) => new Set(all.map(({ ref }) => keyOf(ref))));
-    const claim = { declared, validated: new Set<string>() };
+  add(owner: string, writes: Promise<readonly WriteChange[]>): Claim {
+    const declared = writes
+      .catch(() => [])
+      .then((all) => new Map(all.map(({ ref, due }) => [keyOf(ref), Boolean(due)])));
+    const claim = new Claim(declared);
     this.byOwner.set(owner, claim);
     return claim;
   }
@@ -30,8 +47,20 @@ export class Claims {
     return this.byOwner.get(owner);
   }
 
-  async isClaimedByAnother(ref: Ref, owner: string): Promise<boolean> {
-    const others = [...this.byOwner].filter(([claimant]) => claimant !== owner);
-    return (await Promise.all(others.map(([, { declared }]) => declared))).some((keys) => keys.has(keyOf(ref)));
+  /** Waits until the other resources that declare an object have written it. Undefined if there are none. */
+  async outcomeFor(ref: Ref, owner: string): Promise<ClaimOutcome | undefined> {
+    const outcomes = [...this.byOwner].map(async ([claimant, claim]) => {
+      const isDue = claimant === owner ? undefined : (await claim.declared).get(keyOf(ref));
+      return isDue === undefined ? undefined : isDue ? claim.outcome : "written";
+    });
+    const all = await Promise.all(outcomes);
+    return all.includes("failed") ? "failed" : all.find(Boolean);
+  }
+
+  /** Records that a resource plans to give an object up. Returns all that do so far, which later plans add to. */
+  addLeaver(ref: Ref, owner: string): ReadonlySet<string> {
+    const leavers = this.leaving.get(keyOf(ref)) ?? new Set();
+    this.leaving.set(keyOf(ref), leavers.add(owner));
+    return leavers;
   }
 }

@@ -11,6 +11,7 @@ export class ClusterContext<C extends Cluster = Cluster> {
   readonly withParentLock = pLimit(1);
   /** Ends with Ctrl-C. */
   readonly stopping: Cancellation;
+  private readonly speakers = new Map<string, unknown>();
 
   constructor(
     readonly cluster: C,
@@ -18,5 +19,11 @@ export class ClusterContext<C extends Cluster = Cluster> {
   ) {
     setMaxListeners(0, stopped);
     this.stopping = new Cancellation(stopped);
+  }
+
+  /** For a warning that holds for all resources alike: true for the first speaker to ask, and for no other. */
+  isFirstTime(topic: string, speaker: unknown): boolean {
+    if (!this.speakers.has(topic)) this.speakers.set(topic, speaker);
+    return this.speakers.get(topic) === speaker;
   }
 }

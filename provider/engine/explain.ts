@@ -6,7 +6,7 @@ import { textAt } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
 import { byCause, type Trouble } from "../manifest/pod-trouble.ts";
 import { conditionOf } from "../manifest/readiness.ts";
-import { SecretFinder, secretValuesOf } from "../manifest/secrets.ts";
+import { linesOf, SecretFinder, secretValuesOf } from "../manifest/secrets.ts";
 import { configUsedBy, hasPods } from "../manifest/workload.ts";
 import { Cancellation } from "./cancellation.ts";
 import type { Deadline } from "./operation.ts";
@@ -15,8 +15,6 @@ import { listEvents, type Reading, surveyPods } from "./pods.ts";
 const TIMEOUT_MS = 10_000;
 const INTERRUPTED_TIMEOUT_MS = 500;
 const MOST = { workloads: 10, causes: 5, events: 5, logLines: 10, lineLength: 1000 };
-/** Shorter lines of a Secret's value, such as a closing brace, give nothing away. */
-const SHORTEST_SECRET_LINE = 8;
 
 interface Unready {
   ref: Ref;
@@ -92,11 +90,7 @@ async function quoterFor(reading: Reading, pod: KubeObject): Promise<(text?: str
     reading.race(reading.cluster.read(ref)).catch(() => undefined),
   );
   const values = (await Promise.all(reads)).flatMap((secret) => secretValuesOf(secret ?? null));
-  // The end of a log may hold only some lines of a value.
-  const lines = values
-    .flatMap((value) => value.split("\n"))
-    .filter((line) => line.trim().length >= SHORTEST_SECRET_LINE);
-  const finder = new SecretFinder([...values, ...lines], [], formatRef(refOf(pod)));
+  const finder = new SecretFinder([...values, ...linesOf(values)], [], formatRef(refOf(pod)));
   return (text = "") =>
     finder
       .redact(stripVTControlCharacters(text))

@@ -1,5 +1,5 @@
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
-import { type Diagnostic, diagnosticOf, Problem, Problems } from "../diagnostics.ts";
+import { type Diagnostic, diagnosticOf, diagnosticsOf, Problem, Problems } from "../diagnostics.ts";
 import type { Ref } from "../manifest/identity.ts";
 import { namesOf } from "../manifest/warnings.ts";
 
@@ -26,9 +26,9 @@ export function describeFailures(failures: readonly Failure[], step: string): Di
     groups.set(String(failure.error), group);
     group.push(failure);
   }
-  const diagnostics = [...groups.values()].map((group): Diagnostic => {
+  const diagnostics = [...groups.values()].flatMap((group): Diagnostic | Diagnostic[] => {
     const { error, place } = group[0] as Failure;
-    if (!(error instanceof ClusterError) || hasCause(error, "setup", "no kubeconfig yet")) return diagnosticOf(error);
+    if (!(error instanceof ClusterError) || hasCause(error, "setup", "no kubeconfig yet")) return diagnosticsOf(error);
     const where = group.length === 1 && place ? `${place}.` : undefined;
     const detail = [error.detail, HINTS[error.cause], where].filter(Boolean).join("\n\n");
     const what = error.cause === "unreachable" ? `${step}: cannot reach the cluster` : step;
@@ -52,8 +52,6 @@ export async function forEachObject<T extends { ref: Ref; place?: string }, R>(
   const failures = results.flatMap((result, index) =>
     result.status === "rejected" ? { ...(items[index] as T), error: result.reason } : [],
   );
-  const nested = failures.find(({ error }) => error instanceof Problems);
-  if (nested) throw nested.error;
   if (failures.length > 0) throw new Problems(describeFailures(failures, typeof step === "string" ? step : step()));
   return results.map((result) => (result as PromiseFulfilledResult<R>).value);
 }

@@ -11,9 +11,10 @@ import { READY, waiting } from "../manifest/readiness.ts";
 import { anySelects } from "../manifest/selector.ts";
 import { type Check, checkReady } from "../manifest/wait-for.ts";
 import { forEachObject } from "./failures.ts";
+import { untilGone } from "./gone.ts";
 import { judgeOf } from "./judge.ts";
 import { Deadline, type Operation } from "./operation.ts";
-import { deletionOf, untilGone } from "./remove.ts";
+import { deletionOf } from "./remove.ts";
 import { waitFor } from "./wait.ts";
 
 /** An object that is made at one moment of a release, and is in no inventory. */
@@ -52,7 +53,7 @@ export async function createNamespace(operation: Operation, name: string): Promi
       if (hasCause(error, "forbidden")) return object;
       throw error;
     });
-    if (live && isTerminating(live)) await waitFor(operation, [untilGone(live)], "gone");
+    if (live && isTerminating(live)) await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
     else if (live) return false;
     await operation.write({ verb: "create", object, mode: operation.options.mode });
     return true;
@@ -94,11 +95,11 @@ async function make(operation: Operation, hook: Hook): Promise<KubeObject | unde
   }
   if (live && (isTerminating(live) || isInTheWay(hook, ref, options))) {
     await operation.write(deletionOf(live, options));
-    await waitFor(operation, [untilGone(live)], "gone");
+    await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
     live = undefined;
   }
   const { write } = requestFor({ object, ref, entry: undefined }, live, { ...options, ignoreFields: [] }, {});
-  return (write && (await operation.write(write))) ?? write?.object;
+  return (write && (await operation.write(write))) ?? (await operation.read(ref));
 }
 
 /** Whether what an earlier run has left must go. A Job that was only updated would pass without running. */

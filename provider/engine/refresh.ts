@@ -20,10 +20,10 @@ import { observe } from "../inventory/ownership.ts";
 import { isTerminating, type KubeObject, refOf, uidOf } from "../manifest/identity.ts";
 import { textAt } from "../manifest/json.ts";
 import { expiresByItself, isKind } from "../manifest/kinds.ts";
-import { marksOf } from "../manifest/marks.ts";
+import { HOLDER_PREFIX, holdersOf, marksOf } from "../manifest/marks.ts";
 import { ObjectWarnings } from "../manifest/warnings.ts";
 import type { ClusterContext } from "./context.ts";
-import { confirmDrift, type Suspect } from "./drift.ts";
+import { confirmDrift, hasAdditions, type Suspect } from "./drift.ts";
 import { forEachObject } from "./failures.ts";
 
 export interface Refreshed {
@@ -35,11 +35,12 @@ export interface Refreshed {
 
 /** Reads every object. `documentOf` is asked only about those that have changed at all, so most plans parse nothing. */
 export async function refresh(
-  { cluster, stopping }: ClusterContext,
+  context: ClusterContext,
   options: ApplyOptions,
   prior: readonly InventoryEntry[],
   documentOf: (entry: InventoryEntry) => KubeObject | undefined,
 ): Promise<Refreshed> {
+  const { cluster, stopping } = context;
   const warnings = new ObjectWarnings();
   const suspects: Suspect[] = [];
 
@@ -53,7 +54,7 @@ export async function refresh(
     const entry = observe(known, live, options.owner);
     // Its write never happened, and what is there is somebody else's.
     if (entry.ownership === "foreign" && entry.uid === "") return inState(known, "missing");
-    if (entry.ownership === "foreign") warnOfForeignObject(warnings, entry, live);
+    if (entry.ownership === "foreign") warnOfForeignObject(warnings, entry, live, options.owner);
     if (isUntouched(entry, live)) return entry;
     // A terminating object is as good as gone, but it keeps its entry until it is.
     if (isTerminating(live) || hasLeftApp(entry, live, options)) return withDrift(entry);
@@ -62,7 +63,7 @@ export async function refresh(
     if (object === undefined) return withoutDrift(entry, fingerprintIn(entry));
     const suspect = { object, ref: entry.ref, entry, live };
     const fingerprint = fingerprintOf(suspect, live, options);
-    if (fingerprint.digest !== fingerprintIn(entry)?.digest) suspects.push(suspect);
+    if (fingerprint.digest !== fingerprintIn(entry)?.digest || hasAdditions(suspect, options)) suspects.push(suspect);
     return withoutDrift(entry, fingerprint);
   }
 
@@ -76,7 +77,7 @@ export async function refresh(
     ),
   );
   const drift = new Map<string, KubeObject>();
-  for (const [{ entry }, document] of await confirmDrift(cluster, options, suspects)) {
+  for (const [{ entry }, document] of await confirmDrift(context, options, suspects, warnings)) {
     drift.set(entry.key, document);
     inventory.put(withDrift(entry));
   }
@@ -119,12 +120,16 @@ function hasLeftApp(entry: InventoryEntry, live: KubeObject, { app }: ApplyOptio
   return app !== undefined && entry.ownership !== "foreign" && !isImported(entry) && marksOf(live).app !== appIdOf(app);
 }
 
-function warnOfForeignObject(warnings: ObjectWarnings, { ref, uid }: InventoryEntry, live: KubeObject): void {
-  if (marksOf(live).owner === undefined && uid !== uidOf(live)) {
+function warnOfForeignObject(
+  warnings: ObjectWarnings,
+  { ref, uid }: InventoryEntry,
+  live: KubeObject,
+  owner: string,
+): void {
+  if (holdersOf(live).length === 0 && uid !== uidOf(live)) {
     warnings.add(ref, "was recreated outside Terraform", "This resource did not create it, and will not delete it.");
   } else {
-    const detail =
-      "Another resource applied it last, so this one will not delete it. Declare each object in one resource only.";
+    const detail = `Another resource has taken it, and deletes it when it drops it. This one will not. Remove it from this content, or share it by writing it again or by giving it the annotation ${HOLDER_PREFIX}${owner}="".`;
     warnings.add(ref, "has another owner", detail);
   }
 }

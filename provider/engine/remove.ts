@@ -1,14 +1,15 @@
 import { inPhases } from "../changeset/changeset.ts";
+import { marksWithout } from "../changeset/marks.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { type Departure, decideRemovals, type RemovalChange } from "../changeset/removals.ts";
 import type { Write } from "../cluster/cluster.ts";
 import { unlessGone } from "../cluster/error.ts";
+import { Problem } from "../diagnostics.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
-import { isTerminating, type KubeObject, refOf, uidOf } from "../manifest/identity.ts";
-import { listAt, textAt } from "../manifest/json.ts";
-import { marksOf } from "../manifest/marks.ts";
-import { READY, waiting } from "../manifest/readiness.ts";
+import { formatRef, isTerminating, type KubeObject, refOf, uidOf } from "../manifest/identity.ts";
+import { type Marks, marksOf } from "../manifest/marks.ts";
 import { forEachObject } from "./failures.ts";
+import { untilGone } from "./gone.ts";
 import type { Operation } from "./operation.ts";
 import { type Awaited, waitFor } from "./wait.ts";
 
@@ -20,8 +21,14 @@ export async function removeObjects(
 ): Promise<void> {
   const step = (verb: string) => (): string => operation.describeEnd(verb);
   const look = (entry: InventoryEntry): Promise<Departure> => operation.retry(() => inspect(operation, entry));
+  let changes = decide(await forEachObject(entries, step("delete"), look));
+  // Holders may leave an object at the same moment. The one whose write leaves no holder on it was the last.
+  if (changes.some(isSharedRelease)) {
+    changes = decide(await forEachObject(changes, step("release"), (change) => leave(operation, change)));
+  }
+
   let isReadFresh = true;
-  for (const phase of inPhases(decide(await forEachObject(entries, step("delete"), look)))) {
+  for (const phase of inPhases(changes)) {
     const isDeleting = phase.some(({ action }) => action === "delete");
     const going = await forEachObject(phase, step(isDeleting ? "delete" : "release"), (change) =>
       remove(operation, change, isReadFresh),
@@ -32,49 +39,51 @@ export async function removeObjects(
 }
 
 export function deletionOf(live: KubeObject, { deletion }: ApplyOptions): Write {
-  return { verb: "delete", ref: refOf(live), cascade: deletion.cascade };
-}
-
-/** Passes once this very object has gone, even if another has taken its name. */
-export function untilGone(object: KubeObject): Awaited {
-  return {
-    ref: refOf(object),
-    check: (live) => (live === undefined || uidOf(live) !== uidOf(object) ? READY : waiting(whatHolds(live))),
-  };
-}
-
-export function whatHolds(live: KubeObject): string {
-  const finalizers = [...listAt(live, "metadata", "finalizers"), ...listAt(live, "spec", "finalizers")];
-  // A Namespace's conditions say what is left in it.
-  const remarks = listAt(live, "status", "conditions")
-    .filter((condition) => live.kind === "Namespace" && textAt(condition, "status") === "True")
-    .map((condition) => `\n  ${textAt(condition, "message")}`);
-  const holders = finalizers.length > 0 ? `held by the finalizers ${finalizers.join(", ")}` : "still there";
-  return `it is being deleted, and is ${holders}${remarks.join("")}`;
+  return { verb: "delete", ref: refOf(live), uid: uidOf(live), cascade: deletion.cascade };
 }
 
 async function inspect(operation: Operation, entry: InventoryEntry): Promise<Departure> {
+  // The read comes first, because it gives a resource that Terraform has started beside this one time to claim.
   const live = await operation.read(entry.ref);
-  const isClaimed = await operation.context.claims.isClaimedByAnother(entry.ref, operation.options.owner);
-  return { entry, observation: { live, isClaimed } };
+  const claim = live && (await operation.race(operation.context.claims.outcomeFor(entry.ref, operation.options.owner)));
+  return { entry, observation: { live: claim ? await operation.read(entry.ref) : live, claim } };
+}
+
+function isSharedRelease({ action, entry }: RemovalChange): boolean {
+  return action === "release" && entry.sharedWith !== undefined;
+}
+
+async function leave(operation: Operation, change: RemovalChange): Promise<Departure> {
+  const { ref, entry, observation: { live } = {} } = change;
+  if (!live || !isSharedRelease(change)) return change;
+  const left = await operation.retry(async () => {
+    const answer = await mark(operation, live, marksWithout(live, operation.options));
+    return answer ?? operation.read(ref);
+  });
+  return { entry, observation: { ...change.observation, live: left } };
+}
+
+function mark(operation: Operation, live: KubeObject, to: Marks): Promise<KubeObject | undefined> {
+  return operation.write({ verb: "mark", ref: refOf(live), from: marksOf(live), to }).catch(unlessGone);
 }
 
 /** Returns what is left to wait for. */
 function remove(operation: Operation, planned: RemovalChange, isReadFresh: boolean): Promise<Awaited[]> {
   const { inventory, options } = operation;
-  // kubectl deletes by name, so the read that permits it must be fresh.
+  // Most kinds are deleted by name, so the read that permits it must be fresh.
   let mustRead = planned.action === "delete" && !isReadFresh;
   return operation.retry(async () => {
     const [change = planned] = mustRead ? decideRemovals([await inspect(operation, planned.entry)], [], options) : [];
     mustRead = planned.action === "delete";
-    const { action, ref, observation: { live } = {} } = change;
+    const { action, reason, ref, observation: { live } = {} } = change;
+    if (action === "hold")
+      throw new Problem(`${formatRef(ref)} stays in this resource for now`, `It is not deleted: ${reason}.`);
     if (live && action === "delete") {
       if (!isTerminating(live)) await operation.write(deletionOf(live, options));
-      return [{ ...untilGone(live), onReady: () => inventory.delete(ref) }];
+      return [{ ...untilGone(operation.cluster, live), onReady: () => inventory.delete(ref) }];
     }
-    if (live && action === "release") {
-      await operation.write({ verb: "mark", ref: refOf(live), from: marksOf(live), to: {} }).catch(unlessGone);
-    }
+    if (live && action === "release")
+      await mark(operation, live, isSharedRelease(change) ? marksWithout(live, options) : {});
     inventory.delete(ref);
     return [];
   });

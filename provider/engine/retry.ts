@@ -15,6 +15,10 @@ const PATIENCE_MS: Partial<Record<Cause, number>> = {
   // A controller, or a resource that Terraform applies beside this one, may be a moment behind.
   "missing prerequisite": 5000,
   allocated: 5000,
+  // Only someone without the right to bind any role needs it to exist first.
+  "missing role": 60_000,
+  // An API server that has just started knows no one's rights yet, and a new binding takes a moment too.
+  forbidden: 2000,
   // A credential plugin gets the chance to renew its token.
   unauthorized: 1000,
 };

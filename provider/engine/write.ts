@@ -4,14 +4,17 @@ import { requestFor, type Subject, type WriteRequest } from "../changeset/reques
 import { decideWrite, type Intent, type WriteChange } from "../changeset/writes.ts";
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
 import { type InventoryEntry, inState } from "../inventory/entry.ts";
-import { observe } from "../inventory/ownership.ts";
-import { isTerminating, type KubeObject, keyOf, type Ref, uidOf } from "../manifest/identity.ts";
+import { observe, otherHoldersOf } from "../inventory/ownership.ts";
+import { isTerminating, type KubeObject, keyOf, type Ref, refOf, uidOf } from "../manifest/identity.ts";
 import { expiresByItself, isBuiltIn } from "../manifest/kinds.ts";
-import { type Marks, marksOf } from "../manifest/marks.ts";
+import { areSameMarks, type Marks, marksOf } from "../manifest/marks.ts";
 import { resolveNamespace } from "../manifest/namespace.ts";
+import { untilGone, whatHolds } from "./gone.ts";
+import { observeDeclared } from "./observe.ts";
 import type { Operation } from "./operation.ts";
-import { requireReplacement } from "./recreate.ts";
-import { deletionOf, untilGone, whatHolds } from "./remove.ts";
+import { confirmRefusal, requireReplacement } from "./recreate.ts";
+import { deletionOf } from "./remove.ts";
+import { reportSurprises } from "./surprises.ts";
 import { waitFor } from "./wait.ts";
 
 /** A declared object during an apply. `live` is what its write returned, if it has been written. */
@@ -33,16 +36,23 @@ const MAY_HAVE_WRITTEN: Cause[] = [
 
 /** One attempt to bring an object to its declared state, by what the changeset makes of a fresh read. Safe to repeat. */
 export async function writeObject(operation: Operation, expected: Intent): Promise<Applied> {
-  const { cluster, inventory, options } = operation;
+  const { context, cluster, inventory, options } = operation;
   const intent = { ...expected, ref: await requireServed(operation, expected.ref) };
-  const live = await operation.read(intent.ref);
-  const wasJustWritten = inventory.get(intent.ref)?.uid !== intent.entry?.uid;
-  const change = decideWrite(intent, { live, wasJustWritten }, options);
+  const current = inventory.get(intent.ref);
+  const wasJustWritten = current?.uid !== expected.entry?.uid;
+  const observation = { ...(await operation.race(observeDeclared(context, intent, options))), wasJustWritten };
+  const { live } = observation;
+  // After an attempt whose answer was lost, the inventory says which object that was meant for.
+  if (current && intent.entry && live && uidOf(live) !== intent.entry.uid) {
+    intent.entry = { ...intent.entry, uid: current.uid, status: current.status };
+  }
+  const change = decideWrite(intent, observation, options);
   try {
     return { ...intent, live: await carryOut(operation, change) };
   } catch (error) {
     if (!live || change.action === "recreate" || !hasCause(error, "immutable")) throw error;
-    const recreation = decideWrite(intent, { live, wasJustWritten, immutable: error.detail }, options);
+    const recreation = decideWrite(intent, { ...observation, immutable: error.detail }, options);
+    await confirmRefusal(cluster, change, live, options);
     await requireReplacement(cluster, intent, options);
     return { ...intent, live: await carryOut(operation, recreation) };
   }
@@ -72,13 +82,15 @@ async function carryOut(operation: Operation, change: WriteChange): Promise<Kube
 
   await operation.write(deletionOf(live, options));
   inventory.update(ref, (deleted) => inState(deleted, "unwritten"));
-  await waitFor(operation, [untilGone(live)], "gone");
-  return send(operation, change, undefined);
+  await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
+  // Its other holders hold the new object too.
+  const sharedWith = otherHoldersOf(entry, live, options.owner);
+  return send(operation, { ...change, entry: { ...(entry ?? entryFor(change)), sharedWith } }, undefined);
 }
 
 async function send(
   operation: Operation,
-  change: Intent,
+  change: WriteChange,
   live: KubeObject | undefined,
 ): Promise<KubeObject | undefined> {
   const { inventory, options } = operation;
@@ -88,15 +100,25 @@ async function send(
 
   // If the answer is lost, the object may have been written all the same.
   const before = inventory.get(ref);
-  inventory.put(inState(before ?? fresh, "unwritten"));
-  const answer = await sendRequest(operation, ref, request).catch((error) => {
+  inventory.put(inState({ ...(before ?? fresh), ...(live ? {} : { uid: "", origin: fresh.origin }) }, "unwritten"));
+  let stored = live;
+  try {
+    for (const write of request.before) stored = await operation.write(write);
+    const isValidated = operation.context.claims.of(options.owner)?.previewed.get(keyOf(ref))?.observation?.isTried;
+    if (request.write) stored = await operation.write({ ...request.write, isValidated });
+  } catch (error) {
     if (before && !hasCause(error, ...MAY_HAVE_WRITTEN)) inventory.put(before);
-    throw error;
-  });
+    // The object that was just read has gone, so the next attempt creates it.
+    throw live && hasCause(error, "not found") ? new ClusterError("conflict", error.detail) : error;
+  }
+  for (const write of request.after) stored = await operation.write(write);
   inventory.put({ ...fresh, uid: live ? uidOf(live) : "" });
 
-  const stored = request.write ? (answer ?? (await operation.read(ref))) : live;
-  const result = stored && (await ensureMarks(operation, ref, stored, request.marks));
+  stored ??= await operation.read(ref);
+  const isRecreated = live !== undefined && stored !== undefined && uidOf(stored) !== uidOf(live);
+  const result =
+    stored &&
+    (await ensureMarks(operation, stored, { ...request.marks, adopted: isRecreated || request.marks.adopted }));
   if (!fresh.traits.expires) {
     if (result === undefined) throw new ClusterError("conflict", "It vanished as soon as it was written.");
     // Applying to a terminating object succeeds, and the object then goes.
@@ -104,18 +126,8 @@ async function send(
   }
   const status = { state: "synced", fingerprint: result && fingerprintOf(change, result, options) } as const;
   inventory.put({ ...(result ? observe(fresh, result, options.owner) : fresh), status });
+  reportSurprises(operation, change, request, result, isRecreated);
   return result;
-}
-
-async function sendRequest(operation: Operation, ref: Ref, request: WriteRequest): Promise<KubeObject | undefined> {
-  for (const preparation of request.preparations) {
-    await operation.write(preparation).catch((error) => {
-      // What was applied before may no longer be acceptable. The write itself then decides.
-      if (!hasCause(error, "invalid", "immutable", "unknown field")) throw error;
-    });
-  }
-  const isValidated = operation.context.claims.of(operation.options.owner)?.validated.has(keyOf(ref));
-  return request.write && operation.write({ ...request.write, isValidated });
 }
 
 /** The entry of an object that is about to be written. */
@@ -125,19 +137,18 @@ function entryFor({ key, ref, shown, object }: Intent, request?: WriteRequest): 
     status: { state: "unwritten" },
     origin: { type: request?.marks.adopted ? "adopted" : "created" },
     ownership: "owned",
-    traits: { expires: expiresByItself(object), serverSide: request?.isForcedServerSide },
+    traits: {
+      expires: expiresByItself(object),
+      serverSide: request?.isForcedServerSide,
+    },
   };
 }
 
 /** Apply cannot remove a mark that somebody else set, and is not run at all on an object that is left to others. */
-async function ensureMarks(
-  operation: Operation,
-  ref: Ref,
-  live: KubeObject,
-  marks: Marks,
-): Promise<KubeObject | undefined> {
-  const found = marksOf(live);
-  if (found.owner === marks.owner && found.adopted === Boolean(marks.adopted) && found.app === marks.app) return live;
-  await operation.write({ verb: "mark", ref, from: found, to: marks });
-  return operation.read(ref);
+async function ensureMarks(operation: Operation, live: KubeObject, marks: Marks): Promise<KubeObject | undefined> {
+  const [ref, from] = [refOf(live), marksOf(live)];
+  // Other resources may have joined since the read.
+  const to = { ...marks, holders: [...new Set([...(from.holders ?? []), ...(marks.holders ?? [])])] };
+  if (areSameMarks(from, to)) return live;
+  return (await operation.write({ verb: "mark", ref, from, to })) ?? operation.read(ref);
 }

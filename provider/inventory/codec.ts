@@ -82,7 +82,9 @@ function encodeFlags(entry: InventoryEntry): Omit<StoredEntry, "key"> {
     standing: ownership === "foreign" ? "foreign" : traits.hasKeepPolicy ? "kept" : adopted ? "adopted" : "own",
     adopted: adopted || undefined,
     imported: imported && true,
-    formerOwner: imported?.formerOwner,
+    formerOwner: imported?.formerHolders?.join() || undefined,
+    byLabel: imported?.byLabel || undefined,
+    sharedWith: entry.sharedWith,
     applyOnly: imported?.applyOnly || undefined,
     serverSide: traits.serverSide || undefined,
     expires: traits.expires || undefined,
@@ -105,10 +107,16 @@ function decodeFlags(stored: Omit<StoredEntry, "key">): Omit<InventoryEntry, key
     ? { state: "missing", unfinished }
     : { state: unfinished ?? (stored.drifted ? "drifted" : "synced"), fingerprint };
   const origin: Origin = stored.imported
-    ? { type: "imported", formerOwner, applyOnly }
+    ? { type: "imported", formerHolders: formerOwner?.split(","), byLabel: stored.byLabel, applyOnly }
     : { type: stored.adopted || standing === "adopted" ? "adopted" : "created" };
   const traits = { hasKeepPolicy: standing === "kept" || undefined, serverSide, expires, defines, owesRestart };
-  return { status, origin, ownership: standing === "foreign" ? "foreign" : "owned", traits };
+  return {
+    status,
+    origin,
+    ownership: standing === "foreign" ? "foreign" : "owned",
+    sharedWith: stored.sharedWith,
+    traits,
+  };
 }
 
 function listedIn({ inventory, manifests }: Attributes): Listed[] {

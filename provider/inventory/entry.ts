@@ -13,8 +13,10 @@ export interface InventoryEntry {
   document?: KubeObject;
   status: EntryStatus;
   origin: Origin;
-  /** "foreign" if another resource has taken it over, or someone has recreated it. */
+  /** "foreign" if another resource has taken it away, or someone has recreated it. */
   ownership: "owned" | "foreign";
+  /** The ids of the other resources that hold it, if any do. */
+  sharedWith?: readonly string[];
   traits: Traits;
 }
 
@@ -41,8 +43,10 @@ export type Origin =
   /** Imported or moved here, and not written since. */
   | {
       type: "imported";
-      /** The id in its owner annotation at the time. */
-      formerOwner?: string;
+      /** The resources that held it at the time. */
+      formerHolders?: readonly string[];
+      /** A `label:` import found it, so no one has named it. */
+      byLabel?: boolean;
       /** It comes from a kubectl_manifest with `apply_only`, which would never have deleted it. */
       applyOnly?: boolean;
     };

@@ -1,13 +1,18 @@
 import { annotationOf, type KubeObject, uidOf } from "../manifest/identity.ts";
 import { kindDefinedBy } from "../manifest/kinds.ts";
-import { marksOf } from "../manifest/marks.ts";
+import { holdersOf, marksOf } from "../manifest/marks.ts";
 import { type InventoryEntry, inState, isMissing, type Origin, unfinishedWorkOf } from "./entry.ts";
+
+/** The other resources that declare an object. An import ends the hold of those that it found there. */
+export function otherHoldersOf(entry: InventoryEntry | undefined, live: KubeObject, owner: string): string[] {
+  const former = entry?.origin.type === "imported" && entry.uid === uidOf(live) ? entry.origin.formerHolders : [];
+  return holdersOf(live).filter((id) => id !== owner && !former?.includes(id));
+}
 
 /** Whether the object bears this resource's mark, or is the recorded one and no other resource has marked it since. */
 export function isOwned(entry: InventoryEntry | undefined, live: KubeObject, owner: string): boolean {
-  const marked = marksOf(live).owner;
-  const formerOwner = entry?.origin.type === "imported" ? entry.origin.formerOwner : undefined;
-  return marked === owner || (entry?.uid === uidOf(live) && (marked === undefined || marked === formerOwner));
+  if (holdersOf(live).includes(owner)) return true;
+  return entry?.uid === uidOf(live) && otherHoldersOf(entry, live, owner).length === 0;
 }
 
 /** Whether an object with this origin is released, where others would be deleted. */
@@ -17,29 +22,34 @@ export function countsAsAdopted(origin: Origin | undefined): boolean {
 
 /** Whether the object was there before any resource wrote it, and nobody has imported it. */
 export function wasAdopted(entry: InventoryEntry | undefined, live: KubeObject, owner: string): boolean {
-  const marks = marksOf(live);
-  if (!isOwned(entry, live, owner)) return marks.owner === undefined || Boolean(marks.adopted);
-  const areMarksOurs = marks.owner === owner && entry?.origin.type !== "imported";
-  return areMarksOurs ? Boolean(marks.adopted) : countsAsAdopted(entry?.origin);
+  const { adopted = false } = marksOf(live);
+  const holders = holdersOf(live);
+  if (!isOwned(entry, live, owner)) return holders.length === 0 || adopted;
+  if (entry?.origin.type === "imported" && entry.uid === uidOf(live)) return countsAsAdopted(entry.origin);
+  if (!holders.includes(owner)) return adopted || countsAsAdopted(entry?.origin);
+  // An update that was never confirmed may have landed on an object that someone had just recreated.
+  const isUnconfirmed = entry?.status.state === "unwritten" && entry.uid !== "";
+  return adopted || (isUnconfirmed && (entry.uid !== uidOf(live) || countsAsAdopted(entry.origin)));
 }
 
 /** The entry after a look at the live object. A foreign object's uid is never recorded: that would permit deleting it. */
 export function observe(known: InventoryEntry, live: KubeObject, owner: string): InventoryEntry {
-  const present = isMissing(known) ? inState(known, unfinishedWorkOf(known) ?? "synced") : known;
   const traits = {
     ...known.traits,
-    hasKeepPolicy: annotationOf(live, "helm.sh/resource-policy") === "keep",
+    hasKeepPolicy: annotationOf(live, "helm.sh/resource-policy")?.trim().toLowerCase() === "keep",
     defines: kindDefinedBy(live) ?? known.traits.defines,
   };
-  const entry = { ...withImportCompleted(present, live), traits };
-  if (!isOwned(entry, live, owner)) return { ...entry, ownership: "foreign" };
-  const origin: Origin =
-    entry.origin.type === "imported" ? entry.origin : { type: wasAdopted(entry, live, owner) ? "adopted" : "created" };
-  return { ...entry, ownership: "owned", uid: uidOf(live), origin };
+  const before = withImportCompleted(known, live);
+  const entry = { ...(isMissing(before) ? inState(before, unfinishedWorkOf(before) ?? "synced") : before), traits };
+  if (!isOwned(before, live, owner)) return { ...entry, ownership: "foreign", sharedWith: undefined };
+  const isImported = entry.origin.type === "imported" && entry.uid === uidOf(live);
+  const origin: Origin = isImported ? entry.origin : { type: wasAdopted(before, live, owner) ? "adopted" : "created" };
+  const others = otherHoldersOf(before, live, owner);
+  return { ...entry, ownership: "owned", uid: uidOf(live), origin, sharedWith: others.length > 0 ? others : undefined };
 }
 
 /** An import or a move names an object. The first look at it says which one that is. */
 function withImportCompleted(entry: InventoryEntry, live: KubeObject): InventoryEntry {
   if (entry.origin.type !== "imported" || entry.uid !== "") return entry;
-  return { ...entry, uid: uidOf(live), origin: { ...entry.origin, formerOwner: marksOf(live).owner } };
+  return { ...entry, uid: uidOf(live), origin: { ...entry.origin, formerHolders: holdersOf(live) } };
 }

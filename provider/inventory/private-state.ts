@@ -29,7 +29,10 @@ export interface StoredEntry {
   standing?: "own" | "adopted" | "kept" | "foreign";
   adopted?: boolean;
   imported?: boolean;
+  /** Ids, joined by commas. */
   formerOwner?: string;
+  byLabel?: boolean;
+  sharedWith?: readonly string[];
   applyOnly?: boolean;
   serverSide?: boolean;
   expires?: boolean;

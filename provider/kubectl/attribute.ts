@@ -8,15 +8,21 @@ import { findPrinted } from "./printed.ts";
 /** Undefined is success. "unclear" means that the output does not say, and the object must run in a smaller batch. */
 export type Outcome = ClusterError | "unclear" | undefined;
 
-/** Works out what happened to each object of a command. After an error, `apply --output=json` lists no successes. */
+/** As kubectl and the server start a refusal: `The Job "a" is invalid`, or `Job.batch "a" is invalid`. */
+const INVALID_OBJECT = /^(?:The |Error from server \(Invalid\): )(\w+)[\w.-]* "([^"]+)" is invalid/;
+
+/**
+ * Works out what happened to each object of a command. An error goes to the object that it names, and never by its
+ * position: a credential plugin writes to the same stream. After an error, `apply --output=json` lists no successes.
+ */
 export function attributeOutcomes(objects: readonly KubeObject[], result: ProgramResult): Outcome[] {
   if (succeeded(result)) return objects.map(() => undefined);
 
-  const messages = result.ending === "exited" ? splitMessages(result.stderr) : [];
   const outcomes: Outcome[] = objects.map(() => "unclear");
+  const messages = result.ending === "exited" ? splitMessages(result.stderr) : [];
   const unnamed: string[] = [];
   for (const message of messages) {
-    const index = indexNamedIn(message);
+    const index = indexNamedIn(message) ?? indexOfInvalid(objects, message);
     if (index === undefined) unnamed.push(message);
     else outcomes[index] = failureFrom(message);
   }
@@ -26,27 +32,37 @@ export function attributeOutcomes(objects: readonly KubeObject[], result: Progra
     unblamed.map((index) => objects[index] as KubeObject),
     result.stdout,
   );
-  const open = unblamed.filter((_index, position) => !printed[position]);
   for (const [position, index] of unblamed.entries()) if (printed[position]) outcomes[index] = undefined;
 
-  // Every error has found its object, so the others have nothing against them.
-  if (messages.length > 0 && unnamed.length === 0) return outcomes;
-
-  const shared = sharedFailure(result, unnamed);
+  // kubectl reports last. If its last word was about one object, whatever came before unnamed may be anyone's noise.
+  const last = messages.at(-1);
+  if (last !== undefined && last !== unnamed.at(-1)) return outcomes;
+  const shared = failureOf(result);
+  const open = outcomes.filter((outcome) => outcome === "unclear").length;
   const concernsAll =
-    result.ending !== "exited" || hasCause(shared, "unreachable", "setup", "unauthorized", "unavailable");
-  // kubectl reports in the order of its files.
-  const isOnePerObject = unnamed.length === open.length && open.length > 1;
-  open.forEach((index, position) => {
-    if (isOnePerObject) outcomes[index] = failureFrom(unnamed[position] ?? "");
-    else if (open.length === 1 || (concernsAll && unnamed.length <= 1)) outcomes[index] = shared;
-  });
-  return outcomes;
+    result.ending !== "exited" ||
+    hasCause(shared, "unreachable", "setup", "unauthorized") ||
+    (hasCause(shared, "unavailable") && unnamed.length === 1) ||
+    objects.length === 1 ||
+    unnamed.filter((message) => message === last).length >= open;
+  return outcomes.map((outcome) => (outcome === "unclear" && concernsAll ? shared : outcome));
 }
 
-function sharedFailure(result: ProgramResult, messages: string[]): ClusterError {
+/** Why a command has failed, by its last message. */
+export function failureOf(result: ProgramResult): ClusterError {
   const ending = `kubectl ended without an answer (${describeEnding(result)}).`;
   if (result.ending === "cancelled") return new ClusterError("cancelled", ending);
   if (result.ending !== "exited") return new ClusterError("hung", ending);
-  return messages.length > 0 ? failureFrom(messages.join("\n")) : new ClusterError("other", ending);
+  const messages = splitMessages(result.stderr);
+  const failure = messages.length > 0 ? failureFrom(messages.at(-1) ?? "") : new ClusterError("other", ending);
+  // What a failing credential plugin has printed is the explanation.
+  return hasCause(failure, "setup") ? new ClusterError("setup", result.stderr.trim()) : failure;
+}
+
+function indexOfInvalid(objects: readonly KubeObject[], message: string): number | undefined {
+  const [, kind, name] = INVALID_OBJECT.exec(message) ?? [];
+  const named = objects.flatMap((object, index) =>
+    object.kind === kind && object.metadata.name === name ? index : [],
+  );
+  return named.length === 1 ? named[0] : undefined;
 }

@@ -62,6 +62,20 @@ export class Batcher {
     });
   }
 
+  /** As `submit`, in a kubectl of its own. */
+  submitAlone(args: string[], object: KubeObject, signal: AbortSignal): Promise<KubeObject | undefined> {
+    return this.withProcess(async () => {
+      const [answer] = await this.runBatch({ args, objects: [object], signal, isStreamed: false });
+      if (answer instanceof Error) throw answer;
+      return answer;
+    });
+  }
+
+  /** Runs a kubectl once it would not be one too many. */
+  withProcess<T>(run: () => Promise<T>): Promise<T> {
+    return this.slots(run);
+  }
+
   private async dispatch(key: string, args: string[], queue: Job[]): Promise<void> {
     await this.gather(args, queue);
     // The queue keeps growing while it waits for a free slot.

@@ -1,4 +1,8 @@
-import type { Cluster } from "../cluster/cluster.ts";
+import type { Cluster, Write } from "../cluster/cluster.ts";
+import { ClusterError, hasCause } from "../cluster/error.ts";
+import { groupOf } from "../manifest/identity.ts";
+import { isBuiltIn } from "../manifest/kinds.ts";
+import { breaksOnlyImmutability } from "../manifest/transition-rules.ts";
 import { Api } from "./api.ts";
 import { Commands } from "./commands.ts";
 import { Connection } from "./connection.ts";
@@ -8,25 +12,27 @@ import { DryRunner } from "./dry-run.ts";
 import { History } from "./history.ts";
 import { Reader } from "./reader.ts";
 import type { ConnectionSettings } from "./settings.ts";
+import { ServerWarnings } from "./warnings.ts";
 
 /** One cluster, as kubectl reaches it. Nothing starts until it is needed. */
 export class KubectlCluster implements Cluster {
   readonly connection: Connection;
   readonly api: Api;
+  private readonly warnings = new ServerWarnings();
   private readonly discovery: Discovery;
   private readonly reader: Reader;
   private readonly history: History;
-  private readonly commands: Commands;
+  readonly commands: Commands;
   private readonly dryRunner: DryRunner;
   private readonly differ: Differ;
 
   constructor(settings: ConnectionSettings, stopped: AbortSignal) {
     this.connection = new Connection(settings);
-    this.api = new Api(this.connection, stopped);
+    this.api = new Api(this.connection, this.warnings, stopped);
     this.discovery = new Discovery(this.api);
     this.reader = new Reader(this.api, this.discovery);
     this.history = new History(this.api, this.discovery);
-    this.commands = new Commands(this.connection);
+    this.commands = new Commands(this.connection, this.discovery, this.warnings);
     this.dryRunner = new DryRunner(this.api, this.discovery, this.commands, stopped);
     this.differ = new Differ(this.connection, stopped);
   }
@@ -46,12 +52,28 @@ export class KubectlCluster implements Cluster {
   readLog: Cluster["readLog"] = (pod, query) => this.history.readLog(pod, query);
   readFinalState: Cluster["readFinalState"] = (seen) => this.history.readFinalState(seen);
 
-  dryRun: Cluster["dryRun"] = (write, live) => this.dryRunner.run(write, live);
+  dryRun: Cluster["dryRun"] = (write, options) =>
+    this.dryRunner.run(write, options).catch((error) => this.rethrow(error, write));
   diff: Cluster["diff"] = (objects, mode) => this.differ.diff(objects, mode);
 
-  write: Cluster["write"] = (write, signal) => this.commands.run(write, signal);
+  write: Cluster["write"] = (write, signal) =>
+    this.commands.run(write, signal).catch((error) => this.rethrow(error, write));
+  takeWarnings: Cluster["takeWarnings"] = (refs) => this.warnings.take(refs);
 
   async prepareToWrite(): Promise<void> {
     await Promise.all([this.api.open(), this.connection.requireSupportedVersion()]);
+  }
+
+  /** Throws an error again, with the cause that its text alone does not give. */
+  private async rethrow(error: unknown, write: Write): Promise<never> {
+    if (this.api.isFromRestart(error)) throw new ClusterError("unavailable", (error as ClusterError).detail);
+    const typed = "object" in write ? write.object : write.ref;
+    if (!hasCause(error, "invalid") || isBuiltIn(typed) || write.verb === "create") throw error;
+    const name = `${(await this.requireKind(typed)).plural}.${groupOf(typed)}`;
+    const ref = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", namespace: "", name };
+    const definition = await this.read(ref).catch(() => undefined);
+    const version = typed.apiVersion.slice(groupOf(typed).length + 1);
+    if (!definition || !breaksOnlyImmutability(error.fieldErrors, definition, version)) throw error;
+    throw new ClusterError("immutable", error.detail);
   }
 }

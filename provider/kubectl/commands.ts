@@ -1,19 +1,28 @@
-import type { ApplyMode, DocumentWrite, Write } from "../cluster/cluster.ts";
-import { unlessGone } from "../cluster/error.ts";
-import { type KubeObject, type Ref, stubOf } from "../manifest/identity.ts";
-import { equal, withoutNulls } from "../manifest/json.ts";
-import { isBuiltIn } from "../manifest/kinds.ts";
-import { type Marks, metadataOf } from "../manifest/marks.ts";
+import type { ApplyMode, DocumentWrite, PatchWrite, Write } from "../cluster/cluster.ts";
+import { hasCause, unlessGone } from "../cluster/error.ts";
+import { groupKindOf, type KubeObject, type Ref, stubOf } from "../manifest/identity.ts";
+import { type JsonObject, stringify, withAt } from "../manifest/json.ts";
+import { CRD, isBuiltIn } from "../manifest/kinds.ts";
+import { type Marks, markChanges } from "../manifest/marks.ts";
 import { Batcher } from "./batch.ts";
 import { BatchRunner } from "./batch-runner.ts";
 import type { Connection } from "./connection.ts";
+import { type Discovery, objectPath } from "./discovery.ts";
+import { withPrivateFile } from "./files.ts";
+import type { ServerWarnings } from "./warnings.ts";
 
 // With the default, kubectl parses the OpenAPI document again for each object. The merge is the same.
-const APPLY = ["apply", "--openapi-patch=false"];
+const WITHOUT_OPENAPI = "--openapi-patch=false";
 const APPLY_MANAGER = "kubectl-client-side-apply";
 const RESTART_MANAGER = "terraform-provider-k8s-restart";
 const PRINT_OBJECTS = "--output=json";
 const PRINT_NAMES = "--output=name";
+/** No object has this resource version, so a server-side apply with it can only create. */
+const ONLY_IF_ABSENT = "1";
+/** A uid precondition costs a kubectl for each object, so it is for the kinds whose loss cannot be repaired. */
+const DELETED_BY_UID = ["namespace", CRD, "persistentvolume", "persistentvolumeclaim", "statefulset.apps"];
+
+type Answer = Promise<KubeObject | undefined>;
 
 export function modeFlags({ serverSide, forceConflicts, fieldManager }: ApplyMode): string[] {
   return [
@@ -25,20 +34,26 @@ export function modeFlags({ serverSide, forceConflicts, fieldManager }: ApplyMod
 
 /** The kubectl commands that write. Each takes one object, and runs in a batch with whatever else is waiting. */
 export class Commands {
-  private readonly batcher: Batcher;
+  private readonly runner: BatchRunner;
+  private readonly batcher = new Batcher((batch) => this.runner.run(batch));
 
-  constructor(connection: Connection) {
-    const runner = new BatchRunner(connection);
-    this.batcher = new Batcher((batch) => runner.run(batch));
+  constructor(
+    private readonly connection: Connection,
+    private readonly discovery: Discovery,
+    warnings: ServerWarnings,
+  ) {
+    this.runner = new BatchRunner(connection, warnings);
   }
 
-  async run(write: Write, signal: AbortSignal): Promise<KubeObject | undefined> {
-    const submit = (args: string[], object: KubeObject): Promise<KubeObject | undefined> =>
-      this.batcher.submit(args, object, signal);
+  async run(write: Write, signal: AbortSignal): Answer {
+    const submit = (args: string[], object: KubeObject): Answer => this.batcher.submit(args, object, signal);
     switch (write.verb) {
       case "create":
+        return this.create(write, signal);
       case "apply":
-        return submit([...commandFor(write), ...validationFlags(write), PRINT_OBJECTS], write.object);
+        return this.apply(write, [...validationFlags(write), PRINT_OBJECTS], (args) => submit(args, write.object));
+      case "patch":
+        return this.patch(write, "merge", signal);
       case "set-last-applied":
         return submit(["apply", "set-last-applied", "--create-annotation", PRINT_NAMES], write.object);
       case "mark":
@@ -52,38 +67,83 @@ export class Commands {
         );
       }
       case "delete":
-        // kubectl's own waiting is throttled, and --ignore-not-found would hide the 404 of a stale discovery cache.
-        return submit(["delete", "--wait=false", `--cascade=${write.cascade}`, PRINT_NAMES], stubOf(write.ref)).catch(
-          unlessGone,
-        );
+        return this.delete(write, signal).catch(unlessGone);
     }
   }
 
-  async dryRunApply(object: KubeObject, mode: ApplyMode, signal: AbortSignal): Promise<void> {
-    await this.batcher.submit([...APPLY, ...modeFlags(mode), "--dry-run=server", PRINT_NAMES], object, signal);
+  async dryRunApply(write: DocumentWrite, isAlone: boolean, signal: AbortSignal): Promise<void> {
+    await this.apply(write, ["--dry-run=server", PRINT_NAMES], (args) =>
+      this.batcher[isAlone ? "submitAlone" : "submit"](args, write.object, signal),
+    );
   }
 
-  private async changeMarks(ref: Ref, from: Marks, to: Marks, signal: AbortSignal): Promise<undefined> {
+  /** The patch goes through a file, because it may hold secrets. */
+  patch(write: Omit<PatchWrite, "verb">, type: "merge" | "strategic", signal: AbortSignal): Answer {
+    const { ref, patch, resourceVersion, fieldManager } = write;
+    return withPrivateFile(stringify(withAt(patch, ["metadata", "resourceVersion"], resourceVersion)), (file) => {
+      const args = ["patch", `--type=${type}`, `--patch-file=${file}`, `--field-manager=${fieldManager}`];
+      return this.batcher.submitAlone([...args, PRINT_OBJECTS], stubOf(ref), signal);
+    });
+  }
+
+  /** Unlike apply, it fails if somebody else has made the object meanwhile. */
+  private create(write: DocumentWrite, signal: AbortSignal): Answer {
+    const { object, mode } = write;
+    const flags = [...validationFlags(write), PRINT_OBJECTS];
+    if (!mode.serverSide) {
+      return this.batcher.submit(
+        ["create", `--field-manager=${mode.fieldManager || APPLY_MANAGER}`, ...flags],
+        object,
+        signal,
+      );
+    }
+    const guarded = withAt(object, ["metadata", "resourceVersion"], ONLY_IF_ABSENT) as KubeObject;
+    return this.apply(write, flags, (args) => this.batcher.submit(args, guarded, signal));
+  }
+
+  private apply({ mode }: DocumentWrite, flags: string[], submit: (args: string[]) => Answer): Answer {
+    const rest = [...modeFlags(mode), ...flags];
+    return submit(["apply", WITHOUT_OPENAPI, ...rest]).catch((error) => {
+      // Without the server's schema, kubectl can merge only the fields that it was compiled with.
+      if (!hasCause(error, "newer than kubectl")) throw error;
+      return submit(["apply", ...rest]);
+    });
+  }
+
+  private async delete({ ref, uid, cascade }: Extract<Write, { verb: "delete" }>, signal: AbortSignal): Answer {
+    const resource = uid && DELETED_BY_UID.includes(groupKindOf(ref)) && (await this.discovery.findInAnyVersion(ref));
+    // kubectl's own waiting is throttled, and --ignore-not-found would hide the 404 of a stale discovery cache.
+    if (!resource)
+      return this.batcher.submit(["delete", "--wait=false", `--cascade=${cascade}`, PRINT_NAMES], stubOf(ref), signal);
+
+    // A raw path replaces the one in the server's address, which a gateway such as Rancher's has.
+    const prefix = (await this.connection.server()).replace(/^(?:\w+:\/\/)?[^/]*/, "");
+    const propagationPolicy = cascade.replace(/^./, (initial) => initial.toUpperCase());
+    const options: JsonObject = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid }, propagationPolicy };
+    await withPrivateFile(stringify(options), (file) =>
+      this.batcher.withProcess(() =>
+        this.runner.runRaw(["delete", `--raw=${prefix}${objectPath(resource, ref)}`, "-f", file], ref, signal),
+      ),
+    );
+    return undefined;
+  }
+
+  private async changeMarks(ref: Ref, from: Marks, to: Marks, signal: AbortSignal): Answer {
+    const changes = markChanges(from, to);
+    let answer: KubeObject | undefined;
     // The owner goes last: while it is there, an interrupted release is tried again.
     for (const [verb, section] of [
-      ["label", "labels"],
-      ["annotate", "annotations"],
+      ["label", changes.labels],
+      ["annotate", changes.annotations],
     ] as const) {
-      const changes = Object.entries(metadataOf(to)[section])
-        .filter(([key, value]) => value !== metadataOf(from)[section][key])
-        .map(([key, value]) => (value === undefined ? `${key}-` : `${key}=${value}`));
-      if (changes.length > 0)
-        await this.batcher.submit([verb, "--overwrite", ...changes, PRINT_NAMES], stubOf(ref), signal);
+      const words = Object.entries(section).map(([key, value]) =>
+        value === undefined ? `${key}-` : `${key}=${value}`,
+      );
+      if (words.length > 0)
+        answer = await this.batcher.submit([verb, "--overwrite", ...words, PRINT_OBJECTS], stubOf(ref), signal);
     }
+    return answer;
   }
-}
-
-/** `kubectl create` stores what apply would, in one request instead of two, and fails if the object has appeared. */
-function commandFor({ verb, object, mode }: DocumentWrite): string[] {
-  // Only apply drops nulls, or goes server-side.
-  if (verb === "apply" || mode.serverSide || !equal(object, withoutNulls(object)))
-    return [...APPLY, ...modeFlags(mode)];
-  return ["create", "--save-config", `--field-manager=${mode.fieldManager || APPLY_MANAGER}`];
 }
 
 /** Checking field names costs kubectl more than its whole start. A built-in kind's need checking only once. */

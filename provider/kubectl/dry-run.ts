@@ -1,10 +1,9 @@
-import type { DocumentWrite } from "../cluster/cluster.ts";
-import { hasCause } from "../cluster/error.ts";
+import type { DocumentWrite, DryRunOptions, PatchWrite } from "../cluster/cluster.ts";
+import { type ClusterError, hasCause } from "../cluster/error.ts";
 import { keepsEveryField } from "../manifest/compare.ts";
 import { type KubeObject, refOf } from "../manifest/identity.ts";
-import { withoutNulls } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
-import { lastAppliedOf } from "../manifest/marks.ts";
+import { lastAppliedOf } from "../manifest/last-applied.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
 import type { Api } from "./api.ts";
 import type { Commands } from "./commands.ts";
@@ -19,25 +18,35 @@ export class DryRunner {
     private readonly stopped: AbortSignal,
   ) {}
 
-  async run(write: DocumentWrite, live: KubeObject | undefined): Promise<void> {
-    const { verb, object, mode } = write;
-    if (verb === "create") {
-      const path = collectionPath(await this.discovery.require(object), refOf(object).namespace);
-      // Client-side apply drops nulls before it creates, so the server never checks their names.
-      await this.api.dryRunCreate(path, mode.serverSide ? object : (withoutNulls(object) as KubeObject));
-    } else if (!live || !(await this.passesAsPatch(write, live))) {
-      await this.commands.dryRunApply(object, mode, this.stopped);
-    }
-  }
+  async run(
+    write: DocumentWrite | PatchWrite,
+    { live, isAlone = false }: DryRunOptions = {},
+  ): Promise<KubeObject | undefined> {
+    const ref = write.verb === "patch" ? write.ref : refOf(write.object);
+    const resource = await this.discovery.require(ref);
+    if (write.verb === "patch") return this.api.dryRunPatch(objectPath(resource, ref), write.patch, "merge");
+    const { verb, object } = write;
+    if (verb === "create") return this.api.dryRunCreate(collectionPath(resource, ref.namespace), object);
 
-  /** If no field leaves, kubectl's patch has the effect of the document itself. On a refusal, kubectl has the last word. */
-  private async passesAsPatch({ object, mode }: DocumentWrite, live: KubeObject): Promise<boolean> {
-    const previous = lastAppliedOf(live);
-    if (mode.serverSide || !previous || !keepsEveryField(declaredPartOf(previous), object)) return false;
-    const path = objectPath(await this.discovery.require(object), refOf(object));
-    return this.api.dryRunPatch(path, object, isBuiltIn(object) ? "strategic-merge" : "merge").then(
-      () => true,
-      (error) => (hasCause(error, "unreachable", "forbidden") ? Promise.reject(error) : false),
-    );
+    let refusal: ClusterError | undefined;
+    try {
+      const type = isBuiltIn(object) ? "strategic-merge" : "merge";
+      if (live && isLikeItsPatch(write, live))
+        return await this.api.dryRunPatch(objectPath(resource, ref), object, type);
+    } catch (error) {
+      if (hasCause(error, "unreachable", "forbidden")) throw error;
+      if (hasCause(error, "invalid", "immutable")) refusal = error;
+    }
+    // kubectl has the last word on whether it is refused, and the server's Status on why.
+    await this.commands.dryRunApply(write, isAlone, this.stopped).catch((error) => {
+      throw hasCause(error, "invalid", "immutable") && refusal?.cause === "immutable" ? refusal : error;
+    });
+    return undefined;
   }
+}
+
+/** If no field leaves, kubectl's patch has the effect of the document itself. */
+function isLikeItsPatch({ object, mode }: DocumentWrite, live: KubeObject): boolean {
+  const previous = lastAppliedOf(live);
+  return !mode.serverSide && previous !== undefined && keepsEveryField(declaredPartOf(previous), object);
 }

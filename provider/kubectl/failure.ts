@@ -1,9 +1,11 @@
 import { type Cause, ClusterError } from "../cluster/error.ts";
+import type { FieldError } from "../manifest/transition-rules.ts";
 
 /** The first match decides. Messages of kubectl and of the API server both pass through here. */
 const CAUSES: readonly [Cause, RegExp][] = [
   ["denied", /admission webhook "[^"]*" denied|ValidatingAdmissionPolicy '.*denied/],
   ["unknown field", /strict decoding error|field not declared in schema|ValidationError\(.*unknown field/],
+  ["newer than kubectl", /unable to find api field in struct/],
   ["allocated", /provided (?:port|IP) is already allocated/],
   // Some of these arrive as 500, though time does not cure them.
   ["invalid", /\((?:Invalid|RequestEntityTooLarge)\)|" is invalid|^The request is invalid|cannot be handled as a/],
@@ -18,8 +20,13 @@ const CAUSES: readonly [Cause, RegExp][] = [
   ["terminating", /because it is being terminated|custom resource definition is terminating|object is being deleted/],
   ["kind not served", /no matches for kind|could not find the requested resource|doesn't have a resource type/],
   ["missing prerequisite", /namespaces "[^"]*" not found|error looking up service account|status unknown for quota/],
-  ["missing prerequisite", /roles\.rbac\.authorization\.k8s\.io "[^"]*" not found|no PriorityClass with name/],
-  ["forbidden", /\(Forbidden\)|is forbidden/],
+  ["missing prerequisite", /no PriorityClass with name|RuntimeClass "[^"]*" not found/],
+  // The server says this of a new binding too, when it means the binding's role.
+  ["missing role", /role(?:binding)?s\.rbac\.authorization\.k8s\.io "[^"]*" not found/],
+  ["forbidden", /is forbidden: [uU]ser "/],
+  // Quotas, limit ranges and Pod Security refuse with the status that RBAC does.
+  ["denied", /is forbidden: /],
+  ["forbidden", /\(Forbidden\)/],
   ["field conflict", /Apply failed with \d+ conflict/],
   ["exists", /\(AlreadyExists\)/],
   ["conflict", /\(Conflict\)|the object has been modified/],
@@ -34,9 +41,12 @@ const CAUSES: readonly [Cause, RegExp][] = [
 
 /** A change is immutable only if every cause that the server gives is one of these. */
 const IMMUTABLE = [
-  /is immutable/,
+  /\b(?:is|are) immutable/,
   /may not change once set/,
-  /may not be changed in an update/,
+  /(?:may not|cannot|can not) be (?:changed|modified|mutated|updated)/,
+  /failed rule: (?:self == oldSelf|oldSelf == self)\s*(?:$|[,\]])/,
+  // An indexed Job's completions.
+  /can only be modified in tandem with/,
   /cannot change roleRef/,
   /updates to \w+ are forbidden/,
   /updates to statefulset spec for fields other than/,
@@ -44,17 +54,33 @@ const IMMUTABLE = [
 ];
 
 const CAUSE_START =
-  /(?:^\* |, |: \[?)(?=\w[\w.[\]/<>-]*: (?:Invalid value|Forbidden|Required value|Unsupported value|Duplicate value|Not found|Too long|Too many)\b)/m;
+  /(?:^\* |, |: \[?)(?=[\w<][\w.[\]/<>-]*: (?:Invalid value|Forbidden|Required value|Unsupported value|Duplicate value|Not found|Too long|Too many)\b)/m;
 
-/** Classifies one error message, and cuts out the copies of the object that it holds. */
-export function failureFrom(message: string): ClusterError {
+/**
+ * Classifies one error message, and cuts out the copies of the object that it holds. `causes` are those of the server's
+ * Status, where that is at hand. kubectl prints only their text.
+ */
+export function failureFrom(message: string, causes?: readonly FieldError[]): ClusterError {
   const text = withoutEchoes(message);
-  // The user's own values must not decide the cause.
-  const wording = text.replace(/(?<=value: )"(?:[^"\\]|\\.)*"/g, '""');
-  const [cause] = CAUSES.find(([, pattern]) => pattern.test(wording)) ?? ["other"];
-  const causes = wording.split(CAUSE_START).slice(1);
-  const isImmutable = causes.length > 0 && causes.every((one) => IMMUTABLE.some((pattern) => pattern.test(one)));
-  return new ClusterError(cause === "invalid" && isImmutable ? "immutable" : cause, text);
+  const [cause] = CAUSES.find(([, pattern]) => pattern.test(wordingOf(text))) ?? ["other"];
+  const fieldErrors = causes ?? fieldErrorsIn(wordingOf(text));
+  const isImmutable = ({ message: reason }: FieldError): boolean =>
+    IMMUTABLE.some((pattern) => pattern.test(wordingOf(withoutEchoes(reason))));
+  const areAllImmutable = cause === "invalid" && fieldErrors.length > 0 && fieldErrors.every(isImmutable);
+  return new ClusterError(areAllImmutable ? "immutable" : cause, text, undefined, fieldErrors);
+}
+
+/** The user's own values must not decide the cause. */
+function wordingOf(text: string): string {
+  return text.replace(/(?<=value: )"(?:[^"\\]|\\.)*"/g, '""');
+}
+
+function fieldErrorsIn(text: string): FieldError[] {
+  const [, ...parts] = text.split(CAUSE_START);
+  return parts.map((part) => ({
+    field: part.slice(0, part.indexOf(": ")),
+    message: part.slice(part.indexOf(": ") + 2),
+  }));
 }
 
 /** The errors in kubectl's standard error, without its warnings and log lines. */

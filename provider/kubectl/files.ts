@@ -29,6 +29,17 @@ export async function runOnFiles(
   }
 }
 
+/** Holds a text in a file that only this user can read, for as long as `use` runs. */
+export async function withPrivateFile<T>(text: string, use: (file: string) => Promise<T>): Promise<T> {
+  const file = scratchPath("body");
+  writeFileSync(file, text, { mode: 0o600 });
+  try {
+    return await use(file);
+  } finally {
+    rmSync(file, { force: true });
+  }
+}
+
 export function timeoutFor(objects: readonly KubeObject[]): number {
   return BASE_TIMEOUT_MS + objects.length * TIMEOUT_PER_OBJECT_MS;
 }

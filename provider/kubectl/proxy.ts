@@ -45,7 +45,14 @@ export class KubectlProxy {
         const chunks: Buffer[] = [];
         incoming.on("data", (chunk) => chunks.push(chunk));
         incoming.on("error", fail);
-        incoming.on("end", () => resolve({ status: incoming.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
+        incoming.on("end", () =>
+          resolve({
+            status: incoming.statusCode ?? 0,
+            text: Buffer.concat(chunks).toString(),
+            warnings: incoming.headersDistinct.warning ?? [],
+            retryAfterMs: Number(incoming.headers["retry-after"]) * 1000 || undefined,
+          }),
+        );
       });
       outgoing.setTimeout(timeoutMs, () => outgoing.destroy(new Error("The API server did not answer in time.")));
       outgoing.on("error", fail).end(body);

@@ -1,10 +1,12 @@
 import { ClusterError } from "../cluster/error.ts";
-import { at, type Json, type JsonObject, objectAt, parseJson, textAt } from "../manifest/json.ts";
+import { at, type Json, type JsonObject, listAt, objectAt, parseJson, textAt } from "../manifest/json.ts";
 import { failureFrom } from "./failure.ts";
 
 export interface Response {
   status: number;
   text: string;
+  warnings: string[];
+  retryAfterMs: number | undefined;
 }
 
 /** As kubectl prints them, so that one table classifies both. */
@@ -38,7 +40,11 @@ export function decodeResponse({ status, text }: Response, redact: (text: string
   }
   const fallback = status >= 500 ? "InternalError" : `HTTP ${status}`;
   const reason = at(body, "reason") === "AlreadyExists" ? "AlreadyExists" : (REASONS[status] ?? fallback);
-  throw failureFrom(`Error from server (${reason}): ${message}`);
+  const causes = listAt(body, "details", "causes").map((cause) => ({
+    field: textAt(cause, "field") ?? "",
+    message: textAt(cause, "message") ?? "",
+  }));
+  throw failureFrom(`Error from server (${reason}): ${message}`, causes);
 }
 
 function parseOrNull(text: string): Json {

@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { KubeObject } from "../manifest/identity.ts";
 import { stringify } from "../manifest/json.ts";
 import { debug } from "../system/log.ts";
@@ -50,12 +51,24 @@ class Stream {
   private readonly killer = new AbortController();
   private readonly ended: Promise<ProgramResult>;
   private onOutput: ((chunk: Buffer) => void) | undefined;
+  /** What it has written to standard error since the last batch ended. */
+  private readonly errorChunks: Buffer[] = [];
   private closer: NodeJS.Timeout | undefined;
 
-  constructor(connection: Connection, args: string[], onEnd: () => void) {
+  constructor(
+    private readonly connection: Connection,
+    args: string[],
+    onEnd: () => void,
+  ) {
     this.command = args.join(" ");
     const onOutput = (chunk: Buffer): void => this.onOutput?.(chunk);
-    this.ended = connection.run([...args, "-f", "-"], { input: this.input, onOutput, signal: this.killer.signal });
+    const onErrorOutput = (chunk: Buffer): unknown => this.errorChunks.push(chunk);
+    this.ended = connection.run([...args, "-f", "-"], {
+      input: this.input,
+      onOutput,
+      onErrorOutput,
+      signal: this.killer.signal,
+    });
     this.ended.then(onEnd, onEnd);
   }
 
@@ -82,7 +95,10 @@ class Stream {
 
     try {
       const result = await Promise.race([allPrinted, this.ended]);
-      if (result === undefined) return { ending: "exited", exitCode: 0, stdout: output(), stderr: "" };
+      // A warning is written before its object, but the two pipes may be read in either order.
+      await nextTurn();
+      const stderr = this.connection.redact(Buffer.concat(this.errorChunks.splice(0)).toString());
+      if (result === undefined) return { ending: "exited", exitCode: 0, stdout: output(), stderr };
       const ending = result.ending === "cancelled" && !signal.aborted ? "timed out" : result.ending;
       return { ...result, ending, stdout: output() };
     } finally {

@@ -1,7 +1,7 @@
 import type { KubeObject } from "./identity.ts";
 import { at, type Json, objectAt, stringify, withoutNulls } from "./json.ts";
 import { CRD, isBuiltIn, isKind } from "./kinds.ts";
-import { LAST_APPLIED } from "./marks.ts";
+import { LAST_APPLIED } from "./last-applied.ts";
 
 const ANNOTATION_BYTES = 262_144;
 /** Room for annotations that controllers add later. */

@@ -7,14 +7,6 @@ export function valuesAtDeclaredPaths(declared: Json, live: Json | undefined): J
   return mapObject(declared, (value, key) => valuesAtDeclaredPaths(value, at(live, key)));
 }
 
-/** Where two values differ. Lists count as one value. */
-export function differingPaths(a: Json | undefined, b: Json | undefined, path = ""): string[] {
-  if (equal(a, b)) return [];
-  if (!isObject(a) || !isObject(b)) return [path];
-  const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
-  return [...keys].flatMap((key) => differingPaths(at(a, key), at(b, key), path ? `${path}.${key}` : key));
-}
-
 /** Whether every key and list item of `before` is still in `after`, whatever its value. */
 export function keepsEveryField(before: Json, after: Json | undefined): boolean {
   if (Array.isArray(before)) {
@@ -101,6 +93,11 @@ function listWithDrift(declared: Json[], live: Json[], evidence: Evidence): Json
 /** The part of an undeclared value that an apply would remove. */
 function lostIn(live: Json, merged: Json | undefined): Json | undefined {
   if (merged === undefined) return live;
+  if (Array.isArray(live) && Array.isArray(merged)) {
+    const inMerged = counterpartsIn(merged, itemKeyOf(live));
+    const lost = live.filter((item, index) => inMerged(item, index) === undefined);
+    return lost.length > 0 ? lost : undefined;
+  }
   if (!isObject(live) || !isObject(merged)) return undefined;
   const lost = mapObject(live, (value, key) => lostIn(value, at(merged, key)));
   return Object.keys(lost).length > 0 ? lost : undefined;

@@ -6,7 +6,7 @@ import { at, digestOf, isObject, listAt, objectAt, parseJson, stringifyForTerraf
 import { CRD, isKind } from "./kinds.ts";
 import { type MaskOptions, maskObject } from "./mask.ts";
 import { resolveNamespace } from "./namespace.ts";
-import { SecretFinder, secretValuesOf } from "./secrets.ts";
+import { linesOf, SecretFinder, secretValuesOf } from "./secrets.ts";
 
 const STATUS_KEY = "(status)";
 /** The middle of Kind/namespace/name. */
@@ -79,7 +79,11 @@ export class Display {
     // A value too short to look for by itself is unmistakable in the server's quotes.
     const short = [...hidden].filter((text) => text.length > 0 && text.length < 4 && !identities.has(text));
     const exact = [...this.rules.sensitiveValues, ...short.map((text) => `"${text}"`)];
-    const finder = new SecretFinder(hidden, exact, [...namesIn(refs), ...namespaces, ...settings].join(" "));
+    const finder = new SecretFinder(
+      [...hidden, ...linesOf([...hidden, ...exact])],
+      exact,
+      [...namesIn(refs), ...namespaces, ...settings].join(" "),
+    );
     return (text) => finder.redact(text);
   }
 

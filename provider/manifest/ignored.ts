@@ -39,6 +39,11 @@ const FILLED_BY_CONTROLLERS: readonly FilledField[] = [
     path: "webhooks[*].failurePolicy",
     when: (object) => listAt(object, "webhooks").some((hook) => textAt(hook, "name")?.endsWith("validation.istio.io")),
   },
+  // The binder and the scheduler fill these in, and the server lets nobody empty them again.
+  { kind: "persistentvolumeclaim", path: "spec.volumeName", when: isBlank },
+  { kind: "persistentvolumeclaim", path: "spec.storageClassName", when: (_claim, values) => values.includes(null) },
+  { kind: "persistentvolume", path: "spec.claimRef", when: isBlank },
+  { kind: "pod", path: "spec.nodeName", when: isBlank },
   // The type demands these keys, so files leave them empty for a controller that issues the certificate.
   ...["tls.crt", "tls.key", "ca.crt"].map((key) => ({ kind: "secret", path: `data["${key}"]`, when: isBlank })),
 ];

@@ -1,49 +1,78 @@
 import { annotationOf, type KubeObject } from "./identity.ts";
-import { isObject, type JsonObject, parseJson, textAt, withAt } from "./json.ts";
+import { type JsonObject, objectAt, textAt, withAt } from "./json.ts";
 
-export const OWNER = "terraform-provider-k8s/owner";
-export const ADOPTED = "terraform-provider-k8s/adopted";
+const OWNER = "terraform-provider-k8s/owner";
+const ADOPTED = "terraform-provider-k8s/adopted";
+/** One annotation for each holder, so that resources can join and leave at the same moment and lose no one. */
+export const HOLDER_PREFIX = "holder.terraform-provider-k8s/";
 export const PART_OF = "applyset.kubernetes.io/part-of";
-export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** What this provider writes on an object beside its content. */
 export interface Marks {
+  /** The id of the resource that wrote it last. */
   owner?: string;
+  /** The ids of the resources that declare it, once there has been more than one. */
+  holders?: readonly string[];
   adopted?: boolean;
   /** The ApplySet id of its application. */
   app?: string;
 }
 
+const SECTIONS = ["labels", "annotations"] as const;
+type Metadata = Record<(typeof SECTIONS)[number], Record<string, string | undefined>>;
+
 export function marksOf(object: KubeObject | undefined): Marks {
+  const names = Object.keys(objectAt(object, "metadata", "annotations"));
   return {
     owner: annotationOf(object, OWNER),
+    holders: names.flatMap((name) => (name.startsWith(HOLDER_PREFIX) ? name.slice(HOLDER_PREFIX.length) : [])),
     adopted: annotationOf(object, ADOPTED) === "true",
     app: textAt(object, "metadata", "labels", PART_OF),
   };
 }
 
-/** The marks as metadata. Undefined means that the key must be absent. */
-export function metadataOf(marks: Marks): Record<"annotations" | "labels", Record<string, string | undefined>> {
-  return {
-    annotations: { [OWNER]: marks.owner, [ADOPTED]: marks.adopted ? "true" : undefined },
-    labels: { [PART_OF]: marks.app },
-  };
+/** The ids of all resources that an object says declare it. */
+export function holdersOf(object: KubeObject | undefined): string[] {
+  const { owner, holders = [] } = marksOf(object);
+  return [...new Set(owner === undefined ? holders : [owner, ...holders])];
+}
+
+export function isMark(name: string): boolean {
+  return [OWNER, ADOPTED, PART_OF].includes(name) || name.startsWith(HOLDER_PREFIX);
+}
+
+/** The labels and annotations that differ. Undefined means that the key goes. */
+export function markChanges(from: Marks, to: Marks): Metadata {
+  const [before, after] = [metadataOf(from), metadataOf(to)];
+  const changesIn = (section: keyof Metadata): Metadata["labels"] =>
+    Object.fromEntries(
+      Object.keys({ ...before[section], ...after[section] })
+        .filter((key) => before[section][key] !== after[section][key])
+        .map((key) => [key, after[section][key]]),
+    );
+  return { labels: changesIn("labels"), annotations: changesIn("annotations") };
+}
+
+export function areSameMarks(a: Marks, b: Marks): boolean {
+  return Object.values(markChanges(a, b)).every((changes) => Object.keys(changes).length === 0);
 }
 
 export function withMarks(object: KubeObject, marks: Marks): KubeObject {
+  const wanted = metadataOf(marks);
+  const present = metadataOf(marksOf(object));
   let marked: JsonObject = object;
-  for (const [section, entries] of Object.entries(metadataOf(marks))) {
-    for (const [key, value] of Object.entries(entries)) marked = withAt(marked, ["metadata", section, key], value);
+  for (const section of SECTIONS) {
+    for (const key of Object.keys({ ...present[section], ...wanted[section] })) {
+      marked = withAt(marked, ["metadata", section, key], wanted[section][key]);
+    }
   }
   return marked as KubeObject;
 }
 
-/** What kubectl apply was last given, if the object says so. */
-export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
-  try {
-    const value = parseJson(annotationOf(live, LAST_APPLIED) ?? "null");
-    return isObject(value) && isObject(value.metadata) ? (value as KubeObject) : undefined;
-  } catch {
-    return undefined;
-  }
+function metadataOf({ owner, holders = [], adopted, app }: Marks): Metadata {
+  const held = Object.fromEntries(holders.map((id) => [HOLDER_PREFIX + id, ""]));
+  return {
+    annotations: { ...held, [OWNER]: owner, [ADOPTED]: adopted ? "true" : undefined },
+    labels: { [PART_OF]: app },
+  };
 }

@@ -1,7 +1,7 @@
 import { holdsSecretData, isSecretEntry, nameOfEntry, wasSecretEntry } from "./default-masks.ts";
 import { type KubeObject, withIdentityOf } from "./identity.ts";
 import { at, isObject, type Json, type JsonObject, put } from "./json.ts";
-import { counterpartsIn, itemKeyOf, leadsTo, type Step } from "./path.ts";
+import { advance, counterpartsIn, itemKeyOf, type Step } from "./path.ts";
 import { replaceSpans, type SecretFinder, type Span } from "./secrets.ts";
 
 const REVISION = /\(sensitive, revision (\d+)\)/;
@@ -167,14 +167,11 @@ function covers(paths: Paths): boolean {
 }
 
 function into(cursor: Cursor, parent: Json, position: string | number, member: Json): Cursor {
-  const advance = (paths: Paths): Paths =>
-    paths.length === 0 || covers(paths)
-      ? paths
-      : paths.flatMap(([step, ...rest]) => (step && leadsTo(step, parent, position, member) ? [rest] : []));
+  const inward = (paths: Paths): Paths => advance(paths, parent, position, member);
   return {
     ...cursor,
-    sensitive: advance(cursor.sensitive),
-    nonsensitive: advance(cursor.nonsensitive),
-    nonsensitiveBefore: advance(cursor.nonsensitiveBefore),
+    sensitive: inward(cursor.sensitive),
+    nonsensitive: inward(cursor.nonsensitive),
+    nonsensitiveBefore: inward(cursor.nonsensitiveBefore),
   };
 }

@@ -100,3 +100,14 @@ export function counterpartsIn(
   const byKey = new Map(other.map((item) => [at(item, itemKey), item]));
   return (item) => byKey.get(at(item, itemKey));
 }
+
+/** What is left of the paths that lead from a map or list to one member. One that has ended covers every member. */
+export function advance(
+  paths: readonly Step[][],
+  parent: Json,
+  position: string | number,
+  member: Json,
+): readonly Step[][] {
+  if (paths.length === 0 || paths.some((path) => path.length === 0)) return paths;
+  return paths.flatMap(([step, ...rest]) => (step && leadsTo(step, parent, position, member) ? [rest] : []));
+}

@@ -6,6 +6,8 @@ export type Span = [start: number, end: number];
 const SHORTEST_RECURRING = 4;
 /** Below this length, a Secret's value recurs only as a whole word. */
 const SHORTEST_INSIDE_WORDS = 6;
+/** Shorter lines of a value, such as a closing brace, give nothing away. */
+const SHORTEST_LINE = 8;
 const PREFIX_LENGTH = 4;
 /** A password if "@" follows. It matches without one too, so that no stretch of text is searched twice. */
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,256}:)(?!\d+[/?#])(?:[^\s/"'<>]+(?=@)|[^\s"'<>@]+)/g;
@@ -81,6 +83,12 @@ export class SecretFinder {
       this.byPrefix.set(prefix, (this.byPrefix.get(prefix) ?? new Map()).set(needle, { wholeWord }));
     }
   }
+}
+
+/** The end of a pod's log may hold only some lines of a value, and a message indents each. */
+export function linesOf(values: readonly string[]): string[] {
+  const lines = values.filter((value) => value.includes("\n")).flatMap((value) => value.split("\n"));
+  return lines.filter((line) => line.trim().length >= SHORTEST_LINE);
 }
 
 export function replaceSpans(text: string, spans: readonly Span[], mask: string): string {

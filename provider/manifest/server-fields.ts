@@ -1,7 +1,8 @@
 import { groupKindOf, type KubeObject } from "./identity.ts";
 import { at, isEmpty, type JsonObject, listAt, mapObject, objectAt, textAt, withAt, withoutNulls } from "./json.ts";
 import { isBuiltIn, JOB } from "./kinds.ts";
-import { LAST_APPLIED, withMarks } from "./marks.ts";
+import { LAST_APPLIED } from "./last-applied.ts";
+import { withMarks } from "./marks.ts";
 
 const SERVER_METADATA = new Set([
   "uid",

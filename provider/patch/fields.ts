@@ -1,7 +1,8 @@
 import type { KubeObject } from "../manifest/identity.ts";
 import { at, isEmpty, isObject, type Json, listAt, mapObject, objectAt, stringify } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
-import { ITSELF, keyValueOf, mergeKeyOf, type Path } from "./path.ts";
+import { ITSELF } from "../manifest/merge-keys.ts";
+import { keyValueOf, mergeKeyOf, type Path } from "./path.ts";
 
 /** What one part of a patch asks for. A field that is only to `exist`, such as `emptyDir: {}`, may hold anything. */
 export type PatchedField = { path: Path; asks: "value" | "exist"; value: Json } | { path: Path; asks: "absence" };

@@ -1,35 +1,14 @@
-import { groupKindOf, type Typed } from "../manifest/identity.ts";
+import type { Typed } from "../manifest/identity.ts";
 import { at, equal, isObject, type Json, objectAt, withAt } from "../manifest/json.ts";
-import { isBuiltIn } from "../manifest/kinds.ts";
+import { ITSELF, mergeKeyAt } from "../manifest/merge-keys.ts";
 
 /** A map's key, or the item of a list whose merge key has a value. */
 export type Step = string | { key: string; value: Json };
 export type Path = readonly Step[];
 
-/** The merge key of a list of plain values, which are their own keys. */
-export const ITSELF = "";
-
-/** The lists that a strategic merge patch merges, matched against `kind:field.field`. It replaces all others. */
-const MERGE_KEYS: readonly [RegExp, string][] = [
-  [/[:.]metadata\.finalizers$|^node:spec\.podCIDRs$/, ITSELF],
-  [/[:.]metadata\.ownerReferences$/, "uid"],
-  [/spec\.(?:containers|initContainers|ephemeralContainers|volumes)$|ontainers\.env$/, "name"],
-  [/spec\.(?:imagePullSecrets|resourceClaims|schedulingGates)$/, "name"],
-  [/^serviceaccount:secrets$|^csinode\..*:spec\.drivers$/, "name"],
-  [/:webhooks$|\.matchConditions$|^validatingadmissionpolicy\..*:spec\.variables$/, "name"],
-  [/ontainers\.ports$/, "containerPort"],
-  [/ontainers\.volumeMounts$/, "mountPath"],
-  [/ontainers\.volumeDevices$/, "devicePath"],
-  [/spec\.hostAliases$/, "ip"],
-  [/spec\.topologySpreadConstraints$/, "topologyKey"],
-  [/^service:spec\.ports$/, "port"],
-];
-
 /** Undefined for a list that is replaced whole, as every list of a custom resource is. */
 export function mergeKeyOf(typed: Typed, path: Path): string | undefined {
-  if (!isBuiltIn(typed)) return undefined;
-  const place = `${groupKindOf(typed)}:${path.filter((step) => typeof step === "string").join(".")}`;
-  return MERGE_KEYS.find(([pattern]) => pattern.test(place))?.[1];
+  return mergeKeyAt(typed, path.filter((step) => typeof step === "string").join("."));
 }
 
 export function keyValueOf(item: Json, key: string): Json | undefined {

@@ -39,7 +39,7 @@ export interface MoveRequest {
 
 /** A method that throws leaves state as it was. */
 export interface Resource<T> {
-  validate(config: Pending<T>): void;
+  validate(config: Pending<T>, warn: (warning: Diagnostic) => void): void;
   upgrade(version: number, stateJson: string): T;
   read(prior: Stored<T>): Promise<Result<T>>;
   plan(request: PlanRequest<T>): Promise<Result<Pending<T> | null>>;

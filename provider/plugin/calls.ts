@@ -1,6 +1,6 @@
 import { type Block, type DynamicValue, typeOfBlock } from "../../schema/block.ts";
 import type * as wire from "../../schema/wire/generated/tfplugin6.ts";
-import { diagnosticOf } from "../diagnostics.ts";
+import { type Diagnostic, diagnosticOf } from "../diagnostics.ts";
 import type { Catalogue, Implementation, Resource, Result, Source } from "./api.ts";
 import { describeProvider } from "./describe.ts";
 import { encodeDiagnostics } from "./diagnostics.ts";
@@ -22,11 +22,12 @@ export function createCalls<C extends Catalogue>(catalogue: C, provider: Impleme
   const dataSource = dispatcher<Source<Attributes>>(catalogue.dataSources, provider.dataSources);
   const ephemeral = dispatcher<Source<Attributes>>(catalogue.ephemeralResources, provider.ephemeralResources);
   const validateWith =
-    (dispatch: Dispatch<Pick<Source<Attributes>, "validate">>) =>
+    (dispatch: Dispatch<Pick<Resource<Attributes>, "validate">>) =>
     ({ typeName, config }: wire.ConfigRequest): Promise<wire.Outcome> =>
       dispatch(typeName, (target, decode) => {
-        target.validate(decode(config));
-        return { values: null };
+        const diagnostics: Diagnostic[] = [];
+        target.validate(decode(config), (warning) => diagnostics.push(warning));
+        return { values: null, diagnostics };
       });
   const nothing = async (): Promise<wire.Empty> => ({});
 

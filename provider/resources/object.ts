@@ -12,7 +12,7 @@ import { parseDuration } from "../manifest/duration.ts";
 import { formatRef, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
 import { type JsonObject, objectAt, withAt } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
-import { LAST_APPLIED } from "../manifest/marks.ts";
+import { LAST_APPLIED } from "../manifest/last-applied.ts";
 import { parseWaitFor } from "../manifest/wait-for.ts";
 import type { Result, Source } from "../plugin/api.ts";
 import { known, Unknown } from "../plugin/values.ts";

@@ -18,6 +18,7 @@ export interface ProgramOptions {
   signal?: AbortSignal;
   /** Called with each piece of standard output as it arrives. */
   onOutput?: (chunk: Buffer) => void;
+  onErrorOutput?: (chunk: Buffer) => void;
   /** What the debug log shows. Default: the program's name alone, because a user's arguments may hold secrets. */
   logAs?: string;
 }
@@ -32,7 +33,7 @@ export interface ProgramResult {
 
 /** Runs a program without a shell, in a process group of its own that cannot outlive this process. Never rejects. */
 export async function runProgram(file: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
-  const { cwd, env, inputFile, input, timeoutMs, signal, onOutput, logAs = basename(file) } = options;
+  const { cwd, env, inputFile, input, timeoutMs, signal, onOutput, onErrorOutput, logAs = basename(file) } = options;
   let ending: ProgramResult["ending"] | undefined;
   if (signal?.aborted) return { ending: "cancelled", exitCode: undefined, stdout: "", stderr: "" };
 
@@ -58,6 +59,7 @@ export async function runProgram(file: string, args: string[], options: ProgramO
   const timer = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs, "timed out");
   signal?.addEventListener("abort", cancel);
   if (onOutput) child.stdout?.on("data", onOutput);
+  if (onErrorOutput) child.stderr?.on("data", onErrorOutput);
 
   const result = await child;
   clearTimeout(timer);

@@ -14,7 +14,7 @@ test("a failed rollout names the new pods by cause, with masked logs; a healthy 
   const gateway = await startGateway(context, workspace);
   await kubectl.create(secret("outside", { key: "first-outside-line\nsecond-outside-line" }));
   const hook = configMap("smoke", undefined, { annotations: { "helm.sh/hook": "test" } });
-  const own = secret("db", { password: "own-password" });
+  const own = secret("db", { key: "own-password\nanother-own-line" });
   const strategy = { rollingUpdate: { maxSurge: 2 } };
   const web = (container) => deployment("web", container, { replicas: 2, strategy });
   await declare([own, hook, web(), workload("DaemonSet", "agent")], FAIL_SOON);

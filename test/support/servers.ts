@@ -58,6 +58,7 @@ export async function startGateway(context, { cluster, namespace, write }) {
         reason: REASONS[fault],
         message: "injected",
       };
+      if (gateway.retryAfter) outgoing.setHeader("retry-after", gateway.retryAfter);
       outgoing.writeHead(fault, { "content-type": fault === 404 ? "text/plain" : "application/json" });
       return outgoing.end(fault === 404 ? "404 page not found" : JSON.stringify(status));
     }

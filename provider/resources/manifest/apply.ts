@@ -12,7 +12,7 @@ import type { Result } from "../../plugin/api.ts";
 import { known, type Pending } from "../../plugin/values.ts";
 import type { Session } from "../session.ts";
 import { optionsOf, timeoutOf } from "./arguments.ts";
-import { identitiesOf, objectsOf, redacted, requireDocuments } from "./documents.ts";
+import { identitiesOf, objectsOf, redacted, requireDocuments, serverWarnings } from "./documents.ts";
 import { dueAgain } from "./failed-create.ts";
 import { appNamespaceFor, asContent, newId, priorStateOf, type State, UNFINISHED, writeState } from "./state.ts";
 
@@ -80,12 +80,15 @@ export async function applyManifest(
     await stages?.after(operation);
   } catch (error) {
     errors = diagnosticsOf(error);
+    context.claims.of(owner)?.settle("failed");
     if (stored && config.rollback) errors.push(...(await rollBack(operation, prior, timeoutOf(config, "update"))));
   } finally {
     operation.close();
   }
 
-  const diagnostics = redacted([...operation.warnings.diagnostics(), ...errors], contents, config, state?.values);
+  const written = [...prior.entries, ...operation.inventory.entries].map(({ ref }) => ref);
+  const warnings = [...operation.warnings.diagnostics(), ...serverWarnings(context, written, contents)];
+  const diagnostics = redacted([...warnings, ...errors], contents, config, state?.values);
   const result = {
     values: { ...(planned as ManifestValues), id: owner },
     entries: inDocumentOrder(operation.inventory.entries, requireDocuments(config, contents)),

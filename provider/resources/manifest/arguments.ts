@@ -68,6 +68,7 @@ export function optionsOf(values: Arguments, owner: string, appNamespace: string
       fieldManager: known(values.field_manager) || null,
     },
     ignoreFields: fieldsOf(values, "ignore_fields"),
+    revertManagers: (known(values.revert_managers) ?? []).map(parseWildcard),
     deletion: {
       keep: selectorsOf(values, "keep"),
       allowPrune: selectorsOf(values, "allow_prune"),
@@ -133,4 +134,9 @@ function selectorsOf(values: Arguments, name: (typeof SELECTOR_LISTS)[number]): 
 
 function fieldsOf(values: Arguments, name: (typeof FIELD_LISTS)[number]): Field[] {
   return (known(values[name]) ?? []).map((text) => parseField(text ?? "", name));
+}
+
+function parseWildcard(text: string | null): RegExp {
+  if (!text) throw new Problem("revert_managers has an empty entry", 'Expected a field manager, such as "kubectl-*".');
+  return new RegExp(`^${text.replace(/[\\^$.+?()[\]{}|]/g, "\\$&").replace(/\*+/g, ".*")}$`);
 }

@@ -33,6 +33,12 @@ export async function destroyManifest(
   try {
     await destroy(operation, departing, [...remaining, ...spared.map(({ ref }) => ref)]);
     context.failedCreates.add({ ...state, appNamespace, entries: spared });
+    if (spared.length > 0) context.claims.failedCreates.add(state.owner);
+    for (const { ref } of retried === "unknown" ? spared : []) {
+      const detail =
+        "A failed create made it, and the new content was unknown in the plan. If that lacks it, it stays in the cluster untracked: delete or import it.";
+      operation.warnings.add(ref, "is left for the retry of a failed create", detail);
+    }
     return { values: null, diagnostics: operation.warnings.diagnostics() };
   } catch (error) {
     // What has gone is remembered as missing, so that a plan without -destroy shows the way back.

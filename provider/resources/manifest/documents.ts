@@ -1,9 +1,11 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
-import { type Diagnostic, Problem } from "../../diagnostics.ts";
+import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import { type ContentCache, type Declared, readContent } from "../../manifest/declared.ts";
 import { Display, showIdentity } from "../../manifest/display.ts";
-import { type KubeObject, refOf } from "../../manifest/identity.ts";
+import { type KubeObject, type Ref, refOf } from "../../manifest/identity.ts";
+import { namesOf } from "../../manifest/warnings.ts";
 import type { Pending } from "../../plugin/values.ts";
+import type { ClusterSession } from "../cluster-session.ts";
 import { displayRulesOf } from "./arguments.ts";
 
 /** The documents of a configuration or a state, or undefined if its content is unknown or was write-only. */
@@ -51,4 +53,13 @@ function readableObjectsOf(values: Pending<ManifestValues>, cache: ContentCache)
     // The diagnostic is that it cannot be read, and quotes nothing.
     return [];
   }
+}
+
+/** What the server has warned of in the dry runs and writes of some objects. */
+export function serverWarnings(context: ClusterSession, refs: readonly Ref[], cache: ContentCache): Diagnostic[] {
+  const diagnostics = context.cluster.takeWarnings(refs).map(({ text, refs: suspects }) => {
+    const names = namesOf(suspects.map((ref) => ({ ref })));
+    return warning(`The API server warns about ${suspects.length > 1 ? "one of " : ""}${names}`, text);
+  });
+  return redacted(diagnostics, cache, ...context.configs);
 }

@@ -4,8 +4,8 @@ import { findObjects } from "../../engine/find.ts";
 import type { InventoryEntry, Origin } from "../../inventory/entry.ts";
 import { inNamespace } from "../../manifest/declared.ts";
 import { showIdentity } from "../../manifest/display.ts";
-import { type KubeObject, keyOf, refOf, withIdentityOf } from "../../manifest/identity.ts";
-import { lastAppliedOf } from "../../manifest/marks.ts";
+import { type KubeObject, keyOf, type Ref, refOf, withIdentityOf } from "../../manifest/identity.ts";
+import { lastAppliedOf, withOmittedValues } from "../../manifest/last-applied.ts";
 import { contentOfLive, declaredPartOf } from "../../manifest/server-fields.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import type { Session } from "../session.ts";
@@ -22,20 +22,31 @@ export async function importManifest(session: Session, text: string): Promise<Re
   const objects = new Map(found.flat().map((live) => [keyOf(refOf(live)), live]));
   const app = queries.find((query) => query.type === "app")?.app;
   const values = { cluster: name, ...(app && { app: app.name, namespace: app.namespace }) };
-  return { ...importedState([...objects.values()].map(contentOf), values), diagnostics };
+  const named = new Set(
+    found.flatMap((some, index) => (queries[index]?.type === "label" ? [] : some.map(refOf).map(keyOf))),
+  );
+  const originOf = (ref: Ref): Origin => ({ type: "imported", byLabel: !named.has(keyOf(ref)) });
+  return { ...importedState([...objects.values()].map(contentOf), values, originOf), diagnostics };
 }
 
 /** The state for objects that were made elsewhere. Nothing is written to them, and the next refresh records their uids. */
 export function importedState(
   documents: readonly KubeObject[],
   values: Partial<ManifestValues>,
-  origin: Origin = { type: "imported" },
+  origin: Origin | ((ref: Ref) => Origin) = { type: "imported" },
 ): Stored<ManifestValues> {
   const { entries, content } = asContent(
     documents.map((document): InventoryEntry => {
       const ref = refOf(document);
       const identity = { key: keyOf(ref), ref, uid: "", shown: showIdentity(ref) };
-      return { ...identity, document, status: { state: "synced" }, origin, ownership: "owned", traits: {} };
+      return {
+        ...identity,
+        document,
+        status: { state: "synced" },
+        origin: typeof origin === "function" ? origin(ref) : origin,
+        ownership: "owned",
+        traits: {},
+      };
     }),
   );
   const namespace = values.namespace ?? entries.find(({ ref }) => ref.namespace)?.ref.namespace ?? null;
@@ -50,6 +61,9 @@ function contentOf(live: KubeObject): KubeObject {
   const applied = lastAppliedOf(live);
   // A copy of another object carries that one's annotation.
   if (applied?.kind !== live.kind || applied.metadata.name !== live.metadata.name) return contentOfLive(live);
-  const document = withIdentityOf({ ...live, apiVersion: applied.apiVersion }, declaredPartOf(applied));
+  const document = withIdentityOf(
+    { ...live, apiVersion: applied.apiVersion },
+    declaredPartOf(withOmittedValues(applied, live)),
+  );
   return inNamespace(document, refOf(live).namespace);
 }

@@ -1,24 +1,22 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
-import { announce } from "../../changeset/announce.ts";
-import { decideRemovals } from "../../changeset/removals.ts";
-import { hasCause } from "../../cluster/error.ts";
-import { type Diagnostic, diagnosticsOf, warning } from "../../diagnostics.ts";
-import { preview } from "../../engine/preview.ts";
+import { diagnosticsOf, warning } from "../../diagnostics.ts";
 import { isImported } from "../../inventory/entry.ts";
 import { formatPrivateState, parsePrivateState } from "../../inventory/private-state.ts";
 import type { ContentCache, Declared } from "../../manifest/declared.ts";
 import { Display, selectableRefOf } from "../../manifest/display.ts";
 import { warnOfHelmHooks } from "../../manifest/hook-warning.ts";
-import { inWaves } from "../../manifest/order.ts";
 import { namesOf } from "../../manifest/warnings.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
-import { isWhollyKnown, known, type Pending, Unknown } from "../../plugin/values.ts";
+import { known, type Pending, Unknown } from "../../plugin/values.ts";
 import type { Session } from "../session.ts";
-import { checkSelectors, displayRulesOf, optionsOf, validateArguments } from "./arguments.ts";
+import { checkSelectors, displayRulesOf, validateArguments } from "./arguments.ts";
 import { documentsIn, identitiesOf, objectsOf, redacted } from "./documents.ts";
+import { forecast, forecastDestroy, standingWarnings } from "./forecast.ts";
 import { leavesItsCluster, requireOwnCluster } from "./relocate.ts";
-import { appNamespaceFor, documentOf, newId, priorStateOf, readState, type State, storedOptionsOf } from "./state.ts";
+import { documentOf, newId, readState, type State } from "./state.ts";
 import { hasSameContent, isUnchanged, isWriteOnlyDue } from "./unchanged.ts";
+
+const MOST_NAMES = 20;
 
 type Config = Pending<ManifestValues>;
 
@@ -34,14 +32,19 @@ export async function planManifest(
   const carried = { objects, appNamespace, server };
   if (config === null) {
     if (prior) await requireOwnCluster(session, prior);
-    return { values: null, private: formatPrivateState(carried), diagnostics: prior && announceDestroy(prior) };
+    return {
+      values: null,
+      private: formatPrivateState(carried),
+      diagnostics: prior && (await forecastDestroy(session, prior)),
+    };
   }
 
   validateArguments(config);
   if (prior && config.cluster === prior.values.cluster) await requireOwnCluster(session, prior);
   const tracked = prior?.entries.map(({ ref }) => ref) ?? [];
   if (prior && isUnchanged(prior, config, session)) {
-    return { values: prior.values, private: request.private, diagnostics: checkSelectors(config, tracked, []) };
+    const diagnostics = [...checkSelectors(config, tracked, []), ...standingWarnings(prior, contents)];
+    return { values: prior.values, private: request.private, diagnostics };
   }
 
   const planned: Config = {
@@ -65,7 +68,7 @@ export async function planManifest(
     const detail =
       "Any of its objects may be changed or pruned. The deletion rules still hold, and are checked when it is known.";
     const diagnostics = prior?.entries.length
-      ? [warning(`The content for ${namesOf(prior.entries)} is unknown until apply`, detail)]
+      ? [warning(`The content for ${namesOf(prior.entries, MOST_NAMES)} is unknown until apply`, detail)]
       : [];
     return {
       values: planned,
@@ -85,7 +88,16 @@ export async function planManifest(
   const diagnostics = warnOfHelmHooks(objectsOf(declared));
   try {
     diagnostics.push(...checkSelectors(config, refs, tracked));
-    diagnostics.push(...(await askCluster(session, prior, claimant, config, declared, known(planned.manifests))));
+    diagnostics.push(
+      ...(await forecast(
+        session,
+        prior,
+        claimant,
+        config,
+        declared,
+        known(planned.manifests) ?? identitiesOf(declared),
+      )),
+    );
   } catch (error) {
     diagnostics.push(...diagnosticsOf(error));
   }
@@ -125,37 +137,4 @@ function showAll(
       return [key, display.show(object, before)];
     }),
   );
-}
-
-/** What cannot be asked now is asked when Terraform plans again, just before it applies. */
-async function askCluster(
-  session: Session,
-  prior: State | undefined,
-  owner: string,
-  config: Config,
-  declared: Declared,
-  shown: Record<string, string> | null | undefined,
-): Promise<Diagnostic[]> {
-  if (!session.isClusterKnown(config.cluster) || !isWhollyKnown(config)) {
-    const namespace = known(config.namespace) ?? null;
-    inWaves(objectsOf(declared).map((object) => ({ object, ref: selectableRefOf(object, namespace) })));
-    return [];
-  }
-  try {
-    const context = await session.connect(config.cluster);
-    const options = optionsOf(config, owner, await appNamespaceFor(context.cluster, prior, config));
-    const desired = { declared, shown: shown ?? identitiesOf(declared), options };
-    return (await preview(context, desired, priorStateOf(prior, options, session.contents))).warnings;
-  } catch (error) {
-    if (prior || !hasCause(error, "no kubeconfig yet")) throw error;
-    return [
-      warning("The kubeconfig does not exist yet", `${error.detail} The apply fails unless it writes the file first.`),
-    ];
-  }
-}
-
-function announceDestroy(state: State): Diagnostic[] {
-  const options = storedOptionsOf(state);
-  const departures = state.entries.map((entry) => ({ entry }));
-  return announce({ writes: [], removals: decideRemovals(departures, [], options) }, options);
 }

@@ -1,7 +1,7 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
+import { diagnosticOf, warning } from "../../diagnostics.ts";
 import { parsePrivateState } from "../../inventory/private-state.ts";
 import { readContent } from "../../manifest/declared.ts";
-import { checkContentSize } from "../../manifest/limits.ts";
 import type { Resource } from "../../plugin/api.ts";
 import type { Session } from "../session.ts";
 import { applyManifest } from "./apply.ts";
@@ -19,12 +19,17 @@ const LONGEST_VALIDATED_CONTENT = 100_000;
 
 export function createManifestResource(session: Session): Resource<ManifestValues> {
   return {
-    validate(config) {
+    validate(config, warn) {
       validateArguments(config);
       const { content } = config;
-      if (typeof content !== "string") return;
-      checkContentSize(Buffer.byteLength(content));
-      if (content.length <= LONGEST_VALIDATED_CONTENT) readContent(content, session.contents);
+      try {
+        if (typeof content === "string" && content.length <= LONGEST_VALIDATED_CONTENT)
+          readContent(content, session.contents);
+      } catch (error) {
+        // An error here would block every destroy too. The plan fails on it.
+        const { summary, detail } = diagnosticOf(error);
+        warn(warning(`The content will fail the plan: ${summary}`, detail));
+      }
     },
     upgrade: upgradeManifest,
     read: (stored) => readManifest(session, stored),

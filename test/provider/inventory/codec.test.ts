@@ -33,8 +33,9 @@ test("every entry comes back from state whole, however its keys collide, and wha
       origin: fc.constantFrom(
         { type: "adopted" },
         { type: "imported" },
-        { type: "imported", formerOwner: "o", applyOnly: true },
+        { type: "imported", formerHolders: ["o", "p"], byLabel: true, applyOnly: true },
       ),
+      sharedWith: fc.constant(["other"]),
       ownership: fc.constant("foreign"),
       traits: fc.constant({ serverSide: true, expires: true, defines: "a.io" }),
     },

@@ -59,6 +59,20 @@ test.for([
     "unreachable",
   ],
   ["Unable to connect to the server: getting credentials: exec: executable aws not found", "setup"],
+  ['The Widget "a" is invalid: spec.size: Invalid value: 2: failed rule: self == oldSelf', "immutable"],
+  ['The Widget "a" is invalid: spec.size: Invalid value: 2: failed rule: self >= oldSelf', "invalid"],
+  [
+    'The Job "a" is invalid: spec.completions: Invalid value: 3: can only be modified in tandem with spec.parallelism',
+    "immutable",
+  ],
+  ['Error from server (Forbidden): pods "a" is forbidden: exceeded quota: q, requested: pods=1', "denied"],
+  [
+    'Error from server (Forbidden): pods "a" is forbidden: violates PodSecurity "restricted:latest": privileged',
+    "denied",
+  ],
+  ['Error from server (Forbidden): pods "a" is forbidden: User "u" cannot create resource "pods"', "forbidden"],
+  ['Error from server (NotFound): rolebindings.rbac.authorization.k8s.io "a" not found', "missing role"],
+  ['error: unable to find api field in struct PodSpec for the json field "resources"', "newer than kubectl"],
   ["something new", "other"],
 ])("%j is %s", ([message, cause]) => {
   const failure = failureFrom(message);
@@ -75,10 +89,28 @@ test.for([
     [undefined, undefined, "invalid"],
   ],
   [
-    "by order",
+    "never by order",
     "configmap/b\n",
     `Warning: old\n${FORBIDDEN}\nError from server (Conflict): later`,
-    ["forbidden", undefined, "conflict"],
+    ["unclear", undefined, "unclear"],
+  ],
+  [
+    "by kind and name, whatever a credential plugin prints",
+    "",
+    `Renewing the token\nThe ConfigMap "b" is invalid: ${IMMUTABLE}`,
+    ["unclear", "immutable", "unclear"],
+  ],
+  [
+    "to neither of two that a name fits",
+    "configmap/b\n",
+    `The ConfigMap "a" is invalid: ${IMMUTABLE}`,
+    ["unclear", undefined, "unclear"],
+  ],
+  [
+    "to all, if each has the same",
+    "",
+    `${FORBIDDEN}\n${FORBIDDEN}\n${FORBIDDEN}`,
+    ["forbidden", "forbidden", "forbidden"],
   ],
   ["to nobody else, if each names its file", "", patchError(0, "no"), ["invalid", "unclear", "unclear"]],
   ["to none of two namesakes", "configmap/a\nconfigmap/b\n", FORBIDDEN, ["unclear", undefined, "unclear"]],

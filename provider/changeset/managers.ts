@@ -1,0 +1,49 @@
+import type { ApplyMode } from "../cluster/cluster.ts";
+import { unfinishedWorkOf } from "../inventory/entry.ts";
+import type { KubeObject } from "../manifest/identity.ts";
+import { lastAppliedOf } from "../manifest/last-applied.ts";
+import { type FieldOwner, fieldOwnersOf } from "../manifest/managed-fields.ts";
+import type { MergeRules } from "../manifest/merge.ts";
+import type { Step } from "../manifest/path.ts";
+import type { ApplyOptions } from "./options.ts";
+import type { Subject } from "./request.ts";
+
+const CLIENT_SIDE_MANAGER = "kubectl-client-side-apply";
+const SERVER_SIDE_MANAGER = "kubectl";
+/** Starts the names under which this provider writes what no document of the object declares. */
+const PROVIDER_PREFIX = "terraform-provider-k8s-";
+/** Keeps a replica count that has left a document which is applied server-side. */
+export const HANDOVER_MANAGER = `${PROVIDER_PREFIX}handover`;
+
+/** The field manager that kubectl records for a mode. */
+export function managerOf({ serverSide, fieldManager }: ApplyMode): string {
+  return fieldManager || (serverSide ? SERVER_SIDE_MANAGER : CLIENT_SIDE_MANAGER);
+}
+
+/** Sorts an object's field managers into this resource's own, those that `revert_managers` names, and the rest. */
+export function mergeRulesFor(
+  { entry, formerMode }: Subject,
+  live: KubeObject,
+  options: ApplyOptions,
+  mode: ApplyMode,
+  unmanaged: readonly Step[][],
+): MergeRules & { hasOtherOwnEntries: boolean } {
+  // On an object that has long been applied server-side, the annotation shows that the client-side writes are a person's.
+  const isSettled = options.mode.serverSide && !formerMode && !(entry && unfinishedWorkOf(entry));
+  const defaults = isSettled && lastAppliedOf(live) ? [] : [CLIENT_SIDE_MANAGER];
+  const own = [managerOf(mode), ...(formerMode ? [managerOf(formerMode)] : []), ...defaults];
+  const isOwn = ({ manager, subresource }: FieldOwner): boolean => own.includes(manager) && !subresource;
+  const isReplaced = ({ manager, operation }: FieldOwner): boolean =>
+    mode.serverSide && operation === "Apply" && manager === managerOf(mode);
+  return {
+    mode: options.mode.serverSide ? "server-side" : mode.serverSide ? "forced" : "client-side",
+    isOwn,
+    isReplaced,
+    isReverted: (owner) =>
+      !isOwn(owner) &&
+      !owner.manager.startsWith(PROVIDER_PREFIX) &&
+      options.revertManagers.some((pattern) => pattern.test(owner.manager)),
+    unmanaged,
+    hasOtherOwnEntries: fieldOwnersOf(live).some((owner) => isOwn(owner) && !isReplaced(owner)),
+  };
+}

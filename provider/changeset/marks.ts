@@ -1,0 +1,36 @@
+import { appIdOf } from "../applyset/parent.ts";
+import type { InventoryEntry } from "../inventory/entry.ts";
+import { countsAsAdopted, otherHoldersOf, wasAdopted } from "../inventory/ownership.ts";
+import type { KubeObject } from "../manifest/identity.ts";
+import { type Marks, marksOf } from "../manifest/marks.ts";
+import type { ApplyOptions } from "./options.ts";
+
+/** The marks that an object bears once this resource has written it. */
+export function marksFor(
+  entry: InventoryEntry | undefined,
+  live: KubeObject | undefined,
+  options: ApplyOptions,
+): Marks {
+  const { owner } = options;
+  const app = options.app && appIdOf(options.app);
+  const found = marksOf(live);
+  // The resources of one application count as one holder.
+  const sibling = app !== undefined && found.app === app ? found.owner : undefined;
+  const known = live ? otherHoldersOf(entry, live, owner) : (entry?.sharedWith ?? []);
+  const others = options.takeOwnership ? [] : known.filter((id) => id !== sibling);
+  // A holder's own mark is never tidied away: another resource may be joining, and has seen it there.
+  const holders = others.length > 0 || found.holders?.includes(owner) ? [...others, owner] : [];
+  const wasApplyOnly = entry?.origin.type === "imported" && countsAsAdopted(entry.origin);
+  return { owner, holders, adopted: live ? wasAdopted(entry, live, owner) : wasApplyOnly, app };
+}
+
+/** The marks that stay when this resource leaves an object to its other holders. */
+export function marksWithout(live: KubeObject, { owner, app }: ApplyOptions): Marks {
+  const found = marksOf(live);
+  return {
+    adopted: found.adopted,
+    owner: found.owner === owner ? undefined : found.owner,
+    holders: found.holders?.filter((id) => id !== owner),
+    app: app && found.app === appIdOf(app) ? undefined : found.app,
+  };
+}

@@ -1,0 +1,48 @@
+import { applicationWithId } from "../applyset/members.ts";
+import { declaresReplicas, HPA, scaledBy } from "../changeset/autoscaling.ts";
+import type { ApplyOptions } from "../changeset/options.ts";
+import { previousOf } from "../changeset/request.ts";
+import { type Intent, isOthersMember, type Observation } from "../changeset/writes.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { hasCause } from "../cluster/error.ts";
+import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
+import { holdersOf, marksOf } from "../manifest/marks.ts";
+import type { ClusterContext } from "./context.ts";
+
+/** Reads a declared object, and whatever else the changeset needs to know in its case. */
+export async function observeDeclared(
+  { cluster, claims }: ClusterContext,
+  intent: Intent,
+  options: ApplyOptions,
+): Promise<Observation> {
+  const live = await cluster.read(intent.ref);
+  if (live === undefined) return { live };
+  const holders = holdersOf(live);
+  const { app = "" } = marksOf(live);
+  return {
+    live,
+    isResumed: holders.length > 0 && holders.every((id) => claims.failedCreates.has(id)),
+    isAutoscaled:
+      dropsReplicas(intent, live) && (intent.hasDeclaredAutoscaler || (await hasAutoscaler(cluster, intent))),
+    application: isOthersMember(live, options)
+      ? await applicationWithId(cluster, app, intent.ref.namespace)
+      : undefined,
+  };
+}
+
+function dropsReplicas(intent: Intent, live: KubeObject): boolean {
+  const previous = [previousOf(intent, live), intent.entry?.document];
+  return declaresReplicas(live) && previous.some(declaresReplicas) && !declaresReplicas(intent.object);
+}
+
+async function hasAutoscaler(cluster: Cluster, { ref }: Intent): Promise<boolean> {
+  try {
+    const resource = await cluster.findKind(HPA);
+    const autoscalers = resource ? await cluster.list(resource, ref.namespace, {}) : [];
+    return scaledBy(autoscalers.map((object) => ({ object, ref: refOf(object) }))).has(keyOf(ref));
+  } catch (error) {
+    // When in doubt, no pod is ended.
+    if (hasCause(error, "forbidden")) return true;
+    throw error;
+  }
+}
