@@ -4,12 +4,20 @@ export type ValueType =
   | "number"
   | "bool"
   | "dynamic"
+  /** Dynamic on the wire. See `TypedValue`. */
+  | "typed"
   | readonly ["list" | "set" | "map", ValueType]
   | readonly ["tuple", readonly ValueType[]]
   | readonly ["object", Readonly<Record<string, ValueType>>];
 
 /** What a dynamic value holds. Integers that a double cannot hold exactly are bigints. */
 export type DynamicValue = null | boolean | number | bigint | string | DynamicValue[] | { [key: string]: DynamicValue };
+
+/** A dynamic value with its Terraform type, as state stores it. A resource must give such an argument back unchanged. */
+export interface TypedValue {
+  type: ValueType;
+  value: unknown;
+}
 
 export interface Attribute {
   readonly type: ValueType;
@@ -41,17 +49,19 @@ export interface FunctionSignature {
   readonly returns: ValueType;
 }
 
-type ValueOf<T> = T extends "string"
-  ? string
-  : T extends "bool"
-    ? boolean
-    : T extends readonly ["list", infer Item]
-      ? ValueOf<Item>[]
-      : T extends readonly ["map", infer Item]
-        ? Record<string, ValueOf<Item>>
-        : T extends readonly ["object", infer Fields]
-          ? { -readonly [K in keyof Fields]: ValueOf<Fields[K]> }
-          : DynamicValue;
+type ValueOf<T> = T extends "typed"
+  ? TypedValue
+  : T extends "string"
+    ? string
+    : T extends "bool"
+      ? boolean
+      : T extends readonly ["list", infer Item]
+        ? ValueOf<Item>[]
+        : T extends readonly ["map", infer Item]
+          ? Record<string, ValueOf<Item>>
+          : T extends readonly ["object", infer Fields]
+            ? { -readonly [K in keyof Fields]: ValueOf<Fields[K]> }
+            : DynamicValue;
 
 type NestedValue<N extends Nesting> = N["mode"] extends "map" ? Record<string, Values<N> | null> : Values<N>;
 
@@ -106,4 +116,9 @@ export function typeOfBlock(block: Omit<Block, "description">): readonly ["objec
       ...Object.entries(block.blocks ?? {}).map(([name, inner]) => [name, typeOfBlock(inner)]),
     ]),
   ];
+}
+
+/** A type as Terraform is told it. */
+export function wireTypeOf(type: ValueType): ValueType {
+  return type === "typed" ? "dynamic" : type;
 }

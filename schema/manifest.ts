@@ -28,6 +28,17 @@ export const manifestBlock = {
       use: "defaulted",
       description: "For namespaced objects that name none. Default: the context's, at the time the object is created.",
     },
+    overrides: {
+      type: "typed",
+      sensitive: true,
+      description:
+        "An object from field to a value of any type, set in the documents before anything else reads them. `null` removes the field.",
+    },
+    exclude: { type: strings, description: "Selectors of documents to treat as if the content lacked them." },
+    export: {
+      type: ["map", "string"],
+      description: "Maps a name to a field of one live object, for `exported`. The apply waits until each exists.",
+    },
     wait: { type: "bool", use: "defaulted", description: "Wait until written objects are ready. Default: `true`." },
     wait_for: {
       type: ["map", "string"],
@@ -90,6 +101,11 @@ export const manifestBlock = {
       use: "computed",
       description: "Each object as masked JSON, by `kind[.group]/[namespace/]name`. Read the plan here.",
     },
+    exported: {
+      type: ["map", "string"],
+      use: "computed",
+      description: "The live value of each entry of `export`, as JSON unless it is a string.",
+    },
     inventory: {
       type: [
         "list",
@@ -97,7 +113,7 @@ export const manifestBlock = {
       ],
       use: "computed",
       description:
-        "The objects in the cluster. `namespace` is empty for cluster-scoped ones. Unknown in any plan that changes something.",
+        "The objects in the cluster. `namespace` is empty for cluster-scoped ones. A plan leaves a `uid` unknown only if its object is new or may be recreated. Look items up by name, not by position.",
     },
   },
   blocks: {

@@ -3,6 +3,7 @@ import { isImported } from "../inventory/entry.ts";
 import { withDrift } from "../manifest/compare.ts";
 import { fieldChanges } from "../manifest/field-changes.ts";
 import { groupKindOf, type KubeObject, type Ref } from "../manifest/identity.ts";
+import { type Json, stringify } from "../manifest/json.ts";
 import { holdersOf } from "../manifest/marks.ts";
 import type { Merge } from "../manifest/merge.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
@@ -20,11 +21,14 @@ const DELETED = "Will be deleted";
 const RECREATED = "Will be recreated";
 const UNLESS = "unless another resource declares it";
 
+/** Masks two versions of an object. */
+export type Showing = (before: KubeObject, after: KubeObject) => [before: Json, after: Json];
+
 /** The warnings with which the plan of a create or an update says what `manifests` cannot show. */
-export function announce({ writes, removals }: Changeset, options: ApplyOptions): Diagnostic[] {
+export function announce({ writes, removals }: Changeset, options: ApplyOptions, showing?: Showing): Diagnostic[] {
   const warnings = new ObjectWarnings();
   for (const change of removals) announceRemoval(warnings, change);
-  for (const change of writes) announceWrite(warnings, change, options);
+  for (const change of writes) announceWrite(warnings, change, options, showing);
   for (const { workload, reason } of decideRestarts(writes, options)) {
     warnings.add(workload.ref, "will be restarted", "restart_on_config_change replaces its pods.", reason);
   }
@@ -56,7 +60,7 @@ export function announceContestedReplicas(
 /** Says whose an object was, and which of its live fields taking it changes. */
 export function announceAdoption(warnings: ObjectWarnings, change: WriteChange, options: ApplyOptions): void {
   const { ref, observation: { live } = {} } = change;
-  const note = live && describeChanges(live, requestFor(change, live, options).merge, false);
+  const note = live && describeChanges(live, requestFor(change, live, options).merge);
   if (holdersOf(live).length === 0) {
     const detail = "It is changed to match the content. On destroy it is released, not deleted, unless you import it.";
     warnings.add(ref, "already exists and will be adopted", detail, note);
@@ -83,7 +87,12 @@ function announceRemoval(warnings: ObjectWarnings, { ref, action, reason, exists
   }
 }
 
-function announceWrite(warnings: ObjectWarnings, change: WriteChange, options: ApplyOptions): void {
+function announceWrite(
+  warnings: ObjectWarnings,
+  change: WriteChange,
+  options: ApplyOptions,
+  showing: Showing | undefined,
+): void {
   const { ref, action, reason, entry, observation: { live, immutable, isTried, isResumed } = {} } = change;
   if (action === "recreate") {
     const detail = `It cannot be updated in place, so it will be deleted and created again.`;
@@ -98,28 +107,34 @@ function announceWrite(warnings: ObjectWarnings, change: WriteChange, options: A
   if (!live || isResumed) return;
   if (action === "adopt") announceAdoption(warnings, change, options);
   else if (entry && isImported(entry)) {
-    const note = describeChanges(live, requestFor(change, live, options).merge, true);
+    const note = describeChanges(live, requestFor(change, live, options).merge, showing);
     const detail =
       "It has not been written since it was imported. These are the live fields that this apply sets or removes.";
     if (note) warnings.add(ref, "differs from the content", detail, note);
   } else if (options.revertManagers.length > 0) {
     const { merge } = requestFor(change, live, options);
-    const note = merge?.gaps.has("an addition is reverted") && describeChanges(live, merge, false);
+    const note = merge?.gaps.has("an addition is reverted") && describeChanges(live, merge);
     if (note) warnings.add(ref, "will lose fields that others added", "revert_managers names their manager.", note);
   }
 }
 
-/** Names fields, and never their values, which no mask may cover yet. */
-function describeChanges(live: KubeObject, merge: Merge | undefined, withAdded: boolean): string | undefined {
+/** Names the fields that a write changes or removes. With `showing`, also those that it adds, and masked values. */
+function describeChanges(live: KubeObject, merge: Merge | undefined, showing?: Showing): string | undefined {
   if (merge === undefined) return undefined;
-  const [before, after] = [declaredPartOf(live), declaredPartOf(merge.merged)];
+  const [stored, after] = [declaredPartOf(live), declaredPartOf(merge.merged)];
   // What the server only spells differently does not change.
-  const respelled = withDrift(after, before, { previous: before, replacesLists: false }) ?? before;
-  const { added, changed, removed } = fieldChanges(respelled, after);
-  const parts = [
-    ...(withAdded ? added : []).map((path) => `${path} is added`),
-    ...changed.map((path) => `${path} is changed`),
-    ...removed.map((path) => `${path} is removed`),
-  ];
-  return parts.join("\n    ") || undefined;
+  const before = withDrift(after, stored, { previous: stored, replacesLists: false }) as KubeObject;
+  const changes = fieldChanges(before, after);
+  const shown = new Map(
+    showing && changes.length > 0 ? fieldChanges(...showing(before, after)).map((one) => [one.path, one]) : [],
+  );
+  const lines = changes.flatMap(({ path, before: from, after: to }) => {
+    if (to === undefined) return `${path} is removed`;
+    if (from === undefined) return showing ? `${path} is added` : [];
+    const values = [shown.get(path)?.before, shown.get(path)?.after].map((value) =>
+      typeof value === "object" ? undefined : value,
+    );
+    return `${path} is changed${values.includes(undefined) ? "" : `, ${values.map((value) => stringify(value ?? null)).join(" -> ")}`}`;
+  });
+  return lines.join("\n    ") || undefined;
 }

@@ -52,5 +52,5 @@ export function withLiveValues(
 /** The declared fields that an object lacks just after it was written. Values that the server omits do not count. */
 export function droppedFields(subject: Subject, stored: KubeObject, options: ApplyOptions): string[] {
   const found = withLiveValues(subject, stored, options);
-  return found === subject.object ? [] : fieldChanges(found, subject.object).added;
+  return fieldChanges(found, subject.object).flatMap(({ path, before }) => (before === undefined ? path : []));
 }

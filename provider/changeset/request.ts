@@ -3,11 +3,11 @@ import type { InventoryEntry } from "../inventory/entry.ts";
 import { forServerSide, needsServerSide } from "../manifest/client-side.ts";
 import { storedFormOf } from "../manifest/declared.ts";
 import { pathsFor } from "../manifest/fields.ts";
-import { type KubeObject, type Ref, stubOf } from "../manifest/identity.ts";
+import { type KubeObject, type Ref, refOf, stubOf } from "../manifest/identity.ts";
 import { filledPathsOf, ignoresEverything, withLiveFields } from "../manifest/ignored.ts";
-import { at, textAt, withAt, withoutNulls } from "../manifest/json.ts";
+import { at, objectAt, textAt, withAt, withoutNulls } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
-import { lastAppliedOf, withLastApplied } from "../manifest/last-applied.ts";
+import { lastAppliedOf, withLastApplied, withoutLastApplied } from "../manifest/last-applied.ts";
 import { areSameMarks, type Marks, marksOf, withMarks } from "../manifest/marks.ts";
 import { intendedMerge, type Merge, mergePatch } from "../manifest/merge.ts";
 import type { Step } from "../manifest/path.ts";
@@ -51,11 +51,8 @@ export function requestFor(
 ): WriteRequest {
   const { object, mode } = documentFor(subject, live, options, marks);
   const request = { before: [], after: [], marks, isForcedServerSide: mode.serverSide && !options.mode.serverSide };
-  if (!live) {
-    // As client-side apply would store it.
-    const created = mode.serverSide ? object : withLastApplied(withoutNulls(object) as KubeObject, object);
-    return { ...request, write: { verb: "create", object: created, mode } };
-  }
+  if (!live && mode.serverSide) return { ...request, write: { verb: "create", object, mode } };
+  if (!live) return { ...request, ...clientSideCreation(object, mode) };
   if (ignoresEverything(unmanagedPathsOf(subject, options))) {
     return { ...request, before: holderWrites(subject.ref, live, marks), write: undefined };
   }
@@ -96,6 +93,21 @@ function documentFor(
   const isForced = !options.mode.serverSide && (subject.entry?.traits.serverSide || needsServerSide(object, live));
   const mode = isForced ? { ...options.mode, serverSide: true, forceConflicts: true } : options.mode;
   return { object: mode.serverSide ? forServerSide(object) : object, mode };
+}
+
+/** Stores what client-side apply would, which creates an object without its nulls, but fails if the object has appeared. */
+function clientSideCreation(document: KubeObject, mode: ApplyMode): Pick<WriteRequest, "write" | "after"> {
+  const stored = withoutNulls(document) as KubeObject;
+  const write: DocumentWrite = { verb: "create", object: withLastApplied(stored, document), mode };
+  // kubectl create writes its annotation anew, from what it sends. A null key in `data` says that the key is to be
+  // absent, so that much is worth a second write to record.
+  if (isKind(document, "secret") || !Object.values(objectAt(document, "data")).includes(null))
+    return { write, after: [] };
+  const patch = mergePatch(stored, write.object);
+  return {
+    write,
+    after: [{ verb: "patch", ref: refOf(document), patch, resourceVersion: undefined, fieldManager: managerOf(mode) }],
+  };
 }
 
 /** kubectl apply where its merge reaches the content, and else a patch that does. */
@@ -148,7 +160,7 @@ function updateFor(
   if (!needsPatch || (merge.isContested && !forceConflicts)) {
     return { before: [...before, ...holders], write: apply, after, merge };
   }
-  const merged = isSecret ? withLastApplied(merge.merged, undefined) : merge.merged;
+  const merged = isSecret ? withoutLastApplied(merge.merged) : merge.merged;
   return {
     before,
     write: patch(merged),

@@ -1,4 +1,4 @@
-import { announce } from "../changeset/announce.ts";
+import { announce, type Showing } from "../changeset/announce.ts";
 import { type Changeset, computeChangeset, decidePrunes } from "../changeset/changeset.ts";
 import { requirePruneConsent } from "../changeset/consent.ts";
 import type { DesiredState, PriorState } from "../changeset/desired.ts";
@@ -18,7 +18,12 @@ export interface Preview {
 }
 
 /** Works out the changeset, and asks the server what it would make of each write. Writes nothing, and throws errors. */
-export async function preview(context: ClusterContext, desired: DesiredState, prior: PriorState): Promise<Preview> {
+export async function preview(
+  context: ClusterContext,
+  desired: DesiredState,
+  prior: PriorState,
+  showing?: Showing,
+): Promise<Preview> {
   const { cluster, stopping, claims } = context;
   const { options } = desired;
   const computing = stopping
@@ -40,7 +45,7 @@ export async function preview(context: ClusterContext, desired: DesiredState, pr
     );
     for (const change of writes) claim.previewed.set(keyOf(change.ref), change);
     const changeset = { writes, removals };
-    return { changeset, warnings: [...announce(changeset, options), ...trial.warnings.diagnostics()] };
+    return { changeset, warnings: [...announce(changeset, options, showing), ...trial.warnings.diagnostics()] };
   } catch (error) {
     claim.settle("failed");
     throw error;

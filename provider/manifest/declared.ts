@@ -8,7 +8,7 @@ import { declaredPartOf } from "./server-fields.ts";
 export type Declared = ReadonlyMap<string, Located>;
 
 /** Terraform passes the same content to several calls, so each is parsed once. Nothing may change the documents. */
-export type ContentCache = Map<string, Declared>;
+export type ContentCache = Map<string | object, Declared>;
 
 export function readContent(content: string, cache?: ContentCache): Declared {
   const declared =

@@ -1,24 +1,38 @@
-import { at, equal, isObject, type Json } from "./json.ts";
+import { at, equal, isEmpty, isObject, type Json, listAt, mapObject, objectAt } from "./json.ts";
 import { counterpartsIn, itemKeyOf } from "./path.ts";
 
-/** Paths, in the syntax of a field. They hold no values but the names of list items. */
-export interface FieldChanges {
-  added: string[];
-  changed: string[];
-  removed: string[];
+/** One field that is added, changed or removed. */
+export interface FieldChange {
+  /** In the syntax of a field. It holds no values but the names of list items. */
+  path: string;
+  before: Json | undefined;
+  after: Json | undefined;
 }
 
 /** Where one version of an object differs from another. */
-export function fieldChanges(before: Json, after: Json): FieldChanges {
-  const changes: FieldChanges = { added: [], changed: [], removed: [] };
-  const compare = (a: Json | undefined, b: Json | undefined, path: string): void => {
-    if (equal(a, b)) return;
-    const members = membersOf(a, b);
-    if (members.length === 0) changes[a === undefined ? "added" : b === undefined ? "removed" : "changed"].push(path);
-    for (const [step, one, other] of members) compare(one, other, (path + step).replace(/^\./, ""));
-  };
-  compare(before, after, "");
-  return changes;
+export function fieldChanges(before: Json | undefined, after: Json | undefined, path = ""): FieldChange[] {
+  if (equal(before, after)) return [];
+  const members = membersOf(before, after);
+  if (members.length === 0) return [{ path, before, after }];
+  return members.flatMap(([step, one, other]) => fieldChanges(one, other, (path + step).replace(/^\./, "")));
+}
+
+/** The part of a masked document in which the document differs from an earlier one. Items keep what names them. */
+export function changedPartOf(masked: Json, document: Json | undefined, earlier: Json | undefined): Json | undefined {
+  if (document !== undefined && equal(document, earlier)) return undefined;
+  if (isObject(masked) && isObject(earlier)) {
+    const part = mapObject(masked, (value, key) => changedPartOf(value, at(document, key), at(earlier, key)));
+    return isEmpty(part) ? undefined : part;
+  }
+  const itemKey = Array.isArray(document) && Array.isArray(earlier) ? itemKeyOf(document) : undefined;
+  if (itemKey === undefined || !Array.isArray(masked) || masked.length !== listAt(document).length) return masked;
+  const inEarlier = counterpartsIn(earlier, itemKey);
+  const items = masked.flatMap((item, index) => {
+    const own = listAt(document)[index] ?? null;
+    const part = changedPartOf(item, own, inEarlier(own, index));
+    return part === undefined ? [] : [{ [itemKey]: at(item, itemKey) ?? null, ...objectAt(part) }];
+  });
+  return items.length > 0 ? items : undefined;
 }
 
 type Member = [step: string, before: Json | undefined, after: Json | undefined];

@@ -3,26 +3,33 @@ import { at, isObject, mapObject, objectAt, parseJson, stringify, withAt } from 
 import { isKind } from "./kinds.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
-/** Stands for a Secret's value. It is not base64, so applying the annotation by hand fails and blanks nothing. */
+/** In its place on a Secret, without the values. It needs a name of its own, or `kubectl create` would fill them in. */
+export const LAST_APPLIED_KEYS = "terraform-provider-k8s/last-applied-keys";
 const OMITTED = "(omitted)";
 
-/** What kubectl apply was last given, if the object says so. */
+/** The document that was last applied, by kubectl or by this provider, if the object says so. */
 export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
   try {
-    const value = parseJson(annotationOf(live, LAST_APPLIED) ?? "null");
+    const value = parseJson(annotationOf(live, LAST_APPLIED) ?? annotationOf(live, LAST_APPLIED_KEYS) ?? "null");
     return isObject(value) && isObject(value.metadata) ? (value as KubeObject) : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** An object with the annotation that kubectl apply writes for a document. Of a Secret it holds the keys alone. */
-export function withLastApplied(object: KubeObject, document: KubeObject | undefined): KubeObject {
+/** An object with the annotation that records a document, as kubectl apply writes it. */
+export function withLastApplied(object: KubeObject, document: KubeObject): KubeObject {
   // Go's JSON encoder escapes these.
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const text =
-    document && `${stringify(withSecretData(document, () => OMITTED)).replace(/[<>&\u2028\u2029]/g, escaped)}\n`;
-  return withAt(object, ["metadata", "annotations", LAST_APPLIED], text) as KubeObject;
+  const text = `${stringify(withSecretData(document, () => OMITTED)).replace(/[<>&\u2028\u2029]/g, escaped)}\n`;
+  const name = isKind(object, "secret") ? LAST_APPLIED_KEYS : LAST_APPLIED;
+  return withAt(withoutLastApplied(object), ["metadata", "annotations", name], text) as KubeObject;
+}
+
+export function withoutLastApplied(object: KubeObject): KubeObject {
+  const without = (from: KubeObject, name: string): KubeObject =>
+    withAt(from, ["metadata", "annotations", name], undefined) as KubeObject;
+  return [LAST_APPLIED, LAST_APPLIED_KEYS].reduce(without, object);
 }
 
 /** The document in an annotation, with the live values where `withLastApplied` has left them out. */

@@ -12,7 +12,7 @@ import {
   withoutNulls,
 } from "./json.ts";
 import { isBuiltIn } from "./kinds.ts";
-import { LAST_APPLIED } from "./last-applied.ts";
+import { LAST_APPLIED, LAST_APPLIED_KEYS } from "./last-applied.ts";
 import { type FieldOwner, fieldOwnersOf, ownersOfItem, ownersOfKey } from "./managed-fields.ts";
 import { isMark } from "./marks.ts";
 import { displacedAt, isSharedMap, type KeyedList, keyedListAt } from "./merge-rules.ts";
@@ -60,7 +60,7 @@ interface Cursor<T extends Json | undefined = Json | undefined> {
   unmanaged: readonly Step[][];
 }
 
-const NEVER_REVERTED = [LAST_APPLIED, "kubectl.kubernetes.io/restartedAt"];
+const NEVER_REVERTED = [LAST_APPLIED, LAST_APPLIED_KEYS, "kubectl.kubernetes.io/restartedAt"];
 
 /** What an apply ought to leave: the declared fields, without those that have left, beside what others have added. */
 export function intendedMerge(

@@ -1,7 +1,7 @@
 import { groupKindOf, type KubeObject } from "./identity.ts";
 import { at, isEmpty, type JsonObject, listAt, mapObject, objectAt, textAt, withAt, withoutNulls } from "./json.ts";
 import { isBuiltIn, JOB } from "./kinds.ts";
-import { LAST_APPLIED } from "./last-applied.ts";
+import { LAST_APPLIED, withoutLastApplied } from "./last-applied.ts";
 import { withMarks } from "./marks.ts";
 
 const SERVER_METADATA = new Set([
@@ -37,7 +37,7 @@ const ASSIGNED = new Map(
 /** What an object declares: without server-set metadata, this provider's marks, and a status that no write would set. */
 export function declaredPartOf(object: KubeObject): KubeObject {
   const cameFromServer = textAt(object.metadata, "uid") !== undefined;
-  let result = withAt(withMarks(object, {}), ["metadata", "annotations", LAST_APPLIED], undefined);
+  let result: JsonObject = withoutLastApplied(withMarks(object, {}));
   if (cameFromServer || isBuiltIn(object) || isEmpty(object.status)) result = withAt(result, ["status"], undefined);
   if (cameFromServer) result = withoutControllerMarks(result as KubeObject);
   const metadata = mapObject(objectAt(result, "metadata"), (value, key) => {

@@ -1,4 +1,11 @@
-import { type Block, type FunctionSignature, flagsOf, nestingOf, type ValueType } from "../../schema/block.ts";
+import {
+  type Block,
+  type FunctionSignature,
+  flagsOf,
+  nestingOf,
+  type ValueType,
+  wireTypeOf,
+} from "../../schema/block.ts";
 import * as wire from "../../schema/wire/generated/tfplugin6.ts";
 import type { Catalogue } from "./api.ts";
 
@@ -66,5 +73,5 @@ function describeFunction({ summary, description, parameter, returns }: Function
 }
 
 function describeType(type: ValueType): Buffer {
-  return Buffer.from(JSON.stringify(type));
+  return Buffer.from(JSON.stringify(wireTypeOf(type)));
 }

@@ -1,9 +1,20 @@
 import { Decoder, Encoder, ExtData } from "@msgpack/msgpack";
-import type { DynamicValue, ValueType } from "../../schema/block.ts";
+import type { DynamicValue, TypedValue, ValueType } from "../../schema/block.ts";
 
 /** An attribute that is not wholly known yet. It keeps its wire form, because a plan must echo that exactly. */
 export class Unknown {
   constructor(readonly partial: unknown = new ExtData(0, new Uint8Array(1))) {}
+
+  /** Of a list or a map whose length or keys are known, a copy in which each unknown scalar is an `Unknown`. */
+  members(): object | undefined {
+    const marked = (value: unknown): unknown => {
+      if (value instanceof ExtData) return new Unknown(value);
+      if (typeof value !== "object" || value === null || value instanceof Unknown) return value;
+      if (Array.isArray(value)) return value.map(marked);
+      return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, marked(member)]));
+    };
+    return this.partial instanceof ExtData ? undefined : (marked(this.partial) as object);
+  }
 }
 
 export type Pending<T> = { [K in keyof T]: T[K] | Unknown };
@@ -22,6 +33,18 @@ export function entriesOf<T>(map: Record<string, T> | Unknown): Map<string, T | 
   if (partial instanceof ExtData) return undefined;
   const entries = Object.entries(partial as Record<string, T>);
   return new Map(entries.map(([key, value]) => [key, holdsUnknown(value) ? new Unknown(value) : value]));
+}
+
+/** The members of a typed object or map, each known or not by itself. Undefined if not even its keys are known. */
+export function membersOf(
+  typed: TypedValue | Unknown,
+): Map<string, DynamicValue | Unknown> | "not an object" | undefined {
+  const partial = typed instanceof Unknown ? typed.partial : typed;
+  if (partial instanceof ExtData || (partial as TypedValue).value instanceof ExtData) return undefined;
+  const { type, value } = partial as TypedValue;
+  if (type[0] !== "object" && type[0] !== "map") return "not an object";
+  const members = Object.entries((fromWire(value, type) ?? {}) as Record<string, DynamicValue>);
+  return new Map(members.map(([key, member]) => [key, holdsUnknown(member) ? new Unknown(member) : member]));
 }
 
 // The decoder refuses the key "__proto__", so that one passes it in disguise.
@@ -57,29 +80,30 @@ function holdsUnknown(value: unknown): boolean {
   return value instanceof ExtData || Object.values(value).some(holdsUnknown);
 }
 
-function fromWire(value: unknown, type: ValueType): unknown {
+/** `keepsNumbers` leaves a number as it came, because Terraform's have more digits than a double. */
+function fromWire(value: unknown, type: ValueType, keepsNumbers = false): unknown {
   if (value === null || value instanceof ExtData || type === "string" || type === "bool") return value;
-  if (type === "number") return exactNumber(value as number | bigint | string);
-  if (type === "dynamic") {
-    const [actualType, actual] = value as [Buffer, unknown];
-    return fromWire(actual, JSON.parse(String(actualType)));
+  if (type === "number") return keepsNumbers ? value : exactNumber(value as number | bigint | string);
+  if (type === "dynamic" || type === "typed") {
+    const [text, actual] = value as [Buffer, unknown];
+    const actualType = JSON.parse(String(text));
+    if (type === "typed") return { type: actualType, value: fromWire(actual, actualType, true) };
+    return fromWire(actual, actualType, keepsNumbers);
   }
-  if (Array.isArray(value)) return value.map((item, index) => fromWire(item, memberType(type, index)));
-  const members = value as Record<string, unknown>;
-  if (DISGUISED_PROTO in members) {
-    Object.defineProperty(members, "__proto__", { value: members[DISGUISED_PROTO], enumerable: true, writable: true });
-    delete members[DISGUISED_PROTO];
-  }
-  for (const key of Object.keys(members)) members[key] = fromWire(members[key], memberType(type, key));
-  return members;
+  if (Array.isArray(value)) return value.map((item, index) => fromWire(item, memberType(type, index), keepsNumbers));
+  const members = Object.entries(value as object).map(([disguised, member]) => {
+    const key = disguised === DISGUISED_PROTO ? "__proto__" : disguised;
+    return [key, fromWire(member, memberType(type, key), keepsNumbers)];
+  });
+  return Object.fromEntries(members);
 }
 
 function toWire(value: unknown, type: ValueType): unknown {
   if (value instanceof Unknown) return toWire(value.partial, type);
   if (value === null || value === undefined || value instanceof ExtData) return value ?? null;
-  if (type === "dynamic") {
-    const actualType = typeOf(value as DynamicValue);
-    return [Buffer.from(JSON.stringify(actualType).normalize()), toWire(value, actualType)];
+  if (type === "dynamic" || type === "typed") {
+    const typed = type === "typed" ? (value as TypedValue) : { type: typeOf(value as DynamicValue), value };
+    return [Buffer.from(JSON.stringify(typed.type).normalize()), toWire(typed.value, typed.type)];
   }
   if (type === "string") return (value as string).normalize();
   if (type === "bool") return value;

@@ -1,4 +1,4 @@
-import { type Block, flagsOf, nestingOf } from "../block.ts";
+import { type Block, flagsOf, nestingOf, wireTypeOf } from "../block.ts";
 import { catalogue } from "../index.ts";
 import { MANIFEST_STATE_VERSION } from "../manifest.ts";
 
@@ -32,7 +32,7 @@ function attributesJson(attributes: Block["attributes"]): object {
     const nesting = nestingOf(attribute);
     const type = nesting
       ? { nested_type: { attributes: attributesJson(nesting.attributes), nesting_mode: nesting.mode } }
-      : { type: attribute.type };
+      : { type: wireTypeOf(attribute.type) };
     return [name, { ...type, ...described(attribute.description), ...set }];
   });
   return Object.fromEntries(entries);

@@ -1,4 +1,5 @@
 import type { Attribute, Block, FunctionSignature, ValueType } from "../../schema/block.ts";
+import { wireTypeOf } from "../../schema/block.ts";
 import { table } from "../markdown.ts";
 
 export function blockSections(block: Block): string[] {
@@ -39,7 +40,7 @@ function attributeTable(attributes: [string, Attribute][]): string {
 
 /** A type as HCL spells it. */
 function typeName(type: ValueType): string {
-  if (typeof type === "string") return type === "dynamic" ? "any" : type;
+  if (typeof type === "string") return wireTypeOf(type) === "dynamic" ? "any" : type;
   if (type[0] === "tuple") return `tuple([${type[1].map(typeName).join(", ")}])`;
   if (type[0] !== "object") return `${type[0]}(${typeName(type[1])})`;
   const fields = Object.entries(type[1]).map(([name, field]) => `${name} = ${typeName(field)}`);

@@ -38,7 +38,9 @@ test("a plan names what a new namespace, a prune or an immutable change deletes"
   expect(pruning).toContain("unless another resource declares it");
   expect(pruning).toContain(`Warning: Will be recreated: Job/${namespace}/migrate`);
 
-  const named = `Will be deleted: Job/${namespace}/migrate, StatefulSet/${namespace}/db, Secret/${namespace}/db`.split(/[:,] /);
+  const named = `Will be deleted: Job/${namespace}/migrate, StatefulSet/${namespace}/db, Secret/${namespace}/db`.split(
+    /[:,] /,
+  );
   const later = `resource "terraform_data" "later" { input = "${other}" }`;
   for (const [value, more] of [
     ["terraform_data.later.output", later],
@@ -87,7 +89,10 @@ test("a credential plugin's chatter sends no error to the wrong object", async (
   await declareBoth(idle("a"), idle("b"));
   await terraform.apply();
   const before = await Promise.all(["deployment/a", "deployment/b"].map(kubectl.uid));
-  await declareBoth(idle("a", {}, {}, { labels: { new: "1" } }), idle("b", {}, { selector: { matchLabels: { app: "c" } } }));
+  await declareBoth(
+    idle("a", {}, {}, { labels: { new: "1" } }),
+    idle("b", {}, { selector: { matchLabels: { app: "c" } } }),
+  );
   expect(await terraform.apply()).toMatch(/Will be recreated: Deployment\/\w+\/b with/);
   const after = await Promise.all(["deployment/a", "deployment/b"].map(kubectl.uid));
   expect(after.map((uid, index) => uid === before[index])).toEqual([true, false]);
@@ -96,10 +101,16 @@ test("a credential plugin's chatter sends no error to the wrong object", async (
 test("an object that someone makes or remakes just before a write never counts as created here", async ({ expect }) => {
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl, dir } = workspace;
-  const once = (file, commands) => `case "$*" in *--dry-run*) ;; apply*) [ -e ${dir}/${file} ] || { touch ${dir}/${file}; ${commands}; } >/dev/null;; esac`;
+  const once = (file, commands) =>
+    `case "$*" in *--dry-run*) ;; apply*) [ -e ${dir}/${file} ] || { touch ${dir}/${file}; ${commands}; } >/dev/null;; esac`;
   const real = tool("kubectl");
   const shim = await createShim(workspace, once("made", `${real} create configmap raced`));
-  const declareWith = (key) => declare([configMap("raced"), configMap("remade", { key }), configMap("own")], "server_side = true\nforce_conflicts = true", shim.providerBlock);
+  const declareWith = (key) =>
+    declare(
+      [configMap("raced"), configMap("remade", { key }), configMap("own")],
+      "server_side = true\nforce_conflicts = true",
+      shim.providerBlock,
+    );
   await declareWith("1");
   expect(await terraform.apply()).toMatch(/ConfigMap\/\w+\/raced already exists and will be adopted/);
 
@@ -111,12 +122,17 @@ test("an object that someone makes or remakes just before a write never counts a
   expect(await kubectl.names("configmaps")).toEqual(["configmap/raced", "configmap/remade"]);
 });
 
-test("a claim that someone recreates just before its delete survives, and so does one with Helm's Keep", async ({ expect }) => {
+test("a claim that someone recreates just before its delete survives, and so does one with Helm's Keep", async ({
+  expect,
+}) => {
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl, write } = workspace;
   const file = await write("claim.json", JSON.stringify(claim("data")));
   const real = tool("kubectl");
-  const shim = await createShim(workspace, `[ "$1" = delete ] && { ${real} delete pvc data; ${real} create -f ${file}; } >/dev/null`);
+  const shim = await createShim(
+    workspace,
+    `[ "$1" = delete ] && { ${real} delete pvc data; ${real} create -f ${file}; } >/dev/null`,
+  );
   const kept = configMap("kept", undefined, { annotations: { "helm.sh/resource-policy": "Keep" } });
   await declare([claim("data"), kept], "", shim.providerBlock);
   await terraform.apply();
@@ -142,23 +158,31 @@ test("adopting names the live fields that go or change, and none of their values
   expect(Object.keys((await kubectl.get("secret/s")).data)).toEqual(["token"]);
 });
 
-test.for(["", "server_side = true"])("replicas that leave a document stay under an autoscaler (%s)", async (mode, { expect }) => {
-  const { declare, terraform, kubectl } = await createWorkspace();
-  const names = ["beside", "elsewhere", "alone"];
-  const documents = (spec) => [...names.map((name) => deployment(name, {}, { paused: true, ...spec })), scaler("beside")];
-  await kubectl.create(scaler("elsewhere"));
-  await declare(documents({ replicas: 3 }), mode);
-  await terraform.apply();
-  expect(await terraform.emptyPlan()).toMatch(/Deployment\/\w+\/beside declares replicas, and an autoscaler targets it/);
-  await kubectl("scale", "deployment/beside", "--replicas=7");
-  await declare(documents({}), mode);
-  await terraform.apply();
-  await declare(documents({ minReadySeconds: 1 }), mode);
-  await terraform.apply();
-  const lives = await Promise.all(names.map((name) => kubectl.get(`deployment/${name}`)));
-  expect(lives.map(({ spec }) => spec.replicas)).toEqual([7, 3, 1]);
-  expect(await terraform.emptyPlan()).not.toContain("Warning");
-});
+test.for(["", "server_side = true"])(
+  "replicas that leave a document stay under an autoscaler (%s)",
+  async (mode, { expect }) => {
+    const { declare, terraform, kubectl } = await createWorkspace();
+    const names = ["beside", "elsewhere", "alone"];
+    const documents = (spec) => [
+      ...names.map((name) => deployment(name, {}, { paused: true, ...spec })),
+      scaler("beside"),
+    ];
+    await kubectl.create(scaler("elsewhere"));
+    await declare(documents({ replicas: 3 }), mode);
+    await terraform.apply();
+    expect(await terraform.emptyPlan()).toMatch(
+      /Deployment\/\w+\/beside declares replicas, and an autoscaler targets it/,
+    );
+    await kubectl("scale", "deployment/beside", "--replicas=7");
+    await declare(documents({}), mode);
+    await terraform.apply();
+    await declare(documents({ minReadySeconds: 1 }), mode);
+    await terraform.apply();
+    const lives = await Promise.all(names.map((name) => kubectl.get(`deployment/${name}`)));
+    expect(lives.map(({ spec }) => spec.replicas)).toEqual([7, 3, 1]);
+    expect(await terraform.emptyPlan()).not.toContain("Warning");
+  },
+);
 
 test("what others have put in a map or a list stays when the content's last entry leaves it", async ({ expect }) => {
   const { declare, terraform, kubectl } = await createWorkspace();

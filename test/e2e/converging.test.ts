@@ -37,46 +37,54 @@ test("lists whose merge key repeats end as declared, beside what others added", 
   };
   await declare([idle("web", { env: [a, b] }, pod)]);
   await terraform.apply();
-  expect(await podOf(kubectl, "deployment/web")).toMatchObject({ ...pod, containers: [{ env: [a, b] }, { name: "theirs" }] });
+  expect(await podOf(kubectl, "deployment/web")).toMatchObject({
+    ...pod,
+    containers: [{ env: [a, b] }, { name: "theirs" }],
+  });
   await terraform.emptyPlan();
   await kubectl.patch("deployment/web", { spec: { template: { spec: { hostAliases: [alias("one")] } } } });
   expect(await terraform.apply()).toContain('"two"');
   expect((await podOf(kubectl, "deployment/web")).hostAliases).toEqual(pod.hostAliases);
 });
 
-test.for(["", "server_side = true\nforce_conflicts = true"])("twins and fields that exclude each other (%s)", async (mode, { expect }) => {
-  const { declare, terraform, kubectl } = await createWorkspace();
-  const env = [{ name: "A", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.name" } } }];
-  const ports = [{ name: "http", port: 80 }];
-  const objects = (pod, updateStrategy) => [
-    idle("web", { env }, pod),
-    service("web", { ports }),
-    workload("StatefulSet", "db", {}, { replicas: 0, updateStrategy }),
-    claim("data", { volumeName: "" }),
-  ];
-  await declare(objects({ serviceAccountName: "admin" }), mode);
-  await terraform.apply();
-  await kubectl("set", "env", "deployment/web", "A=by-hand");
-  await kubectl.patch("service/web", { spec: { ports: [{ name: "http", port: 8080 }] } });
-  await kubectl.patch("pvc/data", { spec: { volumeName: "bound" } });
+test.for(["", "server_side = true\nforce_conflicts = true"])(
+  "twins and fields that exclude each other (%s)",
+  async (mode, { expect }) => {
+    const { declare, terraform, kubectl } = await createWorkspace();
+    const env = [{ name: "A", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.name" } } }];
+    const ports = [{ name: "http", port: 80 }];
+    const objects = (pod, updateStrategy) => [
+      idle("web", { env }, pod),
+      service("web", { ports }),
+      workload("StatefulSet", "db", {}, { replicas: 0, updateStrategy }),
+      claim("data", { volumeName: "" }),
+    ];
+    await declare(objects({ serviceAccountName: "admin" }), mode);
+    await terraform.apply();
+    await kubectl("set", "env", "deployment/web", "A=by-hand");
+    await kubectl.patch("service/web", { spec: { ports: [{ name: "http", port: 8080 }] } });
+    await kubectl.patch("pvc/data", { spec: { volumeName: "bound" } });
 
-  const changed = objects({}, { type: "OnDelete" });
-  changed[3].metadata.labels = { new: "1" };
-  await declare(changed, mode);
-  expect(await terraform.apply()).toMatch(/"by-hand".*8080/);
-  const pod = await podOf(kubectl, "deployment/web");
-  expect([pod.serviceAccountName, pod.serviceAccount, pod.containers[0].env]).toEqual([undefined, undefined, env]);
-  expect((await kubectl.get("service/web")).spec.ports).toMatchObject(ports);
-  expect((await kubectl.get("statefulset/db")).spec.updateStrategy).toEqual({ type: "OnDelete" });
-  expect((await kubectl.get("pvc/data")).spec.volumeName).toBe("bound");
-  await terraform.emptyPlan();
+    const changed = objects({}, { type: "OnDelete" });
+    changed[3].metadata.labels = { new: "1" };
+    await declare(changed, mode);
+    expect(await terraform.apply()).toMatch(/"by-hand".*8080/);
+    const pod = await podOf(kubectl, "deployment/web");
+    expect([pod.serviceAccountName, pod.serviceAccount, pod.containers[0].env]).toEqual([undefined, undefined, env]);
+    expect((await kubectl.get("service/web")).spec.ports).toMatchObject(ports);
+    expect((await kubectl.get("statefulset/db")).spec.updateStrategy).toEqual({ type: "OnDelete" });
+    expect((await kubectl.get("pvc/data")).spec.volumeName).toBe("bound");
+    await terraform.emptyPlan();
 
-  await declare([idle("web", { env: [variable("A", "plain")] })], `${mode}\nallow_prune = ["*"]`);
-  await terraform.apply();
-  expect((await podOf(kubectl, "deployment/web")).containers[0].env).toEqual([variable("A", "plain")]);
-});
+    await declare([idle("web", { env: [variable("A", "plain")] })], `${mode}\nallow_prune = ["*"]`);
+    await terraform.apply();
+    expect((await podOf(kubectl, "deployment/web")).containers[0].env).toEqual([variable("A", "plain")]);
+  },
+);
 
-test("a custom resource keeps every digit and others' finalizers, and its CRD says what is immutable", async ({ expect }) => {
+test("a custom resource keeps every digit and others' finalizers, and its CRD says what is immutable", async ({
+  expect,
+}) => {
   const { declare, terraform, kubectl, namespace } = await createWorkspace();
   const group = `${namespace}.example.com`;
   const guarded = (type, rule, message) => ({ type, "x-kubernetes-validations": [{ rule, message }] });
@@ -86,14 +94,23 @@ test("a custom resource keeps every digit and others' finalizers, and its CRD sa
   });
   const indexed = (completions) => job("indexed", "held", { completionMode: "Indexed", completions, suspend: true });
   const declareWith = (size, zone, completions, args = "", finalizers = undefined) =>
-    declare([definition, JSON.stringify(widget(group, "one", { size: "SIZE", zone }, { finalizers })).replace('"SIZE"', size), indexed(completions)], args);
+    declare(
+      [
+        definition,
+        JSON.stringify(widget(group, "one", { size: "SIZE", zone }, { finalizers })).replace('"SIZE"', size),
+        indexed(completions),
+      ],
+      args,
+    );
   const name = `widgets.${group}/one`;
   await declareWith("9007199254740993", "a", 2, "", ["example.com/ours"]);
   await terraform.apply();
   await kubectl.patch(name, { metadata: { finalizers: ["example.com/ours", "example.com/theirs"] } });
   await declareWith("9007199254740995", "a", 3);
   expect(await terraform.apply()).toMatch(/Will be recreated: Job\/\w+\/indexed/);
-  expect(await kubectl("get", name, "-o", "jsonpath={.spec.size} {.metadata.finalizers}")).toBe('9007199254740995 ["example.com/theirs"]');
+  expect(await kubectl("get", name, "-o", "jsonpath={.spec.size} {.metadata.finalizers}")).toBe(
+    '9007199254740995 ["example.com/theirs"]',
+  );
   await kubectl.patch(name, { metadata: { finalizers: null } });
   const uid = await kubectl.uid(name);
 
@@ -143,7 +160,12 @@ test("a Secret's values stay out of its annotations, and keys still go", async (
   expect(await terraform.apply()).toContain("changed outside Terraform");
   expect((await kubectl.get("secret/new")).data).toEqual({ password: btoa("first-value"), theirs: btoa("1") });
   expect((await kubectl.get("secret/old")).data).toEqual({ password: btoa("first-value") });
-  expect(JSON.parse((await kubectl.get("secret/old")).metadata.annotations[LAST_APPLIED]).data).toEqual({ password: "(omitted)" });
+  expect(await annotations()).not.toContain(LAST_APPLIED);
+  expect(
+    JSON.parse((await kubectl.get("secret/old")).metadata.annotations["terraform-provider-k8s/last-applied-keys"]).data,
+  ).toEqual({
+    password: "(omitted)",
+  });
 
   await terraform.run(["state", "rm", "k8s_manifest.test"]);
   await terraform.run(["import", "k8s_manifest.test", "secret/new;secret/old"]);
@@ -154,7 +176,10 @@ test("a kubectl that does not know a field merges by the server's schema", async
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl } = workspace;
   const complaint = 'error: unable to find api field in struct PodSpec for the json field \\"resources\\"';
-  const shim = await createShim(workspace, `case "$*" in *--openapi-patch=false*) echo "${complaint}" >&2; exit 1;; esac`);
+  const shim = await createShim(
+    workspace,
+    `case "$*" in *--openapi-patch=false*) echo "${complaint}" >&2; exit 1;; esac`,
+  );
   for (const data of [{ a: "1" }, { b: "2" }]) {
     await declare([configMap("a", data)], "", shim.providerBlock);
     await terraform.apply();

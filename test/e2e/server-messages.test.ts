@@ -1,5 +1,14 @@
 import { test } from "vitest";
-import { configMap, deployment, namespaceObject, object, role, service, widget, widgetDefinition } from "../support/objects.ts";
+import {
+  configMap,
+  deployment,
+  namespaceObject,
+  object,
+  role,
+  service,
+  widget,
+  widgetDefinition,
+} from "../support/objects.ts";
 import { mayManage, restrictTo } from "../support/rights.ts";
 import { startGateway } from "../support/servers.ts";
 import { until } from "../support/until.ts";
@@ -20,7 +29,9 @@ test("the server's warnings show once each, from a dry run and from a write", as
   // A namespace that does not exist yet fails the dry run, so only the write can hear it.
   const inner = `${namespace}-inner`;
   const others = (await resource("b", [configMap("b")])) + (await resource("c", [configMap("c")]));
-  await configure((await resource("a", [namespaceObject(inner, { labels }), idle("a", { namespace: inner })])) + others);
+  await configure(
+    (await resource("a", [namespaceObject(inner, { labels }), idle("a", { namespace: inner })])) + others,
+  );
   const output = await terraform.apply();
   expect(output).toContain(`The API server warns about Deployment/${inner}/a`);
   expect(count(output, "would violate PodSecurity")).toBe(1);
@@ -30,7 +41,9 @@ test("a denial is a warning, and credentials that may only read say once what th
   const workspace = await createWorkspace();
   const { configure, resource, terraform, kubectl, namespace } = workspace;
   const declare = async (key, ...more) =>
-    configure((await resource("a", [configMap("a", { key }), ...more])) + (await resource("b", [configMap("b", { key })])));
+    configure(
+      (await resource("a", [configMap("a", { key }), ...more])) + (await resource("b", [configMap("b", { key })])),
+    );
   await declare("1");
   await terraform.apply();
   await kubectl("label", `namespace/${namespace}`, "pod-security.kubernetes.io/enforce=restricted");
@@ -70,7 +83,10 @@ test("Retry-After is honoured, and a 403 just after an outage is retried", async
 test("a namespace admin's binding waits for its role", async ({ expect }) => {
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl } = workspace;
-  await restrictTo(workspace, "admin", [mayManage("rbac.authorization.k8s.io", "rolebindings"), mayManage("", "pods", "configmaps")]);
+  await restrictTo(workspace, "admin", [
+    mayManage("rbac.authorization.k8s.io", "rolebindings"),
+    mayManage("", "pods", "configmaps"),
+  ]);
   const binding = object("rbac.authorization.k8s.io/v1", "RoleBinding", "late", {
     roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: "late" },
   });
@@ -82,23 +98,40 @@ test("a namespace admin's binding waits for its role", async ({ expect }) => {
   expect(await kubectl.uid("rolebinding/late")).toBeDefined();
 });
 
-test("errors name every failure of a wave, the instances that hold a CRD, and the other application", async ({ expect }) => {
+test("errors name every failure of a wave, the instances that hold a CRD, and the other application", async ({
+  expect,
+}) => {
   const { configure, resource, declare, terraform, kubectl, namespace } = await createWorkspace();
   const [inner, group] = [`${namespace}-inner`, `${namespace}.example.com`];
   // The namespace's absence hides both from the dry run.
   const within = (one) => ({ ...one, metadata: { ...one.metadata, namespace: inner } });
-  await declare([namespaceObject(inner), within(service("bad", { type: "Nonsense" })), within(configMap("bad", { "no spaces": "1" }))]);
+  await declare([
+    namespaceObject(inner),
+    within(service("bad", { type: "Nonsense" })),
+    within(configMap("bad", { "no spaces": "1" })),
+  ]);
   const output = await terraform.failedApply();
-  expect([output.includes('Unsupported value: "Nonsense"'), output.includes("a valid config key")]).toEqual([true, true]);
+  expect([output.includes('Unsupported value: "Nonsense"'), output.includes("a valid config key")]).toEqual([
+    true,
+    true,
+  ]);
 
-  const shop = await resource("test", [namespaceObject(inner), widgetDefinition(group), configMap("a")], 'app = "shop"\ntimeouts { delete = "6s" }');
+  const shop = await resource(
+    "test",
+    [namespaceObject(inner), widgetDefinition(group), configMap("a")],
+    'app = "shop"\ntimeouts { delete = "6s" }',
+  );
   await configure(shop);
   await terraform.apply();
   await configure(shop + (await resource("rival", [configMap("a")])));
-  expect(await terraform.failedPlan()).toMatch(new RegExp(`belongs to another application, shop.*in the namespace ${namespace}`));
+  expect(await terraform.failedPlan()).toMatch(
+    new RegExp(`belongs to another application, shop.*in the namespace ${namespace}`),
+  );
 
   await configure(shop);
   await kubectl.create(widget(group, "stuck", undefined, { finalizers: ["example.com/hold"] }));
-  expect(await terraform.failedDestroy()).toContain(`Widget/${namespace}/stuck (held by the finalizers example.com/hold)`);
+  expect(await terraform.failedDestroy()).toContain(
+    `Widget/${namespace}/stuck (held by the finalizers example.com/hold)`,
+  );
   await kubectl.patch(`widgets.${group}/stuck`, { metadata: { finalizers: null } });
 });

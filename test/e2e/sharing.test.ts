@@ -6,32 +6,35 @@ import { createWorkspace } from "../support/workspace.ts";
 const clusterRole = (name) => object("rbac.authorization.k8s.io/v1", "ClusterRole", name);
 const homeless = configMap("homeless", undefined, { namespace: "no-such-namespace" });
 
-test.for(["false", "true"])("an object goes with the last tenant that declares it (server_side = %s)", async (mode, { expect }) => {
-  const { configure, terraform, kubectl, namespace } = await createWorkspace();
-  const name = `clusterrole/${namespace}`;
-  const declare = (tenants, objects = [clusterRole(namespace)]) =>
-    configure(`resource "k8s_manifest" "tenant" {
+test.for(["false", "true"])(
+  "an object goes with the last tenant that declares it (server_side = %s)",
+  async (mode, { expect }) => {
+    const { configure, terraform, kubectl, namespace } = await createWorkspace();
+    const name = `clusterrole/${namespace}`;
+    const declare = (tenants, objects = [clusterRole(namespace)]) =>
+      configure(`resource "k8s_manifest" "tenant" {
       for_each    = toset(${JSON.stringify(tenants)})
       content     = ${JSON.stringify(JSON.stringify(objects))}
       server_side = ${mode}
     }`);
-  await declare(["a", "b", "c", "d"]);
-  await terraform.apply();
-  const uid = await kubectl.uid(name);
-  expect(await terraform.emptyPlan()).not.toContain("Warning");
+    await declare(["a", "b", "c", "d"]);
+    await terraform.apply();
+    const uid = await kubectl.uid(name);
+    expect(await terraform.emptyPlan()).not.toContain("Warning");
 
-  await declare(["a", "b"]);
-  const output = await terraform.apply();
-  expect(output).toContain(`kubectl delete clusterrole.rbac.authorization.k8s.io/${namespace}`);
-  expect(output).not.toContain("Will be deleted");
-  expect(await kubectl.uid(name)).toBe(uid);
-  await terraform.emptyPlan();
+    await declare(["a", "b"]);
+    const output = await terraform.apply();
+    expect(output).toContain(`kubectl delete clusterrole.rbac.authorization.k8s.io/${namespace}`);
+    expect(output).not.toContain("Will be deleted");
+    expect(await kubectl.uid(name)).toBe(uid);
+    await terraform.emptyPlan();
 
-  await declare(["a", "b"], []);
-  expect(await terraform.changedPlan()).toContain(`Will be deleted: ClusterRole/${namespace}`);
-  await terraform.apply();
-  expect(await kubectl.uid(name)).toBeUndefined();
-});
+    await declare(["a", "b"], []);
+    expect(await terraform.changedPlan()).toContain(`Will be deleted: ClusterRole/${namespace}`);
+    await terraform.apply();
+    expect(await kubectl.uid(name)).toBeUndefined();
+  },
+);
 
 test("two states share an object, say so even if they race, and an import ends the sharing", async ({ expect }) => {
   const [one, two] = await Promise.all([createWorkspace(), createWorkspace()]);
@@ -113,7 +116,9 @@ test("an object whose taker fails stays in the state that has it", async (contex
   expect(await kubectl.names("configmaps")).toEqual([]);
 });
 
-test("a failed create names what an unknown content may leave behind, and untaint spares the retry", async ({ expect }) => {
+test("a failed create names what an unknown content may leave behind, and untaint spares the retry", async ({
+  expect,
+}) => {
   const { configure, declare, terraform, kubectl } = await createWorkspace();
   const declareUnknown = (objects) =>
     configure(`resource "terraform_data" "text" { input = ${JSON.stringify(JSON.stringify(objects))} }

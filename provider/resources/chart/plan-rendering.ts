@@ -73,7 +73,13 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
     );
   }
   const { version, appVersion } = renderer.chart;
-  const values = { ...asChart(config, plan.values), ...shown, chart_version: version, app_version: appVersion };
+  const values = {
+    ...asChart(config, plan.values),
+    ...shown,
+    inventory: new Unknown(),
+    chart_version: version,
+    app_version: appVersion,
+  };
   return { ...plan, values, diagnostics };
 }
 

@@ -4,7 +4,8 @@ import { type Diagnostic, diagnosticsOf } from "../../diagnostics.ts";
 import { apply, applyAhead } from "../../engine/apply.ts";
 import { Operation } from "../../engine/operation.ts";
 import { rollBack } from "../../engine/rollback.ts";
-import { type InventoryEntry, isMissing } from "../../inventory/entry.ts";
+import { attributesOf } from "../../inventory/codec.ts";
+import { type InventoryEntry, isImported, isMissing } from "../../inventory/entry.ts";
 import type { Declared } from "../../manifest/declared.ts";
 import { selectableRefOf } from "../../manifest/display.ts";
 import { keyOf } from "../../manifest/identity.ts";
@@ -12,8 +13,11 @@ import type { Result } from "../../plugin/api.ts";
 import { known, type Pending } from "../../plugin/values.ts";
 import type { Session } from "../session.ts";
 import { optionsOf, timeoutOf } from "./arguments.ts";
-import { identitiesOf, objectsOf, redacted, requireDocuments, serverWarnings } from "./documents.ts";
+import { planComputed } from "./computed.ts";
+import { objectsOf, redacted, requireDocuments, serverWarnings } from "./documents.ts";
+import { awaitExported, knownExported } from "./exported.ts";
 import { dueAgain } from "./failed-create.ts";
+import { completeInventory } from "./planned-inventory.ts";
 import { appNamespaceFor, asContent, newId, priorStateOf, type State, UNFINISHED, writeState } from "./state.ts";
 
 /** No configuration has this version, so write-only content is due again. */
@@ -45,7 +49,8 @@ export async function applyManifest(
   let { planned, config } = request;
   // Write-only content that is not due: only other arguments change.
   if (stored && config.content === null && known(planned.manifests)) {
-    return writeState({ ...stored, values: planned as ManifestValues });
+    const { manifests, inventory } = stored.values;
+    return writeState({ ...stored, values: planned as ManifestValues }, { manifests, inventory });
   }
 
   const refs = objectsOf(requireDocuments(config, contents)).map((one) => selectableRefOf(one, config.namespace));
@@ -66,10 +71,13 @@ export async function applyManifest(
 
   const desiredStateOf = (part: Planned): DesiredState => {
     const declared = requireDocuments(part.config, contents);
-    const shown = known(part.planned.manifests) ?? identitiesOf(declared);
+    // What the plan shows of imported objects is only what changes in them.
+    const whole = prior.entries.some(isImported) ? undefined : known(part.planned.manifests);
+    const shown = whole ?? planComputed(declared, part.config, state, contents).shown;
     return { declared, shown, options: optionsOf(part.config, owner, appNamespace) };
   };
   let errors: Diagnostic[] = [];
+  let exported = knownExported(request.planned.exported);
   try {
     if (stages) {
       ({ planned, config } = await stages.before(operation, (part) =>
@@ -78,6 +86,7 @@ export async function applyManifest(
     }
     await apply(operation, desiredStateOf({ planned, config }), prior);
     await stages?.after(operation);
+    exported = await awaitExported(operation, config, request.planned.exported, contents);
   } catch (error) {
     errors = diagnosticsOf(error);
     context.claims.of(owner)?.settle("failed");
@@ -89,22 +98,32 @@ export async function applyManifest(
   const written = [...prior.entries, ...operation.inventory.entries].map(({ ref }) => ref);
   const warnings = [...operation.warnings.diagnostics(), ...serverWarnings(context, written, contents)];
   const diagnostics = redacted([...warnings, ...errors], contents, config, state?.values);
+  const ordered = inDocumentOrder(operation.inventory.entries, requireDocuments(config, contents));
+  const completed = completeInventory(planned.inventory, ordered);
   const result = {
-    values: { ...(planned as ManifestValues), id: owner },
-    entries: inDocumentOrder(operation.inventory.entries, requireDocuments(config, contents)),
+    values: { ...(planned as ManifestValues), id: owner, exported },
+    entries: completed?.entries ?? ordered,
     appNamespace,
     server: await context.cluster.server().catch(() => state?.server),
   };
-  if (errors.length === 0) return { ...writeState(result), diagnostics };
+  if (errors.length === 0) {
+    // Terraform insists on what was planned. Where the cluster had a surprise, the next refresh corrects that.
+    const actual = attributesOf(result.entries);
+    const attributes = {
+      manifests: known(planned.manifests) ?? actual.manifests,
+      inventory: completed?.inventory ?? actual.inventory,
+    };
+    return { ...writeState(result, attributes), diagnostics };
+  }
   if (!stored && result.entries.every(isMissing) && !options.app) return { values: null, diagnostics };
   return { ...writeState(halfway(result, stored ? owner : owner + UNFINISHED)), diagnostics };
 }
 
-/** The state after a failure. Its content is what was really sent, a mix of old and new documents. */
+/** The state after a failure. Its content is what was really sent, a mix of old and new documents, overrides included. */
 function halfway(state: Omit<State, "owner">, id: string): Omit<State, "owner"> {
   const { entries, content } = asContent(state.entries);
   const sent = state.values.content === null ? { content_wo_version: RETRY_VERSION } : { content };
-  return { ...state, entries, values: { ...state.values, ...sent, id } };
+  return { ...state, entries, values: { ...state.values, ...sent, id, overrides: null, exclude: null } };
 }
 
 function inDocumentOrder(entries: readonly InventoryEntry[], declared: Declared): InventoryEntry[] {

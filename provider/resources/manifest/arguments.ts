@@ -3,11 +3,13 @@ import type { ApplyOptions, WaitRule } from "../../changeset/options.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import type { DisplayRules } from "../../manifest/display.ts";
 import { parseDuration } from "../../manifest/duration.ts";
+import { parseExports } from "../../manifest/exports.ts";
 import { type Field, parseField } from "../../manifest/fields.ts";
 import type { Ref } from "../../manifest/identity.ts";
 import { parseSelector, type Selector, selects, specificityOf } from "../../manifest/selector.ts";
 import { parseWaitFor } from "../../manifest/wait-for.ts";
-import { known, type Pending } from "../../plugin/values.ts";
+import { known, type Pending, Unknown } from "../../plugin/values.ts";
+import { customisationOf } from "./customisation.ts";
 
 /** Here an argument that is not known yet counts as not set. */
 type Arguments = Pending<ManifestValues>;
@@ -42,12 +44,19 @@ export function validateArguments(config: Arguments): void {
     ],
     [namespace && !DNS_LABEL.test(namespace), `Invalid namespace "${namespace}"`, lowerCase],
     [app != null && !APP_NAME.test(app), `Invalid app "${app}"`, lowerCase],
+    [
+      known(config.export) && known(content_wo) != null,
+      "export needs content",
+      "Every field of write-only content is masked. Read one with the k8s_object data source.",
+    ],
   ];
   const [, summary, detail] = faults.find(([isFaulty]) => isFaulty) ?? [];
   if (summary) throw new Problem(summary, detail);
   for (const operation of ["create", "update", "delete"] as const) timeoutOf(config, operation);
   optionsOf(config, "", "");
   displayRulesOf(config);
+  customisationOf(config);
+  parseExports(known(config.export) ?? {});
 }
 
 export function timeoutOf({ timeouts }: Arguments, operation: "create" | "update" | "delete"): number {
@@ -80,6 +89,13 @@ export function optionsOf(values: Arguments, owner: string, appNamespace: string
     failAfterMs: failAfter == null ? undefined : parseDuration(failAfter, "fail_after"),
     restartOnConfigChange: known(values.restart_on_config_change) ?? false,
   };
+}
+
+/** As `optionsOf`, assuming the worst of what is unknown: that objects move, and that they may be recreated. */
+export function assumedOptionsOf(values: Arguments, owner: string, appNamespace: string | undefined): ApplyOptions {
+  const allowRecreate = values.allow_recreate instanceof Unknown ? ["*"] : values.allow_recreate;
+  const namespace = values.namespace instanceof Unknown ? "(known after apply)" : values.namespace;
+  return optionsOf({ ...values, namespace, allow_recreate: allowRecreate }, owner, appNamespace);
 }
 
 export function displayRulesOf(values: Arguments): DisplayRules {

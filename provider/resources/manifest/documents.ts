@@ -3,15 +3,40 @@ import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import { type ContentCache, type Declared, readContent } from "../../manifest/declared.ts";
 import { Display, showIdentity } from "../../manifest/display.ts";
 import { type KubeObject, type Ref, refOf } from "../../manifest/identity.ts";
+import { customise, customiseSome } from "../../manifest/overrides.ts";
 import { namesOf } from "../../manifest/warnings.ts";
 import type { Pending } from "../../plugin/values.ts";
 import type { ClusterSession } from "../cluster-session.ts";
 import { displayRulesOf } from "./arguments.ts";
+import { customisationOf } from "./customisation.ts";
 
-/** The documents of a configuration or a state, or undefined if its content is unknown or was write-only. */
+/** The documents of a configuration or a state, with its overrides. Undefined if they are unknown or were write-only. */
 export function documentsIn(values: Pending<ManifestValues>, cache: ContentCache): Declared | undefined {
+  const cached = cache.get(values);
+  if (cached) return cached;
+  const [written, customisation] = [writtenDocumentsIn(values, cache), customisationOf(values)];
+  if (!written || !customisation) return undefined;
+  const isPlain = customisation.overrides.length + customisation.exclude.length === 0;
+  const declared = isPlain ? written : customiseSome(written, customisation).declared;
+  cache.set(values, declared);
+  return declared;
+}
+
+/** The documents as the content has them. */
+export function writtenDocumentsIn(values: Pending<ManifestValues>, cache: ContentCache): Declared | undefined {
   const text = values.content ?? values.content_wo;
   return typeof text === "string" ? readContent(text, cache) : undefined;
+}
+
+/** The documents both with and without overrides. A secret is one in either. */
+export function allObjectsIn(values: Pending<ManifestValues>, cache: ContentCache): KubeObject[] {
+  return [...new Set([...objectsOf(writtenDocumentsIn(values, cache)), ...objectsOf(documentsIn(values, cache))])];
+}
+
+/** Throws unless each entry of `overrides` and `exclude` selects something. */
+export function checkCustomisation(values: Pending<ManifestValues>, cache: ContentCache): void {
+  const [written, customisation] = [writtenDocumentsIn(values, cache), customisationOf(values)];
+  if (written && customisation) customise(written, customisation);
 }
 
 export function requireDocuments(values: ManifestValues, cache: ContentCache): Declared {
@@ -48,7 +73,7 @@ export function redacted(
 
 function readableObjectsOf(values: Pending<ManifestValues>, cache: ContentCache): KubeObject[] {
   try {
-    return objectsOf(documentsIn(values, cache));
+    return allObjectsIn(values, cache);
   } catch {
     // The diagnostic is that it cannot be read, and quotes nothing.
     return [];

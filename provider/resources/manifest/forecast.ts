@@ -2,17 +2,20 @@ import type { ManifestValues } from "../../../schema/manifest.ts";
 import { announce, announceContestedReplicas, announceDestroy } from "../../changeset/announce.ts";
 import { isAutoscaler } from "../../changeset/autoscaling.ts";
 import { computeChangeset } from "../../changeset/changeset.ts";
-import { resolveDesired } from "../../changeset/desired.ts";
+import { type DesiredState, resolveDesired } from "../../changeset/desired.ts";
 import { decideRemovals } from "../../changeset/removals.ts";
 import { hasCause } from "../../cluster/error.ts";
 import { type Diagnostic, warning } from "../../diagnostics.ts";
 import { preview } from "../../engine/preview.ts";
-import type { ContentCache, Declared } from "../../manifest/declared.ts";
-import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
+import type { ContentCache } from "../../manifest/declared.ts";
+import { isWhollyKnown, type Pending } from "../../plugin/values.ts";
 import type { Session } from "../session.ts";
-import { optionsOf } from "./arguments.ts";
+import { assumedOptionsOf, optionsOf } from "./arguments.ts";
 import { serverWarnings } from "./documents.ts";
+import { showingFor } from "./shown.ts";
 import { appNamespaceFor, priorStateOf, type State, storedOptionsOf } from "./state.ts";
+
+type Documents = Omit<DesiredState, "options">;
 
 /** The warnings of a plan. What the cluster cannot be asked now, it is asked when Terraform plans again in the apply. */
 export async function forecast(
@@ -20,12 +23,11 @@ export async function forecast(
   state: State | undefined,
   owner: string,
   config: Pending<ManifestValues>,
-  declared: Declared,
-  shown: Record<string, string>,
+  documents: Documents,
 ): Promise<Diagnostic[]> {
   const { contents } = session;
   if (!session.isClusterKnown(config.cluster) || !isWhollyKnown(config)) {
-    return fromStateAlone(state, owner, config, { declared, shown }, contents);
+    return fromStateAlone(state, owner, config, documents, contents);
   }
   try {
     const context = await session.connect(config.cluster);
@@ -33,8 +35,9 @@ export async function forecast(
     const options = optionsOf(config, owner, await appNamespaceFor(context.cluster, state, config));
     const { changeset, warnings } = await preview(
       context,
-      { declared, shown, options },
+      { ...documents, options },
       priorStateOf(state, options, contents),
+      showingFor(config, state, contents),
     );
     const refs = changeset.writes.map(({ ref }) => ref);
     return [...warnings, ...serverWarnings(context, refs, contents)];
@@ -65,18 +68,15 @@ export function standingWarnings(state: State, cache: ContentCache): Diagnostic[
   );
 }
 
-/** Assumes the worst of what is unknown, and asks for no consent, which may be among that. */
+/** Asks for no consent, which may be among what is unknown. */
 function fromStateAlone(
   state: State | undefined,
   owner: string,
   config: Pending<ManifestValues>,
-  documents: { declared: Declared; shown: Record<string, string> },
+  documents: Documents,
   cache: ContentCache,
 ): Diagnostic[] {
-  const known = optionsOf(config, owner, state?.appNamespace);
-  const allowRecreate = config.allow_recreate instanceof Unknown ? [{ text: "*" }] : known.deletion.allowRecreate;
-  const namespace = config.namespace instanceof Unknown ? "(known after apply)" : known.namespace;
-  const options = { ...known, namespace, deletion: { ...known.deletion, allowRecreate } };
+  const options = assumedOptionsOf(config, owner, state?.appNamespace);
   const prior = priorStateOf(state, options, cache);
   return announce(computeChangeset(resolveDesired({ ...documents, options }, prior), prior, options), options);
 }

@@ -9,7 +9,8 @@ import { namesOf } from "../../manifest/warnings.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import type { Session } from "../session.ts";
 import { displayRulesOf } from "./arguments.ts";
-import { documentsIn, objectsOf, redacted } from "./documents.ts";
+import { allObjectsIn, redacted } from "./documents.ts";
+import { refreshExported } from "./exported.ts";
 import { documentOf, readState, type State, storedOptionsOf, writeState } from "./state.ts";
 
 export async function readManifest(session: Session, stored: Stored<ManifestValues>): Promise<Result<ManifestValues>> {
@@ -33,8 +34,12 @@ export async function readManifest(session: Session, stored: Stored<ManifestValu
     const { entries, warnings } = refreshed;
     const attributes = attributesOf(entries, showDrift(state, refreshed, contents));
     const { server, doubts } = checkServer(state, entries, await context.cluster.server());
-    const diagnostics = redacted([...doubts, ...warnings], contents, state.values);
-    return { ...writeState({ ...state, entries, server }, attributes), diagnostics };
+    const { exported, warnings: stale } = await refreshExported(context, state.values, entries, contents);
+    const diagnostics = redacted([...doubts, ...warnings, ...stale], contents, state.values);
+    return {
+      ...writeState({ ...state, values: { ...state.values, exported }, entries, server }, attributes),
+      diagnostics,
+    };
   } catch (error) {
     return { ...stored, diagnostics: redacted(diagnosticsOf(error), contents, state.values) };
   }
@@ -56,7 +61,7 @@ function checkServer(
 function showDrift(state: State, { entries, drift }: Refreshed, cache: ContentCache): Map<string, string> {
   const shown = new Map<string, string>();
   if (drift.size === 0) return shown;
-  const objects = [...objectsOf(documentsIn(state.values, cache)), ...drift.values()];
+  const objects = [...allObjectsIn(state.values, cache), ...drift.values()];
   const display = new Display(displayRulesOf(state.values), objects);
   for (const entry of entries) {
     const drifted = drift.get(entry.key);

@@ -1,7 +1,7 @@
 import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import { declaresSame, resolveDesired } from "../../changeset/desired.ts";
 import { Inventory, isImported, isSynced } from "../../inventory/entry.ts";
-import { type ContentCache, readContent } from "../../manifest/declared.ts";
+import type { ContentCache } from "../../manifest/declared.ts";
 import { selectableRefOf } from "../../manifest/display.ts";
 import { pathsFor } from "../../manifest/fields.ts";
 import { withoutFields } from "../../manifest/ignored.ts";
@@ -9,7 +9,8 @@ import { equal, type Json } from "../../manifest/json.ts";
 import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
 import type { Session } from "../session.ts";
 import { displayRulesOf, optionsOf } from "./arguments.ts";
-import { documentsIn } from "./documents.ts";
+import { documentsIn, writtenDocumentsIn } from "./documents.ts";
+import { isWhollyExported } from "./exported.ts";
 import { priorStateOf, type State } from "./state.ts";
 
 type Config = Pending<ManifestValues>;
@@ -25,12 +26,16 @@ const ARGUMENTS = [
 /** Whether the plan is empty. */
 export function isUnchanged(prior: State, config: Config, { contents, refreshed }: Session): boolean {
   const { values, entries } = prior;
-  if (values.id !== prior.owner || !entries.every(isSynced)) return false;
-  if (entries.length === 0 || !entries.every(isImported)) {
-    return haveSame(values, config, ARGUMENTS) && !entries.some(isImported) && hasSameContent(values, config, contents);
-  }
+  if (values.id !== prior.owner || !entries.every(isSynced) || !isWhollyExported(values)) return false;
   // Terraform plans again only for a change, and without a refresh.
   const isFirstPlan = refreshed.has(prior.owner);
+  if (entries.length === 0 || !entries.every(isImported)) {
+    // Overrides may have been unknown in the first plan, which then showed the change that they cover.
+    const read = isFirstPlan ? documentsIn : writtenDocumentsIn;
+    return (
+      haveSame(values, config, ARGUMENTS) && !entries.some(isImported) && hasSameContent(values, config, contents, read)
+    );
+  }
   // An import can only guess these two. Terraform lets a plan keep a guess, unless that is null. A second plan
   // must not go back to the guesses, as it would if unknown content turned out to be the same.
   const guessed: Name[] = !isFirstPlan ? [] : values.namespace === null ? ["wait"] : ["wait", "namespace"];
@@ -39,11 +44,17 @@ export function isUnchanged(prior: State, config: Config, { contents, refreshed 
 }
 
 /** Whether the content differs from the prior one in nothing but form and ignored fields. */
-export function hasSameContent(prior: ManifestValues, config: Config, cache: ContentCache): boolean {
+export function hasSameContent(
+  prior: ManifestValues,
+  config: Config,
+  cache: ContentCache,
+  read = writtenDocumentsIn,
+): boolean {
   const { content } = config;
   if (content === prior.content) return true;
   if (typeof content !== "string" || prior.content === null) return false;
-  const [before, after] = [readContent(prior.content, cache), readContent(content, cache)];
+  const [before, after] = [read(prior, cache), read(config, cache)];
+  if (!before || !after) return false;
   const { namespace, ignoreFields } = displayRulesOf(prior);
   const ignored = haveSame(prior, config, ["ignore_fields"]) ? ignoreFields : [];
   return (
@@ -62,7 +73,15 @@ export function isWriteOnlyDue(prior: State | undefined, config: Config): boolea
     prior === undefined ||
     prior.values.content !== null ||
     !prior.entries.every(isSynced) ||
-    !haveSame(prior.values, config, ["content_wo_version", "namespace", "app", "server_side", "field_manager"])
+    !haveSame(prior.values, config, [
+      "content_wo_version",
+      "namespace",
+      "overrides",
+      "exclude",
+      "app",
+      "server_side",
+      "field_manager",
+    ])
   );
 }
 

@@ -1,5 +1,6 @@
 import { MANIFEST_STATE_VERSION, type ManifestValues } from "../../../schema/manifest.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
+import { parseJson } from "../../manifest/json.ts";
 import { moveManifest } from "./move.ts";
 import { blankValues } from "./state.ts";
 
@@ -16,5 +17,5 @@ export function upgradeManifest(version: number, stateJson: string): ManifestVal
   refuseNewerFormat(version, MANIFEST_STATE_VERSION);
   const current = STEPS.slice(version).reduce((json, step) => step(json), stateJson);
   // Attributes that were added since are null.
-  return { ...blankValues(), ...JSON.parse(current) };
+  return { ...blankValues(), ...(parseJson(current) as object) };
 }

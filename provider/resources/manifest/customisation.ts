@@ -1,0 +1,34 @@
+import type { ManifestValues } from "../../../schema/manifest.ts";
+import { Problem } from "../../diagnostics.ts";
+import { type Customisation, type Override, parseOverrides, UNKNOWN } from "../../manifest/overrides.ts";
+import { parseSelector } from "../../manifest/selector.ts";
+import { known, membersOf, type Pending, Unknown } from "../../plugin/values.ts";
+
+type Arguments = Pick<Pending<ManifestValues>, "overrides" | "exclude" | "namespace">;
+
+/** The entries of `overrides`, each known or not by itself. Undefined if not even their fields are known. */
+export function overridesOf({ overrides }: Arguments): (Override & { isKnown: boolean })[] | undefined {
+  const members = overrides === null ? new Map() : membersOf(overrides);
+  if (members === "not an object") {
+    throw new Problem(
+      "overrides is not an object",
+      'Expected fields and their values, as in { "deployment/web:spec.replicas" = 3 }.',
+    );
+  }
+  if (members === undefined) return undefined;
+  const entries = [...members].map(([text, value]) => [text, value instanceof Unknown ? UNKNOWN : value]);
+  return parseOverrides(Object.fromEntries(entries)).map((one) => ({ ...one, isKnown: one.value !== UNKNOWN }));
+}
+
+/** `overrides` and `exclude`, or undefined while it is unknown which objects they select. */
+export function customisationOf(values: Arguments): Customisation | undefined {
+  const overrides = overridesOf(values);
+  const exclude = (known(values.exclude) ?? []).map((text) => parseSelector(text ?? "", "exclude"));
+  const needsNamespace = [...exclude, ...(overrides ?? []).map(({ selector }) => selector)].some(
+    (one) => one.namespace,
+  );
+  if (!overrides || values.exclude instanceof Unknown || (needsNamespace && values.namespace instanceof Unknown)) {
+    return undefined;
+  }
+  return { overrides, exclude, namespace: known(values.namespace) || null };
+}
