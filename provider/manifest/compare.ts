@@ -78,7 +78,8 @@ function listWithDrift(declared: Json[], live: Json[], evidence: Evidence): Json
   const inDeclared = counterpartsIn(declared, itemKey);
   const inMerged = counterpartsIn(evidence.merged?.value, itemKey);
   const inPrevious = counterpartsIn(evidence.previous, itemKey);
-  return live.flatMap((item, index) => {
+  const leaving: Json[] = [];
+  const staying = live.flatMap((item, index) => {
     const own = inDeclared(item, index);
     const previous = inPrevious(item, index);
     const merged = evidence.merged && { value: inMerged(item, index) };
@@ -86,8 +87,11 @@ function listWithDrift(declared: Json[], live: Json[], evidence: Evidence): Json
     const isLeaving = merged
       ? merged.value === undefined
       : evidence.replacesLists || itemKey === undefined || previous !== undefined;
-    return isLeaving ? [item] : [];
+    if (isLeaving) leaving.push(item);
+    return [];
   });
+  // Terraform compares lists by position. An added item in front would show as a change of every later one.
+  return [...staying, ...leaving];
 }
 
 /** The part of an undeclared value that an apply would remove. */

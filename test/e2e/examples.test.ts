@@ -69,3 +69,16 @@ test("an OAM Application", async ({ expect }) => {
   await terraform.destroy();
   expect(await kubectl.uid(name)).toBeUndefined();
 });
+
+test("an upstream file with overrides, whose address feeds another resource", async ({ expect }) => {
+  const { terraform, kubectl } = await createExample("customised");
+  await terraform.apply();
+  expect((await kubectl.get("deployment/gateway")).status.readyReplicas).toBe(2);
+  expect((await kubectl.get("serviceaccount/gateway")).metadata.annotations["example.com/role"]).toMatch(
+    /^[\da-f-]{36}$/,
+  );
+  expect(await kubectl.names("configmaps")).toEqual([]);
+  expect(await terraform.outputs()).toEqual({ record: (await kubectl.get("service/gateway")).spec.clusterIP });
+  expect(await terraform.apply("-var=image=nginx:1.28")).toContain("0 added, 1 changed, 0 destroyed");
+  expect(imageOf(await kubectl.get("deployment/gateway"))).toBe("nginx:1.28");
+});
