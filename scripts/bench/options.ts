@@ -12,7 +12,7 @@ export const USAGE = `npm run bench -- [OPTIONS]
   --argo-cd FILE   Argo CD's manifests/install.yaml
   --charts DIR     A folder with the archives of podinfo and kube-prometheus-stack
   --write          Put the figures, the method and a chart into the page
-  --page FILE      Default: docs/performance.md`;
+  --page FILE      Default: docs/guides/performance.md`;
 
 export interface Options {
   scenarios: ScenarioName[];
@@ -50,7 +50,7 @@ export function parseOptions(args: string[]): Options {
     size: positive("--size", values.size ?? "300"),
     argoCdFile: values["argo-cd"] ?? join(ROOT, "../shared/corpus/argo-cd/install.yaml"),
     chartsFolder: resolve(values.charts ?? join(ROOT, "../shared/corpus/charts")),
-    page: values.write ? (values.page ?? join(ROOT, "docs/performance.md")) : undefined,
+    page: values.write ? (values.page ?? join(ROOT, "docs/guides/performance.md")) : undefined,
     wantsHelp: values.help ?? false,
   };
 }

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism, cpus, totalmem, type } from "node:os";
-import { basename } from "node:path";
 import { HELM_PROVIDER, TOOL_SETS } from "../tools.ts";
 import { ROUNDS_FACTOR_IF_BRIEF } from "./scenarios.ts";
 
@@ -27,15 +26,14 @@ export interface Report {
   chart: string;
 }
 
-/** Puts a report between the page's markers, or at its end if it has none, and the chart in a file beside it. */
+/** Puts a report between the page's markers, or at its end if it has none, and the README's chart in a file beside it. */
 export async function writePage(page: string, report: Report): Promise<void> {
   const chartFile = `${page.replace(/\.md$/, "")}.svg`;
   const text = existsSync(page) ? await readFile(page, "utf8") : "# Performance\n";
   const [before, rest = ""] = text.split(START);
   const after = rest.split(END)[1] ?? "\n";
-  const image = `![Wall time of each tool at each step](${basename(chartFile)})`;
   await writeFile(chartFile, report.chart);
-  await writeFile(page, [before?.trimEnd(), START, image, report.tables, method(report), END].join("\n\n") + after);
+  await writeFile(page, [before?.trimEnd(), START, report.tables, method(report), END].join("\n\n") + after);
 }
 
 function method({ command, rounds }: Report): string {

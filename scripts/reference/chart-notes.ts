@@ -20,6 +20,6 @@ Helm release, and \`moved\` works from \`helm_release\`.`,
   seeAlso: {
     "guides/charts.md": "Helm charts",
     "resources/manifest.md": "Selectors and fields",
-    "migrating.md#from-helm": "Migrating from Helm",
+    "guides/migrating.md#from-helm": "Migrating from Helm",
   },
 };

@@ -37,8 +37,8 @@ An unknown or empty setting never falls back to another cluster.`,
     "guides/types.md": "Types for Kubernetes kinds",
     "guides/cdktf.md": "CDKTF",
     "guides/troubleshooting.md": "Troubleshooting",
-    "migrating.md": "Migrating from other providers",
-    "security.md": "Security",
+    "guides/migrating.md": "Migrating from other providers",
+    "guides/security.md": "Security",
   },
 };
 
@@ -79,8 +79,8 @@ A **field** is \`[selector:]path\`:
     "guides/plans.md": "Reading a plan, and drift",
     "guides/applying.md": "Order, retries and waiting",
     "guides/deleting.md": "What gets deleted, and when",
-    "migrating.md": "Importing objects and moving them from other providers",
-    "security.md": "What is masked, and what state holds",
+    "guides/migrating.md": "Importing objects and moving them from other providers",
+    "guides/security.md": "What is masked, and what state holds",
   },
 };
 
@@ -184,7 +184,10 @@ resource "k8s_manifest" "copy" {
   remarks: `
 Nothing that it reads is stored in a plan or in state. Ephemeral resources need Terraform 1.10 or OpenTofu 1.11.
 \`content_wo\` needs 1.11 of either.`,
-  seeAlso: { "data-sources/object.md": "The data source", "security.md": "What is masked, and what state holds" },
+  seeAlso: {
+    "data-sources/object.md": "The data source",
+    "guides/security.md": "What is masked, and what state holds",
+  },
 };
 
 const decode: Notes = {

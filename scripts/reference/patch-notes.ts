@@ -48,6 +48,6 @@ Several patches may set different fields of one object, and a patch may set fiel
 declares.`,
   seeAlso: {
     "resources/manifest.md": "k8s_manifest, and the syntax of fields",
-    "security.md": "What is masked, and what state holds",
+    "guides/security.md": "What is masked, and what state holds",
   },
 };

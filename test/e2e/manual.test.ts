@@ -85,3 +85,15 @@ test.for(PAGES)("the links in $page lead somewhere", ({ page, text }, { expect }
   });
   expect(broken.map(([link]) => link)).toEqual([]);
 });
+
+// A registry serves these pages and nothing else: no image, and no other file of the repository.
+const PUBLISHED = /^docs\/(?:index|(?:guides|resources|data-sources|ephemeral-resources|functions)\/[\w-]+)\.md$/;
+
+test.for(PAGES.filter(({ page }) => !["README.md", "docs/architecture.md"].includes(page)))(
+  "$page works in a registry",
+  ({ page, text }, { expect }) => {
+    const linked = [...text.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, file]) => join(dirname(page), file));
+    expect([page, ...linked].filter((path) => !PUBLISHED.test(path))).toEqual([]);
+    expect(text).toMatch(/^---\npage_title: ".+"\n/);
+  },
+);
