@@ -5,7 +5,7 @@ import { keyOf, type Ref } from "../manifest/identity.ts";
 export type ClaimOutcome = "written" | "failed";
 
 /** What one resource's plan has found. Terraform plans again just before it applies, in the same process. */
-export class Claim {
+class Claim {
   /** Each declared object's change, by identity, once the server has been asked. */
   readonly previewed = new Map<string, WriteChange>();
   readonly outcome: Promise<ClaimOutcome>;

@@ -139,3 +139,25 @@ test.for([["v1", ["state.json", "state-short-notes.json"]]])(
     }
   },
 );
+
+test("opens a stored state with holders, overrides, an export and a patch", async ({ expect }) => {
+  const { configure, terraform, kubectl, write } = await createWorkspace();
+  const fixture = (name) => readFile(new URL(`../fixtures/state/v1-shared/${name}`, import.meta.url), "utf8");
+  const inNamespace = ["-n", "state-v1-shared"];
+  await configure(await fixture("resources.tf"));
+  // kubectl create would write the last-applied annotations anew.
+  const restore = ["apply", "--server-side", "--field-manager=fixture", "-f", "-", ...inNamespace];
+  await kubectl.run(restore, { input: await fixture("cluster.json") });
+  // A patch knows its object by the uid, which no fixture can set.
+  const { uid } = (await kubectl.get("configmap/theirs", ...inNamespace)).metadata;
+  await write(
+    "terraform.tfstate",
+    (await fixture("state.json")).replaceAll("7e238792-c468-403b-8788-1bf60f331419", uid),
+  );
+  await terraform.emptyPlan();
+  await terraform.destroy("-target=k8s_manifest.other");
+  expect(await kubectl.names("configmaps", ...inNamespace)).toContain("configmap/shared");
+  await terraform.destroy();
+  expect(await kubectl.names("configmaps,secrets", ...inNamespace)).toEqual(["configmap/theirs"]);
+  expect((await kubectl.get("configmap/theirs", ...inNamespace)).data).toEqual({ key: "original" });
+});
