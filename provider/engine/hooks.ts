@@ -98,8 +98,11 @@ async function make(operation: Operation, hook: Hook): Promise<KubeObject | unde
     await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
     live = undefined;
   }
-  const { write } = requestFor({ object, ref, entry: undefined }, live, { ...options, ignoreFields: [] }, {});
-  return (write && (await operation.write(write))) ?? (await operation.read(ref));
+  const request = requestFor({ object, ref, entry: undefined }, live, { ...options, ignoreFields: [] }, {});
+  for (const write of request.before) await operation.write(write);
+  const stored = request.write && (await operation.write(request.write));
+  for (const write of request.after) await operation.write(write);
+  return stored ?? operation.read(ref);
 }
 
 /** Whether what an earlier run has left must go. A Job that was only updated would pass without running. */

@@ -2,7 +2,7 @@ import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
 import { at, equal, isObject, type Json, mapObject, objectAt } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
 
-export const GENERATED = "(generated)";
+const GENERATED = "(generated)";
 
 /** The objects of one rendering, with GENERATED wherever another differs. One with a generated name is left out. */
 export function withGenerated(first: readonly KubeObject[], second: readonly KubeObject[]): KubeObject[] {

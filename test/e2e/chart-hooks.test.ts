@@ -91,7 +91,9 @@ test("a failed hook stops the release, and trying again loses nothing", async ({
   expect(await terraform.changedPlan()).toMatch(/~ word += "two" -> "one".*upgrade of .* will run hooks/);
 });
 
-test("a failed delete hook keeps the objects, and a tainted chart runs its delete hooks too", async ({ expect }) => {
+test("a tainted chart runs its delete hooks too, and one that fails keeps the objects until it is excluded", async ({
+  expect,
+}) => {
   const files = chartFiles({ "settings.yaml": settings, "a.yaml": hookTemplate("leaving", "pre-delete") });
   const { declareChart, terraform, kubectl, startedJobs } = await createChartWorkspace(files);
   await declareChart();
@@ -105,5 +107,10 @@ test("a failed delete hook keeps the objects, and a tainted chart runs its delet
 
   expect(await terraform.failedDestroy()).toMatch(/The pre-delete hook Job\/\w+\/leaving failed/);
   expect(await kubectl.names("configmaps")).toEqual(["configmap/settings"]);
+
+  await declareChart(`${crashing("leaving")}\nname = "other"\nexclude = ["job/leaving"]`);
+  await terraform.apply();
   await terraform.emptyPlan();
+  await terraform.destroy();
+  expect(await kubectl.names("configmaps")).toEqual([]);
 });

@@ -8,7 +8,7 @@ import {
   LOGIN,
   startChartRepository,
 } from "../support/charts.ts";
-import { deployment, imageOf, widget, widgetDefinition } from "../support/objects.ts";
+import { configMap, deployment, imageOf, service, widget, widgetDefinition } from "../support/objects.ts";
 
 const SECRET = `{{ $live := (lookup "v1" "Secret" .Release.Namespace "keys").data | default dict }}
 {{ if and .Release.IsUpgrade (not $live) }}{{ fail "The password is lost" }}{{ end }}
@@ -250,4 +250,53 @@ test("an upgrade applies an object that only lookup brings, though its forecast 
   await terraform.emptyPlan();
   await terraform.destroy();
   expect(await kubectl.names("configmaps")).toEqual([]);
+});
+
+test("overrides, exclude and export reach objects, CRDs and hooks, and outlast a failed upgrade", async ({
+  expect,
+}) => {
+  const hook = configMap("hook", { key: "chart" }, { annotations: { "helm.sh/hook": "pre-install,pre-upgrade" } });
+  const { declareChart, writeChart, terraform, kubectl, namespace } = await createChartWorkspace(
+    chartFiles({
+      "web.yaml": deployment("web", { image: "web:{{ .Values.tag }}" }),
+      "service.yaml": service("web"),
+      "keys.yaml": SECRET,
+      "unwanted.yaml": configMap("unwanted"),
+      "hook.yaml": hook,
+    }),
+  );
+  await writeChart({ "crds/widgets.json": widgetDefinition(`${namespace}.example.com`) });
+  const declare = (tag, replicas) =>
+    declareChart(
+      `values = ["tag: ${tag}"]
+      exclude = ["configmap/unwanted"]
+      overrides = {
+        "deployment/web:spec.replicas"                = terraform_data.replicas.output
+        "configmap/hook:data.key"                     = "mine"
+        "customresourcedefinition:metadata.labels.by" = "me"
+      }
+      export = { address = "service/web:spec.clusterIP" }
+      fail_after = "1s"`,
+      `resource "terraform_data" "replicas" { input = ${replicas} }
+      output "address" { value = k8s_chart.test.exported.address }`,
+    );
+  await declare("one", 2);
+  expect(await terraform.apply()).toMatch(
+    /"deployment.apps\/web" += \(known after apply\).*\+ fresh += "\(generated\)"/,
+  );
+  expect((await terraform.outputs()).address).toBe((await kubectl.get("service/web")).spec.clusterIP);
+  expect((await kubectl.get("configmaps")).items).toMatchObject([{ data: { key: "mine" } }]);
+  expect((await kubectl.get(`crd/widgets.${namespace}.example.com`)).metadata.labels).toEqual({ by: "me" });
+  await terraform.emptyPlan();
+
+  await declare("missing", 2);
+  expect(await terraform.failedApply()).not.toMatch(/~ (?:address|inventory)/);
+  await declare("two", 1);
+  await terraform.apply();
+  expect((await kubectl.get("deployment/web")).spec).toMatchObject(
+    deployment("web", { image: "web:two" }, { replicas: 1 }).spec,
+  );
+  await terraform.emptyPlan();
+  await declareChart('values = ["tag: two"]\nexclude = ["job/typo"]');
+  expect(await terraform.failedPlan()).toContain('exclude: "job/typo" matches no object');
 });

@@ -1,6 +1,7 @@
 import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { Problem, warning } from "../../diagnostics.ts";
 import { readRelease, releaseSelectorOf } from "../../helm/release.ts";
+import { refOf } from "../../manifest/identity.ts";
 import {
   at,
   isEmpty,
@@ -100,6 +101,7 @@ export async function adoptRelease(
   const stored = writeState({ ...imported, entries, values: { ...imported.values, wait: named.wait } });
   const record = {
     ...{ content: stored.values.content ?? "", crds: [], deleteHooks: deleteHooksIn(release.hooks), revision, origin },
+    hooks: release.hooks.map(refOf),
     isStale: !release.isSettled || undefined,
   };
   const detail = `While it does, \`helm uninstall\` and \`helm upgrade\` act on these objects. Once this is applied, remove the record alone:\n  kubectl delete secret -n ${namespace} -l ${labelSelector}`;

@@ -12,6 +12,7 @@ import { planManifest } from "../manifest/plan.ts";
 import { blankValues } from "../manifest/state.ts";
 import { Session } from "../session.ts";
 import { type Config, sensitiveValuesOf } from "./arguments.ts";
+import { withoutEntriesForHooks } from "./hooks.ts";
 import { type ChartRecord, recordIn } from "./record.ts";
 
 // A chart is a k8s_manifest whose content Helm renders. These functions turn one into the other.
@@ -20,6 +21,12 @@ export type ManifestPlan = Result<Pending<ManifestValues>>;
 
 /** The part of a rendering that becomes content. */
 export type Rendered = Pick<Rendering, "crds" | "objects" | "sources">;
+
+/** What a manifest's plan needs of a rendering. */
+export interface Declaration {
+  content: string | Unknown;
+  hooks?: readonly Ref[];
+}
 
 /** A chart in state. */
 export interface Prior extends Stored<ChartValues> {
@@ -31,8 +38,8 @@ const SHARED = [...Object.keys(manifestBlock.attributes), ...Object.keys(manifes
   (name) => name in chartBlock.attributes || name in chartBlock.blocks,
 );
 const SEPARATOR = "---\n";
-/** These have the chart's additions in a manifest. */
-const EXTENDED = ["keep", "sensitive_values"];
+/** A manifest has more of these than the chart, or fewer. */
+const ADAPTED = ["keep", "sensitive_values", "overrides", "exclude"] as const;
 
 export function priorOf(session: Session, stored: Stored<ChartValues>): Prior {
   const record = recordIn(stored.private);
@@ -66,7 +73,9 @@ export function asManifest(
 
 /** The chart's own attributes, with those of the manifest that stands for it. */
 export function asChart<T extends Config>(own: T, manifest: Pending<ManifestValues>): T {
-  return { ...own, ...pick(manifest, SHARED), ...pick(own, EXTENDED) };
+  // After a failure a manifest has no overrides, because its content then includes them.
+  const adapted = ADAPTED.filter((name) => manifest[name] !== null);
+  return { ...own, ...pick(manifest, SHARED), ...pick(own, adapted) };
 }
 
 export function selectorOf(ref: Ref): string {
@@ -97,17 +106,24 @@ function documentsOf(content: string): KubeObject[] {
   return content ? content.split(`\n${SEPARATOR}`).map((line) => parseJson(line) as KubeObject) : [];
 }
 
+export function declaredBy(session: Session, rendering: Rendering): Declaration {
+  return { content: contentOf(session, rendering), hooks: rendering.hooks.map(refOf) };
+}
+
 export async function planAsManifest(
   session: Session,
   prior: Prior | undefined,
   config: Config,
-  content: string | Unknown,
+  { content, hooks = [] }: Declaration = { content: new Unknown() },
 ): Promise<ManifestPlan> {
   const manifest = asManifest(config, content, prior && (prior.record?.crds ?? [CRD]));
   // A plan with a prior state is no replacement, so a new `cluster` is another name for the same one.
-  const earlier = prior ? { ...prior.manifest, cluster: known(config.cluster) ?? null } : null;
-  const request = { prior: earlier, config: manifest, private: prior?.private ?? "" };
-  return (await planManifest(session, request)) as ManifestPlan;
+  const earlier = prior && { ...prior.manifest, cluster: known(config.cluster) ?? null };
+  return (await planManifest(session, {
+    prior: earlier ? withoutEntriesForHooks(earlier, prior.record?.hooks ?? [], session.contents) : null,
+    config: withoutEntriesForHooks(manifest, hooks, session.contents),
+    private: prior?.private ?? "",
+  })) as ManifestPlan;
 }
 
 /** A prior state from which the manifest never plans nothing, for when the chart is updated in any case. */

@@ -5,13 +5,13 @@ import { chartBlock } from "../../../schema/chart.ts";
 import { Cache } from "../../helm/cache.ts";
 import { ASSUMED_CAPABILITIES } from "../../helm/capabilities.ts";
 import { forecast, isAlwaysAlike } from "../../helm/forecast.ts";
-import { GENERATED, showingGenerated } from "../../helm/generated.ts";
+import { showingGenerated } from "../../helm/generated.ts";
 import type { Renderer, Rendering } from "../../helm/render.ts";
 import { keyOf, refOf } from "../../manifest/identity.ts";
 import { parseJson, stringifyForTerraform } from "../../manifest/json.ts";
-import { decodeBlock, encodeValue, known } from "../../plugin/values.ts";
+import { decodeBlock, encodeValue, Unknown } from "../../plugin/values.ts";
 import type { Config } from "./arguments.ts";
-import { contentOf, type ManifestPlan, type Prior, planAsManifest, withoutCluster } from "./as-manifest.ts";
+import { declaredBy, type ManifestPlan, type Prior, planAsManifest, withoutCluster } from "./as-manifest.ts";
 import type { Charts } from "./charts.ts";
 
 /** The attributes that a plan computes from a rendering. */
@@ -36,16 +36,21 @@ export async function foresee(
 ): Promise<Forecast> {
   const capabilities = prior?.record?.capabilities ?? ASSUMED_CAPABILITIES;
   const rendering = await ((isAlwaysAlike(renderer) && againstCluster) || forecast(renderer, capabilities));
-  const plan = await planAsManifest(withoutCluster(session), prior, config, contentOf(session, rendering));
-  const manifests = known(plan.values.manifests);
-  if (!manifests) return { rendering, plan };
+  const plan = await planAsManifest(withoutCluster(session), prior, config, declaredBy(session, rendering));
+  const { manifests } = plan.values;
+  // An unknown override leaves the other objects' entries known.
+  const entries = (manifests instanceof Unknown ? manifests.members() : manifests) as
+    | Record<string, unknown>
+    | undefined;
+  if (!entries) return { rendering, plan };
   const unmasked = rendering.objects.flatMap((object) => {
     const key = keyOf(refOf(object));
-    const shown = manifests[key];
-    if (!shown?.includes("(sensitive") || !stringifyForTerraform(object).includes(GENERATED)) return [];
+    const shown = entries[key];
+    if (typeof shown !== "string" || !shown.includes("(sensitive")) return [];
     return [[key, stringifyForTerraform(showingGenerated(parseJson(shown), object))]];
   });
-  const values = { ...plan.values, manifests: { ...manifests, ...Object.fromEntries(unmasked) } };
+  const all = { ...entries, ...Object.fromEntries(unmasked) };
+  const values = { ...plan.values, manifests: manifests instanceof Unknown ? new Unknown(all) : all };
   return { rendering, plan: { ...plan, values } };
 }
 

@@ -1,15 +1,28 @@
+import type { TypedValue } from "../../../schema/block.ts";
 import type { ChartValues } from "../../../schema/chart.ts";
+import type { ManifestValues } from "../../../schema/manifest.ts";
 import { type Diagnostic, warning } from "../../diagnostics.ts";
 import type { Hook } from "../../engine/hooks.ts";
 import { type HookEvent, hasDeletePolicy, hooksFor } from "../../helm/hooks.ts";
-import { formatRef, type KubeObject, refOf } from "../../manifest/identity.ts";
+import type { ContentCache } from "../../manifest/declared.ts";
+import { selectableRefOf } from "../../manifest/display.ts";
+import { formatRef, type KubeObject, type Ref, refOf } from "../../manifest/identity.ts";
+import { customiseSome } from "../../manifest/overrides.ts";
+import { type Selector, selects } from "../../manifest/selector.ts";
+import { type Pending, Unknown } from "../../plugin/values.ts";
+import { customisationOf } from "../manifest/customisation.ts";
+import { objectsOf, writtenDocumentsIn } from "../manifest/documents.ts";
 import type { Config } from "./arguments.ts";
 
 export type Action = "install" | "upgrade" | "delete";
 
-/** The hooks that run at an event, in order. */
-export function hooksAt(event: HookEvent, hooks: readonly KubeObject[], _values: Config): Hook[] {
-  return hooksFor(event, hooks).map((object) => ({
+/** The hooks that run at an event, in order, with `overrides` and `exclude` applied. */
+export function hooksAt(event: HookEvent, hooks: readonly KubeObject[], values: Config): Hook[] {
+  // Two hooks may have one name.
+  const written = new Map(hooks.map((object, index) => [String(index), { object, place: "A hook" }]));
+  const customisation = customisationOf(values);
+  const declared = customisation ? customiseSome(written, customisation).declared : written;
+  return hooksFor(event, objectsOf(declared)).map((object) => ({
     object,
     deletion: {
       before: hasDeletePolicy(object, "before-hook-creation"),
@@ -17,6 +30,31 @@ export function hooksAt(event: HookEvent, hooks: readonly KubeObject[], _values:
       failed: hasDeletePolicy(object, "hook-failed"),
     },
   }));
+}
+
+/** A manifest refuses an entry of `overrides` or `exclude` that selects none of its objects, and has no hooks. */
+export function withoutEntriesForHooks<T extends Pending<ManifestValues>>(
+  values: T,
+  hooks: readonly Ref[],
+  cache: ContentCache,
+): T {
+  const { overrides = [], exclude = [], namespace = null } = customisationOf(values) ?? {};
+  if (hooks.length === 0 || overrides.length + exclude.length === 0) return values;
+  const refs = objectsOf(writtenDocumentsIn(values, cache)).map((object) => selectableRefOf(object, namespace));
+  const placed = hooks.map((ref) => ({ ...ref, namespace: ref.namespace || (namespace ?? "") }));
+  const isForHooks = (selector: Selector): boolean =>
+    placed.some((ref) => selects(selector, ref)) && !refs.some((ref) => selects(selector, ref));
+  const dropped = new Set(overrides.filter(({ selector }) => isForHooks(selector)).map(({ text }) => text));
+  const filtered = ({ type, value }: TypedValue): TypedValue => ({
+    type,
+    value: Object.fromEntries(Object.entries(value ?? {}).filter(([text]) => !dropped.has(text))),
+  });
+  const given = values.overrides;
+  return {
+    ...values,
+    overrides: given instanceof Unknown ? new Unknown(filtered(given.partial as TypedValue)) : given && filtered(given),
+    exclude: values.exclude && exclude.filter((selector) => !isForHooks(selector)).map(({ text }) => text),
+  };
 }
 
 export function deleteHooksIn(hooks: readonly KubeObject[]): KubeObject[] {

@@ -8,7 +8,7 @@ import type { Result } from "../../plugin/api.ts";
 import { known, Unknown } from "../../plugin/values.ts";
 import { documentsIn, objectsOf } from "../manifest/documents.ts";
 import type { Config } from "./arguments.ts";
-import { asChart, contentOf, type ManifestPlan, type Prior, planAsManifest, withoutCluster } from "./as-manifest.ts";
+import { asChart, declaredBy, type ManifestPlan, type Prior, planAsManifest, withoutCluster } from "./as-manifest.ts";
 import type { Charts } from "./charts.ts";
 import { type Forecast, foresee, foreseenIn, PlanMemory } from "./foresee.ts";
 import { announceHooks, releaseOf } from "./hooks.ts";
@@ -45,9 +45,8 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
 
   // Where the cluster may add objects or take some away, the forecast says nothing sure of what will be pruned.
   const sure = real || asksCluster(renderer) ? undefined : forecast;
-  const plan =
-    sure?.plan ?? (await planAsManifest(session, prior, config, real ? contentOf(session, real) : new Unknown()));
-  const blind = (): Promise<ManifestPlan> => planAsManifest(withoutCluster(session), prior, config, new Unknown());
+  const plan = sure?.plan ?? (await planAsManifest(session, prior, config, real && declaredBy(session, real)));
+  const blind = (): Promise<ManifestPlan> => planAsManifest(withoutCluster(session), prior, config);
   const shown = recalled ?? foreseenIn(forecast?.plan ?? (await blind()));
   if (forecast && !recalled) await memory.keep(shown);
 
@@ -76,7 +75,8 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
   const values = {
     ...asChart(config, plan.values),
     ...shown,
-    inventory: new Unknown(),
+    // Until the chart has met its cluster, even the list of its objects is a guess.
+    ...(asksCluster(renderer) && !prior?.record?.capabilities && { inventory: new Unknown() }),
     chart_version: version,
     app_version: appVersion,
   };

@@ -24,7 +24,7 @@ import { planRendering } from "./plan-rendering.ts";
 import { awaitsRelease, carriedOver } from "./record.ts";
 
 const NAMING = ["name", "namespace"] as const;
-const OWN_ARGUMENTS = [...INPUTS, ...LOGIN, "create_namespace", "wait", "cluster"] as const;
+const OWN_ARGUMENTS = [...INPUTS, ...LOGIN, "create_namespace", "wait", "cluster", "overrides", "exclude"] as const;
 
 export async function planChart(charts: Charts, request: PlanRequest<ChartValues>): Promise<Result<Config | null>> {
   if (awaitsRelease(request.private)) {
@@ -64,17 +64,20 @@ async function replacingArguments({ session }: Charts, prior: Prior, config: Con
 
 async function planRelease(charts: Charts, prior: Prior | undefined, config: Config): Promise<Result<Config>> {
   if (prior?.record && (await isRenderingCurrent(charts, prior, config))) {
-    const { intended, content, origin } = prior.record;
+    const { intended, content, hooks, origin } = prior.record;
     // An imported manifest plans nothing while it matches. If the chart is updated all the same, so must it be.
     const isDue = origin && !haveSame(prior.values, { ...config, wait: config.wait ?? true }, OWN_ARGUMENTS);
-    const plan = await planAsManifest(charts.session, isDue ? asDue(prior) : prior, config, intended ?? content);
+    const plan = await planAsManifest(charts.session, isDue ? asDue(prior) : prior, config, {
+      content: intended ?? content,
+      hooks,
+    });
     const { chart_version, app_version, notes } = prior.values;
     return { ...plan, values: asChart({ ...config, chart_version, app_version, notes }, plan.values) };
   }
   // Unknown notes also tell the apply that it is to render.
   const pending = { ...config, chart_version: new Unknown(), app_version: new Unknown(), notes: new Unknown() };
   if (charts.hasHelm && areKnown(config, [...INPUTS, ...LOGIN])) return planRendering(charts, asDue(prior), pending);
-  const plan = await planAsManifest(charts.session, prior, config, new Unknown());
+  const plan = await planAsManifest(charts.session, prior, config);
   return { ...plan, values: asChart(pending, plan.values) };
 }
 

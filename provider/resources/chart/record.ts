@@ -2,7 +2,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import type { Capabilities } from "../../helm/capabilities.ts";
 import type { Origin } from "../../helm/release.ts";
 import { formatPrivateState, type PrivateState, parsePrivateState } from "../../inventory/private-state.ts";
-import type { KubeObject } from "../../manifest/identity.ts";
+import type { KubeObject, Ref } from "../../manifest/identity.ts";
 import { type Json, parseJson, stringify } from "../../manifest/json.ts";
 
 /** What a chart keeps in its private state, beside its entries. Every later release reads these fields. */
@@ -13,6 +13,8 @@ export interface ChartRecord {
   intended?: string;
   /** Selectors of the objects that came from crds/. */
   crds: string[];
+  /** Every hook, as selectors see it. */
+  hooks?: Ref[];
   deleteHooks: KubeObject[];
   /** Counts the install and each upgrade, as Helm does. */
   revision: number;

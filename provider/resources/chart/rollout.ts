@@ -7,17 +7,18 @@ import { asksCluster } from "../../helm/forecast.ts";
 import type { Rendering } from "../../helm/render.ts";
 import { refOf } from "../../manifest/identity.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
-import { known } from "../../plugin/values.ts";
+import { known, Unknown } from "../../plugin/values.ts";
 import type { Planned, Stages } from "../manifest/apply.ts";
 import { readState, writeState } from "../manifest/state.ts";
 import { hasSameContent } from "../manifest/unchanged.ts";
 import { applyAsManifest, type ChartChange, ensureNamespace, hasFailed } from "./apply.ts";
-import { type Config, INPUTS } from "./arguments.ts";
+import { INPUTS } from "./arguments.ts";
 import {
   asChart,
   asDue,
   asManifest,
   contentOf,
+  declaredBy,
   planAsManifest,
   type Rendered,
   selectorOf,
@@ -44,7 +45,7 @@ export async function rollOut(charts: Charts, change: ChartChange): Promise<Resu
   };
   const rollout = new Rollout(charts, change, attempt, expected);
   // Until the rollout has rendered, the content only says which failed create this one resumes.
-  const request = rollout.request(expected, planned.manifests);
+  const request = rollout.request(expected);
   const result = await applyAsManifest(charts, change, request, rollout);
   if (result.values === null) return { ...result, values: null };
   if (prior && !rollout.hasWritten) return { ...result, values: prior.values, private: prior.private };
@@ -70,7 +71,10 @@ export async function rollOut(charts: Charts, change: ChartChange): Promise<Resu
   return {
     values: asChart(own, final.values),
     private: withRecord(final.private, rollout.recordOf(stored)),
-    diagnostics: [...(result.diagnostics ?? []), ...announceSurprises(summary, known(planned.manifests), manifests)],
+    diagnostics: [
+      ...(result.diagnostics ?? []),
+      ...announceSurprises(summary, known(planned.manifests), rollout.shown),
+    ],
   };
 }
 
@@ -80,6 +84,8 @@ class Rollout implements Stages {
   hasWritten = false;
   /** The rendering, once its pre hooks have passed. */
   released: Rendering | undefined;
+  /** The `manifests` that a plan of that rendering has. */
+  shown: ManifestValues["manifests"] | undefined;
 
   constructor(
     private readonly charts: Charts,
@@ -95,22 +101,18 @@ class Rollout implements Stages {
     const describe = (): string => JSON.stringify(operation.inventory.entries.map(({ uid, status }) => [uid, status]));
     const earlier = describe();
     try {
-      if (expected.crds.length > 0) {
-        // Until the CRDs are there, the rendering may lack what a selector names.
-        const manifests = await this.manifestsOf(expected).catch(() => this.change.planned.manifests);
-        await writeAhead(this.request({ ...expected, objects: [] }, manifests));
-      }
+      if (expected.crds.length > 0) await writeAhead(this.request({ ...expected, objects: [] }));
     } finally {
       this.hasWritten = describe() !== earlier;
     }
     const isOutdated = (isNamespaceNew || this.hasWritten) && asksCluster(attempt.renderer);
     const rendering =
       (!isOutdated && attempt.rendering) || (await attempt.renderer.against(await charts.access(config)));
-    const request = this.request(rendering, await this.manifestsOf(rendering));
+    await this.check(rendering);
     await this.runHooks(operation, "pre", rendering);
     this.released = rendering;
     this.hasWritten = true;
-    return request;
+    return this.request(rendering);
   }
 
   async after(operation: Operation): Promise<void> {
@@ -119,7 +121,13 @@ class Rollout implements Stages {
 
   recordOf(stored: Stored<ManifestValues>): ChartRecord {
     const { released, attempt } = this;
-    const { revision = 1, deleteHooks = [], capabilities, crds: formerCrds = [] } = this.change.prior?.record ?? {};
+    const {
+      revision = 1,
+      hooks,
+      deleteHooks = [],
+      capabilities,
+      crds: formerCrds = [],
+    } = this.change.prior?.record ?? {};
     const selectorsOf = (objects: Rendered["objects"] = []): string[] => objects.map(refOf).map(selectorOf);
     const held = new Set(readState(stored).entries.map(({ ref }) => selectorOf(ref)));
     const templated = new Set(selectorsOf(released?.objects));
@@ -127,6 +135,7 @@ class Rollout implements Stages {
     return {
       content: stored.values.content ?? "",
       crds: [...crds].filter((one) => held.has(one)),
+      hooks: released?.hooks.map(refOf) ?? hooks,
       deleteHooks: released ? deleteHooksIn(released.hooks) : deleteHooks,
       revision: released ? attempt.renderer.release.revision : revision,
       capabilities: released?.capabilities ?? capabilities,
@@ -139,20 +148,21 @@ class Rollout implements Stages {
     return runHooks(operation, event, hooksAt(event, hooks, this.change.config));
   }
 
-  /** What to apply for a rendering. Only `manifests` is planned afresh: it says what each object's entry shows. */
-  request(rendered: Rendered, manifests: Config["manifests"]): Planned {
+  /** With `manifests` unknown, each entry shows its object as it really is. */
+  request(rendered: Rendered): Planned {
     const { prior, planned, config } = this.change;
     const [content, crds] = [contentOf(this.charts.session, rendered), prior?.record?.crds];
+    const manifests = new Unknown();
     return { planned: { ...asManifest(planned, content, crds), manifests }, config: asManifest(config, content, crds) };
   }
 
   /** Throws if an argument does not fit the rendering, as when a selector matches nothing. */
-  private async manifestsOf(rendered: Rendered): Promise<Config["manifests"]> {
+  private async check(rendering: Rendering): Promise<void> {
     const { session } = this.charts;
     const { prior, config } = this.change;
-    const plan = await planAsManifest(withoutCluster(session), asDue(prior), config, contentOf(session, rendered));
+    const plan = await planAsManifest(withoutCluster(session), asDue(prior), config, declaredBy(session, rendering));
     const errors = (plan.diagnostics ?? []).filter(({ severity }) => severity === "error");
     if (errors.length > 0) throw new Problems(errors);
-    return plan.values.manifests;
+    this.shown = known(plan.values.manifests);
   }
 }
