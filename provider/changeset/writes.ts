@@ -91,8 +91,10 @@ const RULES: readonly Rule[] = [
     when: ({ immutable }) => immutable,
     action: "recreate",
     reason: "an immutable field changes",
-    require: ({ entry, live, ref, immutable = "", options }) =>
-      requireRecreateConsent(ref, entry, live, options, immutable),
+    require: (facts) => {
+      requireAccess(facts);
+      requireRecreateConsent(facts.ref, facts.entry, facts.live, facts.options, facts.immutable ?? "");
+    },
   },
   {
     when: ({ entry, live, options }) => live && !isOwned(entry, live, options.owner),

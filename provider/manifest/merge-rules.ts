@@ -39,7 +39,7 @@ type Displacement = (declared: JsonObject, previous: JsonObject, merged: JsonObj
 const oneOf =
   (...keys: string[]): Displacement =>
   (declared) =>
-    keys.some((key) => declared[key]) ? keys : [];
+    keys.some((key) => declared[key] != null) ? keys : [];
 const unlessType =
   (type: string, key: string): Displacement =>
   (declared) =>
