@@ -80,7 +80,7 @@ function announceRemoval(warnings: ObjectWarnings, { ref, action, reason, exists
     const detail = `This apply deletes it, ${UNLESS}. List it in keep to leave it in the cluster.`;
     warnings.addUnder(DELETED, ref, detail, contents && `it will be deleted with its contents, ${contents}`);
   } else {
-    const detail = "It stays in the cluster, and this resource stops managing it.";
+    const detail = "This resource leaves it in the cluster, and stops managing it.";
     const where = ref.namespace && ` --namespace ${ref.namespace}`;
     const advice = `. If none still does, run: kubectl delete ${groupKindOf(ref)}/${ref.name}${where}`;
     warnings.add(ref, "will be released, not deleted", detail, reason + (entry.sharedWith ? advice : ""));

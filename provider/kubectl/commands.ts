@@ -116,14 +116,11 @@ export class Commands {
     if (!resource)
       return this.batcher.submit(["delete", "--wait=false", `--cascade=${cascade}`, PRINT_NAMES], stubOf(ref), signal);
 
-    // A raw path replaces the one in the server's address, which a gateway such as Rancher's has.
-    const prefix = (await this.connection.server()).replace(/^(?:\w+:\/\/)?[^/]*/, "");
+    const raw = await this.connection.rawFlag(objectPath(resource, ref));
     const propagationPolicy = cascade.replace(/^./, (initial) => initial.toUpperCase());
     const options: JsonObject = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid }, propagationPolicy };
     await withPrivateFile(stringify(options), (file) =>
-      this.batcher.withProcess(() =>
-        this.runner.runRaw(["delete", `--raw=${prefix}${objectPath(resource, ref)}`, "-f", file], ref, signal),
-      ),
+      this.batcher.withProcess(() => this.runner.runRaw(["delete", raw, "-f", file], ref, signal)),
     );
     return undefined;
   }

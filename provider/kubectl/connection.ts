@@ -37,6 +37,12 @@ export class Connection {
     return (await this.findPlace()).server.replace(/(?<=:\/\/)[^/]*@|\/+$/g, "");
   }
 
+  /** The flag with which kubectl reaches a path of the API. */
+  async rawFlag(path: string): Promise<string> {
+    const root = (await this.kubectl.keepsServerPath()) ? "" : (await this.server()).replace(/^(?:\w+:\/\/)?[^/]*/, "");
+    return `--raw=${root}${path}`;
+  }
+
   /** What another program that reads kubeconfigs, such as Helm, needs to reach the same cluster as the same user. */
   async target(): Promise<Target> {
     await this.findPlace();

@@ -6,6 +6,7 @@ import { pluginPolicy } from "./kuberc.ts";
 import { expandHome } from "./settings.ts";
 
 const OLDEST_MINOR = 29;
+const FIRST_MINOR_KEEPING_SERVER_PATH = 34;
 const FIRST_MINOR_WITH_PLUGIN_POLICY = 35;
 const INSTALL_HINT = `Install kubectl 1.${OLDEST_MINOR} or later (https://kubernetes.io/docs/tasks/tools/), or set kubectl_path.`;
 const LOCAL_COMMAND_TIMEOUT_MS = 15_000;
@@ -33,6 +34,11 @@ export class Executable {
   async requireSupportedVersion(): Promise<void> {
     const { name, minor } = await this.readVersion();
     if (minor < OLDEST_MINOR) throw new ClusterError("setup", INSTALL_HINT, `kubectl ${name} is too old`);
+  }
+
+  /** Whether `--raw` adds to the path in the server's address, which a gateway such as Rancher's has, or replaces it. */
+  async keepsServerPath(): Promise<boolean> {
+    return (await this.readVersion()).minor >= FIRST_MINOR_KEEPING_SERVER_PATH;
   }
 
   private readVersion(): Promise<{ name: string; minor: number }> {

@@ -8,9 +8,11 @@ import {
   job,
   namespaceObject,
   OWNER,
+  secret,
   widget,
   widgetDefinition,
 } from "../support/objects.ts";
+import { startGateway } from "../support/servers.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 test("an object that was there is adopted, and released on destroy with only the marks removed", async ({ expect }) => {
@@ -135,4 +137,17 @@ test("an object that someone recreated under the same name is not deleted", asyn
   await kubectl.create(configMap("b"));
   await terraform.destroy("-refresh=false");
   expect(await kubectl.names("configmaps")).toEqual(["configmap/a", "configmap/b"]);
+});
+
+test("a claim is deleted by its uid through a gateway that serves the cluster under a path", async (context) => {
+  const workspace = await createWorkspace();
+  const { declare, terraform, kubectl } = workspace;
+  await startGateway(context, workspace, "/k8s/clusters/one");
+  await declare([claim("data"), secret("s", { key: "first" })]);
+  await terraform.apply();
+  await declare([claim("data"), secret("s", { key: "second" })]);
+  await terraform.apply();
+  context.expect(atob((await kubectl.get("secret/s")).data.key)).toBe("second");
+  await terraform.destroy();
+  context.expect(await kubectl.names("secrets,pvc")).toEqual([]);
 });

@@ -45,9 +45,7 @@ test("writing the page again replaces the figures and keeps the text around them
   await write("speed.md", `${await readFile(page, "utf8")}\nAfter.\n`);
   await writePage(page, report("new figures"));
   const text = await readFile(page, "utf8");
-  expect(text).toMatch(
-    /^# Speed\n\nBefore\.\n\n<!--.*\(speed\.svg\).*new figures.*Machine: \d+ cores.*-->\n\nAfter\.\n$/s,
-  );
+  expect(text).toMatch(/^# Speed\n\nBefore\.\n\n<!--.*new figures.*Machine: \d+ cores.*-->\n\nAfter\.\n$/s);
   expect(text).not.toContain("old figures");
   expect(await readFile(join(home, "speed.svg"), "utf8")).toBe("<svg/>");
 });

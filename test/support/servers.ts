@@ -38,15 +38,17 @@ const REASONS = { 401: "Unauthorized", 403: "Forbidden", 429: "TooManyRequests",
 
 /**
  * Puts a gateway between a workspace and its API server. For each request, `gateway.fault` may return a status to
- * answer with, "hang", "drop", or "drop answer", which lets the request through first.
+ * answer with, "hang", "drop", or "drop answer", which lets the request through first. With `path`, it serves
+ * the cluster under that path alone.
  */
-export async function startGateway(context, { cluster, namespace, write }) {
+export async function startGateway(context, { cluster, namespace, write }, path = "") {
   const gateway = { fault: (_request) => undefined, requests: [] };
-  const server = await listen(context, cluster, (incoming, outgoing) => {
-    const { method, url, headers } = incoming;
+  const origin = await listen(context, cluster, (incoming, outgoing) => {
+    const { method, headers } = incoming;
+    const url = incoming.url.slice(path.length);
     const seen = { method, url, accept: headers.accept, isWrite: method !== "GET" && !url.includes("dryRun") };
     gateway.requests.push(seen);
-    const fault = gateway.fault(seen);
+    const fault = incoming.url.startsWith(`${path}/`) ? gateway.fault(seen) : 404;
     if (fault === "hang") return;
     if (fault === "drop") return incoming.socket.destroy();
     if (typeof fault === "number") {
@@ -70,7 +72,11 @@ export async function startGateway(context, { cluster, namespace, write }) {
   });
   await write(
     "kubeconfig",
-    kubeconfigText({ server, "certificate-authority": cluster.caFile }, { token: cluster.token }, namespace),
+    kubeconfigText(
+      { server: origin + path, "certificate-authority": cluster.caFile },
+      { token: cluster.token },
+      namespace,
+    ),
   );
   return gateway;
 }
