@@ -1,4 +1,6 @@
+import { appIdOf } from "../../provider/applyset/parent.ts";
 import { keyOf, refOf } from "../../provider/manifest/identity.ts";
+import { withAt } from "../../provider/manifest/json.ts";
 import { optionsOf } from "../../provider/resources/manifest/arguments.ts";
 import { blankValues } from "../../provider/resources/manifest/state.ts";
 
@@ -29,3 +31,21 @@ export const liveOf = (document, annotations = {}, metadata = {}) => ({
     ...metadata,
   },
 });
+
+/** The annotations with which resources hold an object. The last of them wrote it. */
+export const heldBy = (...ids) => ({
+  ...(ids.length > 1 && Object.fromEntries(ids.map((id) => [`holder.terraform-provider-k8s/${id}`, ""]))),
+  "terraform-provider-k8s/owner": ids.at(-1),
+});
+
+/** The metadata of a member of an application, as `optionsWith` names it. */
+export const memberOf = (app) => ({ labels: { "applyset.kubernetes.io/part-of": appIdOf(optionsWith({ app }).app) } });
+
+/** An entry of `managedFields`. Each path is a list of its steps, such as ["f:data", "f:key"]. */
+export function managedBy(manager, operation, ...paths) {
+  const fieldsV1 = paths.reduce((fields, path) => withAt(fields, path, {}), {});
+  return { manager, operation, fieldsV1 };
+}
+
+/** A document whose namespace needs no resolving. */
+export const desiredOf = (object) => ({ object, ref: refOf(object), key: keyOf(refOf(object)), shown: "" });
