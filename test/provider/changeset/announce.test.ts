@@ -174,6 +174,12 @@ describe("writes", () => {
     );
   });
 
+  test("so is one whose restart a failed apply has left undone", () => {
+    const web = deployment("web");
+    const writes = [write("none", web, entryOf(web, { traits: { owesRestart: true } }))];
+    expect(said(writes, { restart_on_config_change: true })).toEqual(matching(/will be restarted.*the last apply/s));
+  });
+
   test("replicas beside an autoscaler are warned of, though nothing changes", () => {
     const scaler = object("autoscaling/v2", "HorizontalPodAutoscaler", "web", {
       spec: { scaleTargetRef: { name: "web" } },

@@ -134,6 +134,11 @@ describe("a member of an application", () => {
     expect(decide(two, undefined, { live }, args).action).toBe("adopt");
   });
 
+  test("is not recreated from outside, even with allow_recreate", () => {
+    const attempt = () => decide(two, undefined, { live, immutable: "data: Forbidden" }, { allow_recreate: ["*"] });
+    expect(attempt).toThrow("belongs to another application");
+  });
+
   test("may be moved to another by the resource that holds it", () => {
     expect(decide(two, entryOf(one), { live: liveOf(one, mine, memberOf("shop")) }, { app: "blog" }).action).toBe(
       "update",

@@ -68,6 +68,7 @@ test.for([
 test.for([
   [`${CONTAINER}.env[]`, { valueFrom: {} }, ["value"]],
   [`${CONTAINER}.env[]`, { value: "1" }, ["valueFrom"]],
+  [`${CONTAINER}.env[]`, { value: "" }, ["valueFrom"]],
   [`${CONTAINER}.env[]`, { name: "A" }, [], ["value"]],
   [`${CONTAINER}.env[].valueFrom`, { secretKeyRef: {} }, ["configMapKeyRef"]],
   [`${CONTAINER}.lifecycle.preStop`, { sleep: {} }, ["exec"]],
@@ -85,6 +86,7 @@ test.for([
   [".webhooks[].clientConfig", { url: "https://example.com" }, ["service"], ["caBundle"]],
   [".spec.paramRef", { selector: {} }, ["name"]],
   [".spec", { minAvailable: 1 }, ["maxUnavailable"]],
+  [".spec", { maxUnavailable: 0 }, ["minAvailable"]],
 ])("at %s, %j displaces %j", ([place, declared, displaced, kept = []]) => {
   const others = [...displaced, ...kept];
   const merged = { ...Object.fromEntries(others.map((key) => [key, "live"])), ...declared };
