@@ -2,11 +2,11 @@ import type { Fingerprint } from "../inventory/entry.ts";
 import { valuesAtDeclaredPaths, withDrift } from "../manifest/compare.ts";
 import { spelledAs, storedFormOf } from "../manifest/declared.ts";
 import { fieldChanges } from "../manifest/field-changes.ts";
-import { annotationOf, type KubeObject, withIdentityOf } from "../manifest/identity.ts";
+import { type KubeObject, withIdentityOf } from "../manifest/identity.ts";
 import { withLiveFields, withoutFields } from "../manifest/ignored.ts";
 import { digestOf, equal, objectAt, textAt } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
-import { LAST_APPLIED, lastAppliedOf } from "../manifest/last-applied.ts";
+import { lastAppliedOf, lastAppliedTextOf } from "../manifest/last-applied.ts";
 import { marksOf } from "../manifest/marks.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
 import type { ApplyOptions } from "./options.ts";
@@ -19,7 +19,7 @@ export function fingerprintOf(subject: Subject, live: KubeObject, options: Apply
   const values = valuesAtDeclaredPaths(declared, withoutFields(declaredPartOf(live), paths));
   return {
     resourceVersion: textAt(live.metadata, "resourceVersion"),
-    digest: digestOf([values, annotationOf(live, LAST_APPLIED) ?? null, marksOf(live).app ?? null]),
+    digest: digestOf([values, lastAppliedTextOf(live) ?? null, marksOf(live).app ?? null]),
   };
 }
 

@@ -7,10 +7,14 @@ export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 export const LAST_APPLIED_KEYS = "terraform-provider-k8s/last-applied-keys";
 const OMITTED = "(omitted)";
 
+export function lastAppliedTextOf(live: KubeObject): string | undefined {
+  return annotationOf(live, LAST_APPLIED) ?? annotationOf(live, LAST_APPLIED_KEYS);
+}
+
 /** The document that was last applied, by kubectl or by this provider, if the object says so. */
 export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
   try {
-    const value = parseJson(annotationOf(live, LAST_APPLIED) ?? annotationOf(live, LAST_APPLIED_KEYS) ?? "null");
+    const value = parseJson(lastAppliedTextOf(live) ?? "null");
     return isObject(value) && isObject(value.metadata) ? (value as KubeObject) : undefined;
   } catch {
     return undefined;

@@ -1,7 +1,7 @@
 import { groupKindOf, type KubeObject } from "./identity.ts";
 import { at, isEmpty, type JsonObject, listAt, mapObject, objectAt, textAt, withAt, withoutNulls } from "./json.ts";
 import { isBuiltIn, JOB } from "./kinds.ts";
-import { LAST_APPLIED, withoutLastApplied } from "./last-applied.ts";
+import { lastAppliedTextOf, withoutLastApplied } from "./last-applied.ts";
 import { withMarks } from "./marks.ts";
 
 const SERVER_METADATA = new Set([
@@ -61,7 +61,7 @@ export function contentOfLive(live: KubeObject): KubeObject {
 /** Whether a controller made the object, from one that somebody declared. */
 export function isControllersChild(live: KubeObject): boolean {
   if (listAt(live, "metadata", "ownerReferences").some((owner) => at(owner, "controller") === true)) return true;
-  if (at(live, "metadata", "annotations", LAST_APPLIED) !== undefined) return false;
+  if (lastAppliedTextOf(live) !== undefined) return false;
   // Endpoints and a StatefulSet's claims have no owner reference.
   const writes = listAt(live, "metadata", "managedFields");
   if (groupKindOf(live) === "endpoints") return !writes.some((write) => at(write, "operation") === "Apply");

@@ -2,7 +2,7 @@ import { mayBeRecreated } from "../../changeset/consent.ts";
 import { type DesiredObject, declaresSame } from "../../changeset/desired.ts";
 import type { ApplyOptions } from "../../changeset/options.ts";
 import { type InventoryItem, itemOf } from "../../inventory/codec.ts";
-import { type InventoryEntry, isMissing, isSynced } from "../../inventory/entry.ts";
+import { type InventoryEntry, isMissing, isSynced, unfinishedWorkOf } from "../../inventory/entry.ts";
 import { keyOf } from "../../manifest/identity.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 
@@ -91,7 +91,9 @@ function inReadableOrder(
   });
   const displaced = places.filter((object, index) => object && object !== objects[index]);
   const hasSameObjects = unplaced.size === 0 && places.length === objects.length;
-  if (displaced.length <= MOST_DISPLACED && !hasSameObjects) return objects;
+  // A new order alone is no change, so Terraform's second plan may return the prior state. Not so after a failure.
+  const mayStay = hasSameObjects && !objects.some(({ entry }) => entry && unfinishedWorkOf(entry));
+  if (displaced.length <= MOST_DISPLACED && !mayStay) return objects;
 
   const fillers = [...unplaced.values(), ...places.splice(objects.length).filter((object) => object !== undefined)];
   return [...places.flatMap((object) => object ?? fillers.shift() ?? []), ...fillers];
