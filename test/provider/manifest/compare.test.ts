@@ -19,7 +19,7 @@ test.for([
   ["a removed field", { a: 1, b: 2 }, { a: 1 }, {}, { a: 1 }],
   ["a field that the annotation declares", { a: 1 }, { a: 1, b: 2 }, { previous: { b: 2 } }, { a: 1, b: 2 }],
   ["an item that another added", named("a"), named("x", "a"), {}, SAME],
-  ["the same in a custom resource", named("a"), named("x", "a"), { replacesLists: true }, named("x", "a")],
+  ["the same in a custom resource, shown last", named("a"), named("x", "a"), { replacesLists: true }, named("a", "x")],
   ["an added argument", { args: ["a"] }, { args: ["a", "b"] }, {}, { args: ["a", "b"] }],
   [
     "a webhook's rewrite",
