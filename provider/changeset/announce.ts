@@ -73,6 +73,13 @@ export function announceAdoption(warnings: ObjectWarnings, change: WriteChange, 
   }
 }
 
+/** Without the server's word on an update, the plan must allow for a recreation wherever there is consent to one. */
+export function announceUntried(warnings: ObjectWarnings, { ref, entry }: WriteChange, options: ApplyOptions): void {
+  if (!mayBeRecreated(ref, entry, options.deletion)) return;
+  const detail = "Its update could not be tried on the server. If that refuses it, it is deleted and created again.";
+  warnings.addUnder(`${RECREATED} if an immutable field changes`, ref, detail);
+}
+
 function announceRemoval(warnings: ObjectWarnings, { ref, action, reason, exists, entry }: RemovalChange): void {
   if (!exists) return;
   if (action === "delete") {
@@ -100,10 +107,7 @@ function announceWrite(
     return;
   }
   if (action === "none" || action === "create") return;
-  if (!isTried && mayBeRecreated(ref, entry, options.deletion)) {
-    const detail = "Its update could not be tried on the server. If that refuses it, it is deleted and created again.";
-    warnings.addUnder(`${RECREATED} if an immutable field changes`, ref, detail);
-  }
+  if (!isTried) announceUntried(warnings, change, options);
   if (!live || isResumed) return;
   if (action === "adopt") announceAdoption(warnings, change, options);
   else if (entry && isImported(entry)) {

@@ -25,10 +25,11 @@ export function marksFor(
 }
 
 /** The marks that stay when this resource leaves an object to its other holders. */
-export function marksWithout(live: KubeObject, { owner, app }: ApplyOptions): Marks {
+export function marksWithout(entry: InventoryEntry, live: KubeObject, { owner, app }: ApplyOptions): Marks {
   const found = marksOf(live);
   return {
-    adopted: found.adopted,
+    // If the mark has been stripped, a holder that has joined since has no other way to know.
+    adopted: wasAdopted(entry, live, owner),
     owner: found.owner === owner ? undefined : found.owner,
     holders: found.holders?.filter((id) => id !== owner),
     app: app && found.app === appIdOf(app) ? undefined : found.app,

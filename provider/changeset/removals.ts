@@ -38,7 +38,7 @@ type Decision = Omit<RemovalChange, "phase">;
 type Facts = InventoryEntry &
   Pick<Decision, "exists" | "wasShared" | "leavers"> &
   Partial<NonNullable<Departure["observation"]>> &
-  Setting;
+  Setting & { wasForeign: boolean };
 
 interface Setting {
   options: ApplyOptions;
@@ -60,6 +60,8 @@ const RULES: readonly [action: RemovalChange["action"], reason: string, applies:
     "other resources declare it, and it goes with the last of them",
     ({ sharedWith, leavers }) => sharedWith?.some((id) => !leavers?.has(id)),
   ],
+  // The plan has said that it stays. Since then its other owner has let it go.
+  ["release", "someone else had taken it over", ({ wasForeign }) => wasForeign],
   // Dropping the entry would leave the object in no state.
   ["hold", "it is moving to another resource, whose apply has failed", ({ claim }) => claim === "failed"],
   ["release", "another resource declares it", ({ claim }) => claim === "written"],
@@ -121,7 +123,8 @@ function decideAlone(departure: Departure, setting: Setting): Decision {
   const entry = live ? observe(departure.entry, live, setting.options.owner) : departure.entry;
   const exists = observation ? live !== undefined : !isMissing(entry);
   const wasShared = Boolean(entry.sharedWith ?? departure.entry.sharedWith);
-  const facts = { ...entry, ...observation, exists, wasShared, leavers, ...setting };
+  const wasForeign = departure.entry.ownership === "foreign";
+  const facts = { ...entry, ...observation, exists, wasShared, wasForeign, leavers, ...setting };
   const [action = "delete", reason = "it is no longer declared"] = RULES.find(([, , applies]) => applies(facts)) ?? [];
   return { entry, observation, ref: entry.ref, exists, wasShared, action, reason };
 }

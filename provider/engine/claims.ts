@@ -24,6 +24,8 @@ class Claim {
 export class Claims {
   /** The ids of resources whose create has failed. The retry takes their objects over, and deletes none first. */
   readonly failedCreates = new Set<string>();
+  /** The identities of the objects that the delete of such a resource has left. Until the retry ends, no state has them. */
+  readonly spared = new Set<string>();
   private readonly byOwner = new Map<string, Claim>();
   private readonly leaving = new Map<string, Set<string>>();
 

@@ -1,6 +1,6 @@
 import { decideRemovals } from "../changeset/removals.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
-import type { Ref } from "../manifest/identity.ts";
+import { keyOf, type Ref } from "../manifest/identity.ts";
 import { settleParent } from "./application.ts";
 import type { Operation } from "./operation.ts";
 import { removeObjects } from "./remove.ts";
@@ -11,9 +11,10 @@ export async function destroy(
   departing: readonly InventoryEntry[],
   remaining: readonly Ref[],
 ): Promise<void> {
-  const { cluster, inventory, options } = operation;
+  const { context, cluster, inventory, options } = operation;
   // A failure shows when a delete needs that part.
   if (departing.length > 0) cluster.prepareToWrite().catch(() => {});
   await removeObjects(operation, departing, (departures) => decideRemovals(departures, remaining, options));
+  for (const { ref } of inventory.entries) context.claims.spared.add(keyOf(ref));
   if (options.app && inventory.entries.length === 0) await settleParent(operation, options.app, undefined);
 }

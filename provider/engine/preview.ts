@@ -40,8 +40,10 @@ export async function preview(
     );
     const removals = requirePruneConsent(decidePrunes(departures, expected.writes, options), options.deletion);
     const trial = new Trial(context, desired, prior, expected.writes);
+    // An error here would leave spared objects in no state. The apply meets the same error, and keeps their entries.
+    const mustGoOn = prior.isNew && expected.writes.some(({ ref }) => claims.spared.has(keyOf(ref)));
     const writes = await forEachObject(expected.writes, "the dry run failed", (change) =>
-      stopping.race(trial.run(change)),
+      stopping.race(trial.run(change)).catch((error) => (mustGoOn ? change : Promise.reject(error))),
     );
     for (const change of writes) claim.previewed.set(keyOf(change.ref), change);
     const changeset = { writes, removals };

@@ -53,7 +53,8 @@ export async function refresh(
 
     const entry = observe(known, live, options.owner);
     // Its write never happened, and what is there is somebody else's.
-    if (entry.ownership === "foreign" && entry.uid === "") return inState(known, "missing");
+    const isUnwritten = entry.uid === "" || (isMissing(known) && holdersOf(live).length > 0);
+    if (entry.ownership === "foreign" && isUnwritten) return inState(known, "missing");
     if (entry.ownership === "foreign") warnOfForeignObject(warnings, entry, live, options.owner);
     if (isUntouched(entry, live)) return entry;
     // A terminating object is as good as gone, but it keeps its entry until it is.

@@ -20,14 +20,21 @@ export async function removeObjects(
   decide: (departures: Departure[]) => RemovalChange[],
 ): Promise<void> {
   const step = (verb: string) => (): string => operation.describeEnd(verb);
-  const look = (entry: InventoryEntry): Promise<Departure> => operation.retry(() => inspect(operation, entry));
+  let attempts = 0;
+  const look = (entry: InventoryEntry): Promise<Departure> =>
+    operation.retry(() => {
+      attempts++;
+      return inspect(operation, entry);
+    });
   let changes = decide(await forEachObject(entries, step("delete"), look));
+  // While one object waits for a retry or for another resource, the reads of the others grow old.
+  let isReadFresh =
+    attempts === entries.length && !changes.some((change) => change.observation?.claim || isSharedRelease(change));
   // Holders may leave an object at the same moment. The one whose write leaves no holder on it was the last.
   if (changes.some(isSharedRelease)) {
     changes = decide(await forEachObject(changes, step("release"), (change) => leave(operation, change)));
   }
 
-  let isReadFresh = true;
   for (const phase of inPhases(changes)) {
     const isDeleting = phase.some(({ action }) => action === "delete");
     const going = await forEachObject(phase, step(isDeleting ? "delete" : "release"), (change) =>
@@ -57,7 +64,7 @@ async function leave(operation: Operation, change: RemovalChange): Promise<Depar
   const { ref, entry, observation: { live } = {} } = change;
   if (!live || !isSharedRelease(change)) return change;
   const left = await operation.retry(async () => {
-    const answer = await mark(operation, live, marksWithout(live, operation.options));
+    const answer = await mark(operation, live, marksWithout(entry, live, operation.options));
     return answer ?? operation.read(ref);
   });
   return { entry, observation: { ...change.observation, live: left } };
@@ -82,8 +89,13 @@ function remove(operation: Operation, planned: RemovalChange, isReadFresh: boole
       if (!isTerminating(live)) await operation.write(deletionOf(live, options));
       return [{ ...untilGone(operation.cluster, live), onReady: () => inventory.delete(ref) }];
     }
-    if (live && action === "release")
-      await mark(operation, live, isSharedRelease(change) ? marksWithout(live, options) : {});
+    if (live && action === "release") {
+      await mark(operation, live, isSharedRelease(change) ? marksWithout(change.entry, live, options) : {});
+      // The plan that replaces a tainted resource is not shown its objects, and so has named none.
+      if (inventory.get(ref)?.origin.type === "unknown") {
+        operation.warnings.add(ref, "was released, not deleted", "It stays in the cluster.", reason);
+      }
+    }
     inventory.delete(ref);
     return [];
   });

@@ -1,3 +1,4 @@
+import { announceUntried } from "../changeset/announce.ts";
 import type { DesiredState, PriorState } from "../changeset/desired.ts";
 import { creationOf, requestFor } from "../changeset/request.ts";
 import { decideWrite, type Observation, type WriteChange } from "../changeset/writes.ts";
@@ -46,6 +47,8 @@ export class Trial {
       if (change.action === "update" || change.action === "adopt") return await this.tryUpdate(change, observation);
     } catch (error) {
       this.judge(change, error);
+      const mayExist = change.action === "create" && !change.observation && !hasCause(error, "kind not served");
+      if (mayExist) announceUntried(this.warnings, change, options);
     }
     return change;
   }

@@ -78,8 +78,9 @@ function encodeFlags(entry: InventoryEntry): Omit<StoredEntry, "key"> {
   const { status, origin, ownership, traits } = entry;
   const [adopted, unfinished, fingerprint] = [countsAsAdopted(origin), unfinishedWorkOf(entry), fingerprintIn(entry)];
   const imported = origin.type === "imported" ? origin : undefined;
+  const plain = origin.type === "unknown" ? undefined : adopted ? "adopted" : "own";
   return {
-    standing: ownership === "foreign" ? "foreign" : traits.hasKeepPolicy ? "kept" : adopted ? "adopted" : "own",
+    standing: ownership === "foreign" ? "foreign" : traits.hasKeepPolicy ? "kept" : plain,
     adopted: adopted || undefined,
     imported: imported && true,
     formerOwner: imported?.formerHolders?.join() || undefined,
@@ -108,7 +109,7 @@ function decodeFlags(stored: Omit<StoredEntry, "key">): Omit<InventoryEntry, key
     : { state: unfinished ?? (stored.drifted ? "drifted" : "synced"), fingerprint };
   const origin: Origin = stored.imported
     ? { type: "imported", formerHolders: formerOwner?.split(","), byLabel: stored.byLabel, applyOnly }
-    : { type: stored.adopted || standing === "adopted" ? "adopted" : "created" };
+    : { type: stored.adopted || standing === "adopted" ? "adopted" : standing ? "created" : "unknown" };
   const traits = { hasKeepPolicy: standing === "kept" || undefined, serverSide, expires, defines, owesRestart };
   return {
     status,

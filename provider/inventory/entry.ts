@@ -40,6 +40,8 @@ export type Origin =
   | { type: "created" }
   /** It was there before, and no resource owned it. Remembered because someone's `kubectl apply` strips the marks. */
   | { type: "adopted" }
+  /** Its private state is lost, as a tainted resource's is. Only the marks can tell. */
+  | { type: "unknown" }
   /** Imported or moved here, and not written since. */
   | {
       type: "imported";

@@ -26,10 +26,12 @@ export function wasAdopted(entry: InventoryEntry | undefined, live: KubeObject, 
   const holders = holdersOf(live);
   if (!isOwned(entry, live, owner)) return holders.length === 0 || adopted;
   if (entry?.origin.type === "imported" && entry.uid === uidOf(live)) return countsAsAdopted(entry.origin);
-  if (!holders.includes(owner)) return adopted || countsAsAdopted(entry?.origin);
+  if (!holders.includes(owner)) return adopted || countsAsAdopted(entry?.origin) || entry?.origin.type === "unknown";
+  // Someone's kubectl apply strips the other marks, and leaves those of the holders.
+  if (entry?.uid === uidOf(live)) return adopted || countsAsAdopted(entry.origin);
   // An update that was never confirmed may have landed on an object that someone had just recreated.
   const isUnconfirmed = entry?.status.state === "unwritten" && entry.uid !== "";
-  return adopted || (isUnconfirmed && (entry.uid !== uidOf(live) || countsAsAdopted(entry.origin)));
+  return adopted || (isUnconfirmed && marksOf(live).owner === owner);
 }
 
 /** The entry after a look at the live object. A foreign object's uid is never recorded: that would permit deleting it. */

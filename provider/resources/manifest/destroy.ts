@@ -32,7 +32,7 @@ export async function destroyManifest(
   const operation = new Operation(context, options, entries, timeoutOf(values, "delete"));
   try {
     await destroy(operation, departing, [...remaining, ...spared.map(({ ref }) => ref)]);
-    context.failedCreates.add({ ...state, appNamespace, entries: spared });
+    context.failedCreates.add({ ...state, appNamespace, entries: spared }, retried);
     if (spared.length > 0) context.claims.failedCreates.add(state.owner);
     for (const { ref } of retried === "unknown" ? spared : []) {
       const detail =

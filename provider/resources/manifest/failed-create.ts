@@ -8,16 +8,22 @@ import type { State } from "./state.ts";
  * declares and leaves its state here, so the create carries on where the failed one stopped.
  */
 export class FailedCreates {
-  private readonly spared = new Set<State>();
+  private readonly spared = new Map<State, readonly Ref[] | "unknown">();
 
-  add(state: State): void {
-    if (state.entries.length > 0) this.spared.add(state);
+  /** `successor` is what the retry declares. It tells the retry from another resource that shares an object. */
+  add(state: State, successor: readonly Ref[] | "unknown"): void {
+    if (state.entries.length > 0) this.spared.set(state, successor);
   }
 
   /** The state that holds some of these objects, cut down to those, and the entries that were cut. */
   take(declared: readonly Ref[]): { state: State; dropped: InventoryEntry[] } | undefined {
     const isDeclared = isAmong(declared);
-    const state = [...this.spared].find(({ entries }) => entries.some(({ ref }) => isDeclared(ref)));
+    const [state] =
+      [...this.spared].find(([{ entries }, successor]) =>
+        successor === "unknown"
+          ? entries.some(({ ref }) => isDeclared(ref))
+          : successor.length === declared.length && successor.every(isDeclared),
+      ) ?? [];
     if (state === undefined) return undefined;
     this.spared.delete(state);
     const entries = state.entries.filter(({ ref }) => isDeclared(ref));
