@@ -1,0 +1,140 @@
+import { isDeepStrictEqual } from "node:util";
+import { ClusterError } from "../../../provider/cluster/error.ts";
+import { formatRef, keyOf, refOf } from "../../../provider/manifest/identity.ts";
+import { markChanges } from "../../../provider/manifest/marks.ts";
+import { LAST_APPLIED } from "../objects.ts";
+
+const KINDS = {
+  ConfigMap: { apiVersion: "v1" },
+  Secret: { apiVersion: "v1", immutable: (object) => object.type },
+  RoleBinding: { apiVersion: "rbac.authorization.k8s.io/v1", immutable: (object) => object.roleRef },
+  PersistentVolumeClaim: { apiVersion: "v1", immutable: (object) => object.spec, holdsData: true },
+};
+const FINALIZER_MS = 100;
+
+const isMap = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** RFC 7386. Keys are sorted, as the server's are. */
+function patched(target, patch) {
+  if (!isMap(patch)) return patch;
+  const before = isMap(target) ? target : {};
+  const result = {};
+  for (const key of Object.keys({ ...before, ...patch }).sort()) {
+    const value = key in patch ? patched(before[key], patch[key]) : before[key];
+    if (value != null) result[key] = value;
+  }
+  return result;
+}
+
+/** kubectl's three-way patch: the document, and a null for each key that has left it. */
+function withRemovals(document, previous) {
+  if (!isMap(document) || !isMap(previous)) return document;
+  const keys = Object.keys({ ...previous, ...document });
+  return Object.fromEntries(keys.map((key) => [key, withRemovals(document[key] ?? null, previous[key])]));
+}
+
+function lastAppliedPatch(document) {
+  const text = JSON.stringify(patched({}, document));
+  return { metadata: { annotations: { [LAST_APPLIED]: `${text}\n` } } };
+}
+
+/** A `Cluster` with four namespaced kinds and client-side apply. It shares no merging code with the provider. */
+export class MemoryCluster {
+  #objects = new Map();
+  #version = 1;
+
+  server = async () => "https://memory.invalid";
+  defaultNamespace = async () => "model";
+  prepareToWrite = async () => {};
+  takeWarnings = () => [];
+  forgetKinds = () => {};
+
+  async findKind({ kind }) {
+    const name = kind.toLowerCase();
+    const served = { kind, plural: `${name}s`, names: [name], isNamespaced: true, verbs: [] };
+    return KINDS[kind] && { ...served, apiVersion: KINDS[kind].apiVersion };
+  }
+  requireKind = (typed) => this.findKind(typed);
+
+  read = async (ref) => this.#objects.get(keyOf(ref));
+  readRecent = this.read;
+
+  async dryRun(write) {
+    return this.#outcomeOf(write);
+  }
+
+  async diff(objects, mode) {
+    const verdicts = new Map();
+    for (const object of objects) {
+      const key = keyOf(refOf(object));
+      const merged = await this.dryRun({ verb: "apply", object, mode }).catch(() => undefined);
+      if (merged) verdicts.set(key, { differs: !isDeepStrictEqual(merged, this.#objects.get(key)), merged });
+    }
+    return verdicts;
+  }
+
+  async write(write, signal) {
+    if (signal.aborted) throw new ClusterError("cancelled", "It was not sent.");
+    if (write.verb === "delete") return this.#delete(write);
+    const object = this.#outcomeOf(write);
+    if (!isDeepStrictEqual(object, this.#objects.get(keyOf(refOf(object))))) this.#store(object, {});
+    return write.verb === "set-last-applied" ? undefined : this.read(refOf(object));
+  }
+
+  #store(object, metadata) {
+    const resourceVersion = String(++this.#version);
+    const stored = patched(object, { metadata: { ...metadata, resourceVersion } });
+    stored.metadata.uid ??= `uid-${resourceVersion}`;
+    this.#objects.set(keyOf(refOf(object)), stored);
+  }
+
+  #delete({ ref, uid }) {
+    const live = this.#objects.get(keyOf(ref));
+    if (!live) return;
+    // As with kubectl, other kinds are deleted by name alone.
+    if (!KINDS[ref.kind].holdsData) return void this.#objects.delete(keyOf(ref));
+    if (uid && uid !== live.metadata.uid) throw new ClusterError("conflict", "Precondition failed: UID");
+    if (live.metadata.deletionTimestamp) return;
+    this.#store(live, { deletionTimestamp: new Date().toISOString() });
+    setTimeout(() => this.#objects.delete(keyOf(ref)), FINALIZER_MS);
+  }
+
+  /** The object that a write would leave. Throws the server's refusal. */
+  #outcomeOf(write) {
+    const ref = write.ref ?? refOf(write.object);
+    const live = this.#objects.get(keyOf(ref));
+    const refuse = (cause) => {
+      throw new ClusterError(cause, `${formatRef(ref)}: ${cause}`);
+    };
+    if (write.mode?.serverSide) throw new Error("This cluster has no server-side apply.");
+    if (live && write.verb === "create") refuse(live.metadata.deletionTimestamp ? "terminating" : "exists");
+    if (!live && write.verb !== "create" && write.verb !== "apply") refuse("not found");
+    if (write.resourceVersion && write.resourceVersion !== live.metadata.resourceVersion) refuse("conflict");
+    const object = patched(live, { metadata: {}, ...patchFor(write, live) });
+    for (const section of ["labels", "annotations"]) {
+      if (Object.keys(object.metadata[section] ?? {}).length === 0) delete object.metadata[section];
+    }
+    const { immutable = () => null } = KINDS[ref.kind];
+    if (live && !isDeepStrictEqual(immutable(live), immutable(object))) refuse("immutable");
+    return object;
+  }
+}
+
+function patchFor(write, live) {
+  switch (write.verb) {
+    case "create":
+      return write.object;
+    case "patch":
+      return write.patch;
+    case "mark":
+      return { metadata: markChanges(write.from, write.to) };
+    case "set-last-applied":
+      return lastAppliedPatch(write.object);
+    case "apply": {
+      const previous = JSON.parse(live?.metadata.annotations?.[LAST_APPLIED] ?? "null");
+      return withRemovals(patched(write.object, lastAppliedPatch(write.object)), previous);
+    }
+    default:
+      throw new Error(`This cluster cannot ${write.verb}.`);
+  }
+}
