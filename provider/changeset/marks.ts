@@ -25,7 +25,7 @@ export function marksFor(
 }
 
 /** The marks that stay when this resource leaves an object to its other holders. */
-export function marksWithout(entry: InventoryEntry, live: KubeObject, { owner, app }: ApplyOptions): Marks {
+export function marksWithout(live: KubeObject, { owner, app }: ApplyOptions, entry?: InventoryEntry): Marks {
   const found = marksOf(live);
   return {
     // If the mark has been stripped, a holder that has joined since has no other way to know.

@@ -64,7 +64,7 @@ async function leave(operation: Operation, change: RemovalChange): Promise<Depar
   const { ref, entry, observation: { live } = {} } = change;
   if (!live || !isSharedRelease(change)) return change;
   const left = await operation.retry(async () => {
-    const answer = await mark(operation, live, marksWithout(entry, live, operation.options));
+    const answer = await mark(operation, live, marksWithout(live, operation.options, entry));
     return answer ?? operation.read(ref);
   });
   return { entry, observation: { ...change.observation, live: left } };
@@ -90,7 +90,7 @@ function remove(operation: Operation, planned: RemovalChange, isReadFresh: boole
       return [{ ...untilGone(operation.cluster, live), onReady: () => inventory.delete(ref) }];
     }
     if (live && action === "release") {
-      await mark(operation, live, isSharedRelease(change) ? marksWithout(change.entry, live, options) : {});
+      await mark(operation, live, isSharedRelease(change) ? marksWithout(live, options, change.entry) : {});
       // The plan that replaces a tainted resource is not shown its objects, and so has named none.
       if (inventory.get(ref)?.origin.type === "unknown") {
         operation.warnings.add(ref, "was released, not deleted", "It stays in the cluster.", reason);
