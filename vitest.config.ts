@@ -3,7 +3,6 @@ import { defineConfig } from "vitest/config";
 /** These need the build or the pinned tools, or take seconds, but need no cluster. */
 const INTEGRATION = [
   "test/provider/cli/*.test.ts",
-  "test/provider/engine/model.test.ts",
   "test/provider/helm/{pull,render}.test.ts",
   "test/provider/render/{artifact,render}.test.ts",
   "test/provider/start.test.ts",
@@ -12,9 +11,12 @@ const INTEGRATION = [
   "test/scripts/script.test.ts",
 ];
 
+const MODEL = "test/provider/engine/model.test.ts";
+
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // With fewer, two cores stand idle while tests wait for controllers.
+    maxWorkers: 3,
     coverage: {
       provider: "v8",
       include: ["{provider,schema}/**/*.ts"],
@@ -22,11 +24,13 @@ export default defineConfig({
       reporter: ["text", "html"],
     },
     projects: [
+      // Projects start in the order of their names, and this one's minute should not come last.
+      { test: { name: "core-model", include: [MODEL] } },
       {
         test: {
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/e2e/**", ...INTEGRATION],
+          exclude: ["test/e2e/**", MODEL, ...INTEGRATION],
           // A new process for each file would take longer than its tests.
           isolate: false,
           testTimeout: 120_000,

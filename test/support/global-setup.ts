@@ -12,7 +12,8 @@ export default async function setUp(project) {
     createSandbox(home, [PEER_MIRROR].filter(existsSync)),
     startControlPlane([], undefined, { rollsOut: true }),
   ]);
-  project.provide("env", env);
+  // Terraform and kubectl start thousands of times, and collect less garbage with this.
+  project.provide("env", { ...env, GOGC: "400" });
   project.provide("cluster", controlPlane.access);
   return async () => {
     await controlPlane.stop();
