@@ -43,7 +43,7 @@ function method({ command, rounds }: Report): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   return `## Method and hardware
 
-- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} rounds, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects, for Argo CD and for podinfo.
+- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} round${rounds === 1 ? "" : "s"}, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects, for Argo CD and for podinfo.
 - The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.
