@@ -9,7 +9,7 @@ import { at, objectAt, textAt, withAt, withoutNulls } from "../manifest/json.ts"
 import { isKind } from "../manifest/kinds.ts";
 import { lastAppliedOf, withLastApplied, withoutLastApplied } from "../manifest/last-applied.ts";
 import { areSameMarks, type Marks, marksOf, withMarks } from "../manifest/marks.ts";
-import { intendedMerge, type Merge, mergePatch } from "../manifest/merge.ts";
+import { intendedMerge, type Merge, mergePatchBetween } from "../manifest/merge.ts";
 import type { Step } from "../manifest/path.ts";
 import { keepingRestart } from "../manifest/restart.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
@@ -103,7 +103,7 @@ function clientSideCreation(document: KubeObject, mode: ApplyMode): Pick<WriteRe
   // absent, so that much is worth a second write to record.
   if (isKind(document, "secret") || !Object.values(objectAt(document, "data")).includes(null))
     return { write, after: [] };
-  const patch = mergePatch(stored, write.object);
+  const patch = mergePatchBetween(stored, write.object);
   return {
     write,
     after: [{ verb: "patch", ref: refOf(document), patch, resourceVersion: undefined, fieldManager: managerOf(mode) }],
@@ -131,7 +131,7 @@ function updateFor(
   const isSecret = isKind(ref, "secret");
   const patch = (annotated: KubeObject): PatchWrite => ({
     ...{ verb: "patch", ref, fieldManager: managerOf(mode) },
-    patch: mergePatch(live, withMarks(annotated, marks)),
+    patch: mergePatchBetween(live, withMarks(annotated, marks)),
     resourceVersion: textAt(live.metadata, "resourceVersion"),
   });
   if (!mode.serverSide) {

@@ -76,12 +76,12 @@ export function intendedMerge(
 }
 
 /** The JSON merge patch from one object to another. It sends each list that changes whole. */
-export function mergePatch(from: JsonObject, to: JsonObject): JsonObject {
+export function mergePatchBetween(from: JsonObject, to: JsonObject): JsonObject {
   const patch: JsonObject = {};
   for (const key of new Set([...Object.keys(from), ...Object.keys(to)])) {
     const [before, after] = [at(from, key), at(to, key)];
     if (equal(before, after)) continue;
-    put(patch, key, isObject(before) && isObject(after) ? mergePatch(before, after) : (after ?? null));
+    put(patch, key, isObject(before) && isObject(after) ? mergePatchBetween(before, after) : (after ?? null));
   }
   return patch;
 }

@@ -1,16 +1,5 @@
 import type { KubeObject } from "../manifest/identity.ts";
-import {
-  at,
-  equal,
-  isObject,
-  type Json,
-  type JsonObject,
-  listAt,
-  mapObject,
-  objectAt,
-  put,
-  withAt,
-} from "../manifest/json.ts";
+import { at, equal, isObject, type Json, listAt, mapObject, objectAt, withAt } from "../manifest/json.ts";
 import { DELETE_FROM_LIST, isDirective, withoutDirectives } from "./fields.ts";
 import { keyValueOf, mergeKeyOf, type Path } from "./path.ts";
 
@@ -52,15 +41,4 @@ export function mergePatch(object: KubeObject, patch: KubeObject): KubeObject {
   }
 
   return merge(object, patch, []) as KubeObject;
-}
-
-/** The JSON merge patch that turns one map into another. It holds each list that differs whole. */
-export function mergePatchBetween(from: JsonObject, to: JsonObject): JsonObject {
-  const patch = mapObject(to, (value, key) => {
-    const old = at(from, key);
-    if (equal(old, value)) return undefined;
-    return isObject(old) && isObject(value) ? mergePatchBetween(old, value) : value;
-  });
-  for (const key of Object.keys(from)) if (!Object.hasOwn(to, key)) put(patch, key, null);
-  return patch;
 }

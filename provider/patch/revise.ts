@@ -2,10 +2,11 @@ import { withDrift } from "../manifest/compare.ts";
 import type { KubeObject } from "../manifest/identity.ts";
 import { equal, type JsonObject, withoutNulls } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
+import { mergePatchBetween } from "../manifest/merge.ts";
 import type { PatchRequest } from "../manifest/patch-request.ts";
 import { type Change, driftedFields } from "./change.ts";
 import { fieldsOf, type PatchedField } from "./fields.ts";
-import { mergePatch, mergePatchBetween } from "./merge.ts";
+import { mergePatch } from "./merge.ts";
 import { isWithin, overlap, type Path, valueAt } from "./path.ts";
 import { undo } from "./undo.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { intendedMerge, mergePatch } from "../../../provider/manifest/merge.ts";
+import { intendedMerge, mergePatchBetween } from "../../../provider/manifest/merge.ts";
 import { parsePath } from "../../../provider/manifest/path.ts";
 import { managedBy } from "../../support/inventory.ts";
 import { configMap, object, service, widget } from "../../support/objects.ts";
@@ -269,8 +269,8 @@ describe("properties", () => {
     }));
     fc.assert(
       fc.property(tree, tree, (from, to) => {
-        expect(patched(from, mergePatch(from, to))).toEqual(to);
-        expect(mergePatch(to, structuredClone(to))).toEqual({});
+        expect(patched(from, mergePatchBetween(from, to))).toEqual(to);
+        expect(mergePatchBetween(to, structuredClone(to))).toEqual({});
       }),
       { seed: 5, numRuns: 300 },
     );
@@ -289,7 +289,7 @@ describe("properties", () => {
         const others = Object.entries(live).filter(([name]) => !(name in previous));
         const expected = { ...Object.fromEntries(others), ...declared };
         const { merged } = merge(podOf(previous), podOf(declared), podOf(live));
-        const result = patched(podOf(live), mergePatch(podOf(live), merged));
+        const result = patched(podOf(live), mergePatchBetween(podOf(live), merged));
         const variables = (result.spec.containers[0].env ?? []).map(({ name, value }) => [name, value]);
         expect(result.metadata.labels ?? {}).toEqual(expected);
         expect(variables.toSorted()).toEqual(Object.entries(expected).sort());
