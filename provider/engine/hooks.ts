@@ -1,12 +1,13 @@
 import { contentsOf } from "../changeset/consent.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { requestFor } from "../changeset/request.ts";
-import { ClusterError, hasCause } from "../cluster/error.ts";
+import { hasCause } from "../cluster/error.ts";
 import { diagnosticsOf, Problem, Problems } from "../diagnostics.ts";
 import { formatRef, isTerminating, type KubeObject, type Ref, refOf } from "../manifest/identity.ts";
 import { textAt } from "../manifest/json.ts";
-import { CRD, isBuiltIn, isKind, JOB } from "../manifest/kinds.ts";
+import { CRD, isKind, JOB } from "../manifest/kinds.ts";
 import { marksOf } from "../manifest/marks.ts";
+import { resolveNamespace } from "../manifest/namespace.ts";
 import { READY, waiting } from "../manifest/readiness.ts";
 import { anySelects } from "../manifest/selector.ts";
 import { type Check, checkReady } from "../manifest/wait-for.ts";
@@ -16,6 +17,7 @@ import { judgeOf } from "./judge.ts";
 import { Deadline, type Operation } from "./operation.ts";
 import { deletionOf } from "./remove.ts";
 import { waitFor } from "./wait.ts";
+import { requireServed } from "./write.ts";
 
 /** An object that is made at one moment of a release, and is in no inventory. */
 export interface Hook {
@@ -82,12 +84,7 @@ async function runHook(operation: Operation, hook: Hook, spent: Started[]): Prom
 /** One attempt. Returns the object as it was stored, or undefined if a resource holds one of that name. */
 async function make(operation: Operation, hook: Hook): Promise<KubeObject | undefined> {
   const [{ object }, { options }] = [hook, operation];
-  const { isNamespaced } = await operation.race(operation.cluster.requireKind(object)).catch((error) => {
-    operation.cluster.forgetKinds();
-    // No CRD can add to a built-in group, so there is nothing to wait for.
-    throw hasCause(error, "kind not served") && isBuiltIn(object) ? new ClusterError("invalid", error.detail) : error;
-  });
-  const ref = { ...refOf(object), namespace: isNamespaced ? refOf(object).namespace || (options.namespace ?? "") : "" };
+  const ref = await requireServed(operation, resolveNamespace(refOf(object), { argument: options.namespace }));
   let live = await operation.read(ref);
   if (live && marksOf(live).owner !== undefined) {
     if (!runsToEnd(object)) return undefined;

@@ -59,7 +59,7 @@ export async function writeObject(operation: Operation, expected: Intent): Promi
 }
 
 /** A kind that was not served when the apply began may turn out to have no namespace. */
-async function requireServed(operation: Operation, ref: Ref): Promise<Ref> {
+export async function requireServed(operation: Operation, ref: Ref): Promise<Ref> {
   const { isNamespaced } = await operation.race(operation.cluster.requireKind(ref)).catch((error) => {
     if (!hasCause(error, "kind not served")) throw error;
     operation.cluster.forgetKinds();
