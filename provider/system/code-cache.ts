@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
+import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { privateCacheFolder } from "./cache-folder.ts";
 
+// The cache stays out of the mirror, which lock files hash.
 // A cache file is a SHA-256 of the rest, one count of `imports`, then V8's data.
 const DIGEST_BYTES = 32;
 const COUNT_BYTES = 4;
@@ -17,7 +18,7 @@ interface CodeCache {
 
 /** Runs a CommonJS bundle with the bytecode that earlier runs compiled. Without a usable cache it is only slower. */
 export function runWithCodeCache(bundle: string, bundleHash: string): void {
-  const file = attempt(() => join(privateFolder(), `${process.version}-${process.arch}-${bundleHash}`));
+  const file = attempt(() => join(privateCacheFolder("bytecode"), `${process.version}-${process.arch}-${bundleHash}`));
   const cache = file === undefined ? undefined : attempt(() => readCache(file));
   const source = `(function(require,module,exports,__filename,__dirname){${readFileSync(bundle, "utf8")}\n})`;
   const script = new Script(source, { filename: bundle, cachedData: cache?.data });
@@ -36,18 +37,6 @@ export function runWithCodeCache(bundle: string, bundleHash: string): void {
   });
   const module = { exports: {} };
   script.runInThisContext()(countingRequire, module, module.exports, bundle, dirname(bundle));
-}
-
-/** The cache is code, so nobody else may be able to write it. It stays out of the mirror, which lock files hash. */
-function privateFolder(): string {
-  const { XDG_CACHE_HOME = "" } = process.env;
-  const usual = join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
-  const folder = join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : usual, "terraform-provider-k8s", "bytecode");
-  if (!isAbsolute(folder)) throw new Error("There is no home folder.");
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const { uid, mode } = statSync(folder);
-  if (uid !== process.getuid?.() || (mode & 0o022) !== 0) throw new Error(`${folder} is not private.`);
-  return folder;
 }
 
 function readCache(file: string): CodeCache | undefined {
