@@ -18,6 +18,20 @@ export async function createNeighbours(kubectl: Kubectl, count: number): Promise
   await kubectl(["create", "--validate=false", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
 }
 
+/** Changes the fields of objects as another tool would, which leaves the last-applied annotation as it is. */
+export async function editByHand(kubectl: Kubectl, items: Manifest[]): Promise<void> {
+  const args = [
+    "apply",
+    "--server-side",
+    "--force-conflicts",
+    "--field-manager=by-hand",
+    "--validate=false",
+    "-f",
+    "-",
+  ];
+  await kubectl(args, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+}
+
 export async function checkNeighbours(kubectl: Kubectl, count: number): Promise<void> {
   const found = (await kubectl(["get", "configmaps", "-l", NEIGHBOUR_LABEL, "-o", "name"])).split("\n").length;
   if (found !== count) throw new Error(`${found} of the ${count} ConfigMaps of other owners are left.`);

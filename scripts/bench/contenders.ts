@@ -34,10 +34,11 @@ interface Provider {
 }
 
 const APPLY = ["apply", "-auto-approve"];
+const PLAN = ["plan", "-detailed-exitcode"];
 const TERRAFORM_ARGS: Record<Step, string[]> = {
   create: APPLY,
-  // Fails unless the plan is empty.
-  plan: ["plan", "-detailed-exitcode"],
+  plan: PLAN,
+  drift: PLAN,
   update: APPLY,
   touch: APPLY,
   destroy: ["destroy", "-auto-approve"],

@@ -56,10 +56,14 @@ await runScript(async (script) => {
   await writePage(options.page, { command, rounds: options.rounds, tables, chart: drawChart(results, scenarios) });
 });
 
-function logProgress(scenario: string, { tool, step, seconds, kubectlStarts, peakMegabytes }: Sample): void {
+function logProgress(
+  scenario: string,
+  { tool, step, seconds, kubectlStarts, peakMegabytes, pluginRuns }: Sample,
+): void {
   const countOf = (verb: string): string => `${kubectlStarts.filter((other) => other === verb).length} ${verb}`;
   const starts = [...new Set(kubectlStarts)].map(countOf).join(", ") || "none";
-  const cost = tool === "k8s" ? `  ${peakMegabytes.toFixed(0)} MB  kubectl: ${starts}` : "";
+  const plugin = pluginRuns > 0 ? `  plugin: ${pluginRuns}` : "";
+  const cost = plugin + (tool === "k8s" ? `  ${peakMegabytes.toFixed(0)} MB  kubectl: ${starts}` : "");
   console.error(
     `${scenario.padEnd(10)} ${tool.padEnd(10)} ${step.padEnd(8)} ${seconds.toFixed(2).padStart(6)} s${cost}`,
   );

@@ -10,6 +10,7 @@ export interface Sample extends Requests, ProviderCost {
   tool: ToolName;
   step: Step;
   seconds: number;
+  pluginRuns: number;
 }
 
 /** Summaries over the rounds. Each is NaN for something that was not run. */

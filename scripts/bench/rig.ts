@@ -6,6 +6,7 @@ import { createSandbox } from "../sandbox.ts";
 import type { Script } from "../script.ts";
 import { HELM_MIRROR, PEER_MIRROR } from "../tools.ts";
 import { type Audit, createAudit } from "./audit.ts";
+import { createDistance, type Distance } from "./distance.ts";
 import { createProbes, type Probes } from "./probes.ts";
 
 /** The control plane, home folder and set of instruments that all rounds share. */
@@ -13,6 +14,7 @@ export interface Rig {
   home: string;
   env: Record<string, string>;
   cluster: ClusterAccess;
+  distance: Distance;
   audit: Audit;
   probes: Probes;
   signal: AbortSignal;
@@ -25,7 +27,9 @@ export async function startRig({ signal, defer }: Script, rollsOut = false): Pro
   const audit = await createAudit(home);
   const controlPlane = await startControlPlane(audit.apiServerFlags, signal, { rollsOut });
   defer(controlPlane.stop);
+  const distance = await createDistance(home, controlPlane.access);
+  defer(distance.stop);
   const env = await createSandbox(home, [PEER_MIRROR, HELM_MIRROR]);
   const probes = await createProbes(home, env.PATH ?? "");
-  return { home, env, cluster: controlPlane.access, audit, probes, signal, stop: controlPlane.stop };
+  return { home, env, cluster: controlPlane.access, distance, audit, probes, signal, stop: controlPlane.stop };
 }

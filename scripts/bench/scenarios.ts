@@ -1,14 +1,28 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Layout, RELEASE, type ToolName } from "./contenders.ts";
-import { chartValues, configMaps, mixedObjects, type Step, upstreamFile, type Workload } from "./workloads.ts";
+import {
+  chartValues,
+  configMaps,
+  largeConfigMaps,
+  mixedObjects,
+  type Step,
+  upstreamFile,
+  type Workload,
+} from "./workloads.ts";
 
 export const SCENARIO_NAMES = [
+  "far-one",
+  "far-small",
+  "far-each",
+  "far-file",
   "file",
   "each",
   "small",
   "one",
+  "drifted",
   "large",
+  "heavy",
   "argo-cd",
   "podinfo",
   "prometheus",
@@ -23,6 +37,8 @@ export interface Scenario {
   layout: Layout;
   tools: ToolName[];
   steps: Step[];
+  /** The cluster is a round trip away, and its token comes from a slow plugin. */
+  isDistant?: boolean;
   /** Default: the scenario's name. */
   namespace?: string;
   /** How many ConfigMaps of other owners share the namespace. */
@@ -36,6 +52,7 @@ export interface Scenario {
 }
 
 const LIFE: Step[] = ["create", "plan", "update", "destroy"];
+const RIVALS: ToolName[] = ["k8s", "alekc"];
 /** hashicorp/kubernetes takes about half a second an object. */
 const MOST_FOR_HASHICORP = 30;
 export const ROUNDS_FACTOR_IF_BRIEF = 3;
@@ -75,16 +92,38 @@ export function createScenarios(size: number, argoCdFile: string, chartsFolder =
     (revisionHistoryLimit) => ({ prometheusOperator: { revisionHistoryLimit } }),
   );
   const neighbours = Math.round((size * 5000) / 300);
+  const oneResourceEach = (objects: number): Scenario => ({
+    ...oneFile(objects, RIVALS),
+    title: `${count(objects)} objects, one resource each`,
+    layout: "one resource each",
+  });
+  const distant = (scenario: Scenario): Scenario => ({
+    ...scenario,
+    title: `${scenario.title}, remote`,
+    isDistant: true,
+  });
+  const few = Math.ceil(size / 10);
+  const largeCount = Math.ceil((size * 2) / 3);
   return {
+    "far-one": distant(oneFile(1, RIVALS)),
+    "far-small": distant(oneFile(few, RIVALS)),
+    "far-each": distant(oneResourceEach(few)),
+    "far-file": distant(oneFile(size, RIVALS)),
     file: { ...oneFile(size, ["k8s", "alekc", "kubectl"]), steps: ["create", "plan", "update", "touch", "destroy"] },
-    each: {
-      ...oneFile(size, ["k8s", "alekc"]),
-      title: `${count(size)} objects, one resource each`,
-      layout: "one resource each",
-    },
-    small: oneFile(Math.min(Math.ceil(size / 10), MOST_FOR_HASHICORP), ["k8s", "alekc", "hashicorp", "kubectl"]),
+    each: oneResourceEach(size),
+    small: oneFile(Math.min(few, MOST_FOR_HASHICORP), ["k8s", "alekc", "hashicorp", "kubectl"]),
     one: { ...oneFile(1, ["k8s", "alekc", "hashicorp", "kubectl"]), isBrief: true },
+    drifted: {
+      ...oneFile(size, ["k8s"]),
+      title: `${count(size)} objects that drift`,
+      steps: ["create", "plan", "drift", "destroy"],
+    },
     large: oneFile(size * 10, ["k8s", "kubectl"]),
+    heavy: {
+      ...oneFile(largeCount, ["k8s"]),
+      title: `${largeCount / 10} MB in ${count(largeCount)} ConfigMaps`,
+      workload: (namespace) => largeConfigMaps(largeCount, namespace),
+    },
     "argo-cd": {
       title: "Argo CD's install.yaml",
       workload: () => upstreamFile(argoCdFile),

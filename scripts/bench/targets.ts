@@ -32,6 +32,15 @@ const NOISE = 1.1;
 
 const everyStep = (limit: number): Target["limits"] => ({ create: limit, plan: limit, update: limit, destroy: limit });
 
+const LEADS_OVER_ALEKC: readonly [ScenarioName, Target["limits"]][] = [
+  ["far-one", { ...everyStep(1), create: 0.7 }],
+  ["far-small", everyStep(1)],
+  ["far-each", { ...everyStep(1), create: 0.9 }],
+  ["far-file", { create: 3, plan: 3, update: 4, destroy: 4 }],
+  ["file", { create: 3, plan: 2, update: 4, destroy: 4 }],
+  ["each", everyStep(1)],
+];
+
 function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>): Target[] {
   const seconds = results.medianSeconds.bind(results);
   const most =
@@ -39,12 +48,36 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
     (step) =>
       results.most(scenario, step, figure);
   return [
+    ...LEADS_OVER_ALEKC.map(
+      ([scenario, limits]): Target => ({
+        scenario,
+        figure: "alekc/kubectl's time over ours",
+        comparison: "at least",
+        limits,
+        value: (step) => seconds(scenario, "alekc", step) / seconds(scenario, "k8s", step),
+      }),
+    ),
     {
-      scenario: "file",
-      figure: "alekc/kubectl's time over ours",
-      comparison: "at least",
-      limits: { create: 3, plan: 2, update: 4, destroy: 4 },
-      value: (step) => seconds("file", "alekc", step) / seconds("file", "k8s", step),
+      scenario: "far-each",
+      figure: "runs of the credential plugin",
+      comparison: "at most",
+      // One for each process of the provider that reaches the cluster.
+      limits: { create: 2, plan: 1, update: 2, destroy: 2 },
+      value: most("far-each", ({ pluginRuns }) => pluginRuns),
+    },
+    {
+      scenario: "drifted",
+      figure: "time over that of an empty plan",
+      comparison: "at most",
+      limits: { drift: 5 },
+      value: (step) => seconds("drifted", "k8s", step) / seconds("drifted", "k8s", "plan"),
+    },
+    {
+      scenario: "heavy",
+      figure: "peak memory, MB",
+      comparison: "under",
+      limits: everyStep(400),
+      value: most("heavy", ({ peakMegabytes }) => peakMegabytes),
     },
     {
       scenario: "file",
@@ -59,13 +92,6 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
       comparison: "exactly",
       limits: { touch: 1 },
       value: most("file", ({ writes }) => writes),
-    },
-    {
-      scenario: "each",
-      figure: "alekc/kubectl's time over ours",
-      comparison: "at least",
-      limits: everyStep(1),
-      value: (step) => seconds("each", "alekc", step) / seconds("each", "k8s", step),
     },
     {
       scenario: "each",
@@ -107,6 +133,13 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
       figure: "time over that of `kubectl get -f`",
       comparison: "under",
       limits: { plan: 3 },
+      value: (step) => seconds("argo-cd", "k8s", step) / seconds("argo-cd", "kubectl", step),
+    },
+    {
+      scenario: "argo-cd",
+      figure: "time over bare kubectl's",
+      comparison: "at most",
+      limits: { create: 2.5, destroy: 2.5 },
       value: (step) => seconds("argo-cd", "k8s", step) / seconds("argo-cd", "kubectl", step),
     },
     ...(["podinfo", "prometheus"] as const).map(

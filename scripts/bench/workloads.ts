@@ -4,6 +4,7 @@ import { dump, loadAll } from "js-yaml";
 export const STEPS = {
   create: "Create",
   plan: "Empty plan",
+  drift: "Plan, all drifted",
   update: "Update all",
   touch: "Change one",
   destroy: "Destroy",
@@ -62,10 +63,20 @@ export function configMaps(count: number, namespace: string): Workload {
   return generated([configMap], count, namespace);
 }
 
+/** ConfigMaps of 100 kB, each a file of 2,000 lines. */
+export function largeConfigMaps(count: number, namespace: string): Workload {
+  const lineOf = (name: string, index: number): string => `${name}.setting-${index} = `.padEnd(49, "x");
+  const large: Template = (metadata, revision) => {
+    const lines = Array.from({ length: 2000 }, (_, index) => `${lineOf(metadata.name, index)}\n`);
+    return { ...configMap(metadata, revision), data: { revision: `r${revision}`, file: lines.join("") } };
+  };
+  return generated([large], count, namespace);
+}
+
 function generated(templates: Template[], count: number, namespace: string): Workload {
   const expected = (step: Step): Manifest[] =>
     Array.from({ length: count }, (_, index) => {
-      const revision = { create: 1, plan: 1, update: 2, touch: index === 0 ? 3 : 2, destroy: 2 }[step];
+      const revision = { create: 1, plan: 1, drift: 0, update: 2, touch: index === 0 ? 3 : 2, destroy: 2 }[step];
       return (templates[index % templates.length] as Template)({ name: `object-${index}`, namespace }, revision);
     });
   return { expected, documents: (step) => expected(step).map((object) => dump(object)) };
