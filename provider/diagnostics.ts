@@ -8,6 +8,15 @@ export class Problem extends Error {
   }
 }
 
+/** Runs `read`. A Problem that it throws is thrown again with `source`, such as a file's name, before its summary. */
+export function namingSource<T>(source: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof Problem ? new Problem(`${source}: ${error.summary}`, error.detail) : error;
+  }
+}
+
 export interface Diagnostic {
   severity: "error" | "warning";
   summary: string;

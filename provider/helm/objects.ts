@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { Problem } from "../diagnostics.ts";
+import { namingSource } from "../diagnostics.ts";
 import { parseDocuments } from "../manifest/documents.ts";
 import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
 import { at, type Json, objectAt, textAt, withAt } from "../manifest/json.ts";
@@ -12,12 +12,10 @@ export interface ReleaseName {
 
 /** The objects in what Helm made of one template. Errors name `source`. */
 export function objectsInOutput(text: string, source: string): KubeObject[] {
-  try {
+  return namingSource(source, () => {
     const documents = parseDocuments(text).map(({ value, place }) => ({ value: withName(value), place }));
     return objectsIn(documents).map(({ object }) => object);
-  } catch (error) {
-    throw error instanceof Problem ? new Problem(`${source}: ${error.summary}`, error.detail) : error;
-  }
+  });
 }
 
 /** With these, `helm install` takes the object for its own. */

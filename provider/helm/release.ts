@@ -1,6 +1,6 @@
 import { gunzipSync } from "node:zlib";
 import { Problem } from "../diagnostics.ts";
-import type { KubeObject } from "../manifest/identity.ts";
+import { type KubeObject, labelOf } from "../manifest/identity.ts";
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, parseJson, textAt } from "../manifest/json.ts";
 import type { Chart } from "./chart.ts";
 import { objectsInOutput, type ReleaseName, withOwnership, withoutRepeats } from "./objects.ts";
@@ -34,18 +34,17 @@ export function releaseSelectorOf(name: string): string {
 
 /** Reads the Secrets that hold a release's revisions. */
 export function readRelease(secrets: readonly KubeObject[], id: ReleaseName): HelmRelease {
-  const label = (secret: KubeObject | undefined, name: string): string =>
-    textAt(secret, "metadata", "labels", name) ?? "";
-  const revisions = secrets.toSorted((a, b) => Number(label(b, "version")) - Number(label(a, "version")));
+  const revisionOf = (secret: KubeObject): number => Number(labelOf(secret, "version") ?? 0);
+  const revisions = secrets.toSorted((a, b) => revisionOf(b) - revisionOf(a));
   const [latest] = revisions;
-  if (latest === undefined || label(latest, "status") === "uninstalled") {
+  if (latest === undefined || labelOf(latest, "status") === "uninstalled") {
     throw new Problem(
       `There is no Helm release ${id.name} in the namespace ${id.namespace}`,
       "It is read from Helm's release Secret. Check the name with `helm list --all-namespaces`.",
     );
   }
-  const isSettled = label(latest, "status") === "deployed";
-  const deployed = revisions.findIndex((secret) => label(secret, "status") === "deployed");
+  const isSettled = labelOf(latest, "status") === "deployed";
+  const deployed = revisions.findIndex((secret) => labelOf(secret, "status") === "deployed");
   // A failed upgrade may have made some of its objects, and has pruned none.
   const records = revisions.slice(0, Math.max(0, deployed) + 1).map(decode);
   const [release] = records;
@@ -54,7 +53,7 @@ export function readRelease(secrets: readonly KubeObject[], id: ReleaseName): He
   const metadata = (name: string): string => textAt(release, "chart", "metadata", name) ?? "";
   const templates = listAt(release, "chart", "templates").map((file) => [textAt(file, "name"), at(file, "data") ?? ""]);
   return {
-    revision: Number(label(latest, "version")),
+    revision: revisionOf(latest),
     isSettled,
     origin: {
       chart: metadata("name"),

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
-import { stringify, textAt } from "../manifest/json.ts";
+import { stringify, textAt, withUnicodeEscapes } from "../manifest/json.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { additionsFor, REPORT } from "./additions.ts";
 import type { Capabilities } from "./capabilities.ts";
@@ -38,6 +38,8 @@ export interface Access {
 const IN_CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
 /** Charts keep one in crds/ for kustomize's users, and count on `helm package` to leave it out. */
 const KUSTOMIZATION = /\/kustomization\.ya?ml$/;
+/** JSON may hold these as they are. YAML refuses them, or takes them for line breaks. */
+const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** Renders one release of a chart, as often as needed, from a private copy. */
 export class Renderer {
@@ -58,7 +60,7 @@ export class Renderer {
       if (path !== ".helmignore") this.write(join("chart", path), data);
     }
     const files = [...values.documents, values.settings].map((document, index) =>
-      this.write(`values-${index}.json`, asYaml(stringify(document))),
+      this.write(`values-${index}.json`, withUnicodeEscapes(stringify(document), UNSAFE_IN_YAML)),
     );
     this.args = [
       ...["template", name, join(this.folder, "chart"), `--namespace=${namespace}`, "--skip-tests"],
@@ -139,11 +141,4 @@ export class Renderer {
     writeFileSync(path, data, { mode: 0o600 });
     return path;
   }
-}
-
-/** JSON may hold characters that YAML refuses, or takes for line breaks. */
-function asYaml(json: string): string {
-  return json.replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  });
 }

@@ -1,4 +1,4 @@
-import { Problem } from "../diagnostics.ts";
+import { namingSource, Problem } from "../diagnostics.ts";
 import { parseDocuments } from "../manifest/documents.ts";
 import { at, isObject, type Json, type JsonObject, objectAt, put } from "../manifest/json.ts";
 import { type Assignment, parseSetting, type Setting } from "./set.ts";
@@ -31,14 +31,12 @@ export function textsIn(value: Json, keys?: RegExp): string[] {
 }
 
 function documentsIn(text: string, index: number): JsonObject[] {
-  try {
-    return parseDocuments(text).map(({ value, place }) => {
+  return namingSource(`values[${index}]`, () =>
+    parseDocuments(text).map(({ value, place }) => {
       if (isObject(value)) return value;
       throw new Problem(`${place}: not a map`, "Expected YAML such as `replicas: 2`. To read a file, use file().");
-    });
-  } catch (error) {
-    throw error instanceof Problem ? new Problem(`values[${index}]: ${error.summary}`, error.detail) : error;
-  }
+    }),
+  );
 }
 
 function merge(earlier: JsonObject, later: JsonObject): JsonObject {

@@ -1,5 +1,5 @@
 import type { KubeObject } from "./identity.ts";
-import { at, type Json, objectAt, stringify, withoutNulls } from "./json.ts";
+import { at, type Json, objectAt, stringify, stringifyAsGo, withoutNulls } from "./json.ts";
 import { CRD, isBuiltIn, isKind } from "./kinds.ts";
 import { LAST_APPLIED } from "./last-applied.ts";
 
@@ -19,11 +19,8 @@ export function forServerSide(object: KubeObject): KubeObject {
 }
 
 function annotationBytes(object: KubeObject, live: KubeObject | undefined): number {
-  const text = stringify(object);
-  // Go writes each of these characters as a six-byte escape.
-  const escapes = 5 * (text.match(/[<>&\u2028\u2029]/g)?.length ?? 0);
   const others = { ...objectAt(live, "metadata", "annotations"), ...objectAt(object, "metadata", "annotations") };
-  return Buffer.byteLength(text) + escapes + Buffer.byteLength(stringify({ ...others, [LAST_APPLIED]: "" }));
+  return Buffer.byteLength(stringifyAsGo(object)) + Buffer.byteLength(stringify({ ...others, [LAST_APPLIED]: "" }));
 }
 
 /** Client-side apply merges ports by number alone, so 53/TCP and 53/UDP collide. */

@@ -1,5 +1,5 @@
 import { at, equal, isEmpty, isObject, type Json, listAt, mapObject, objectAt } from "./json.ts";
-import { counterpartsIn, itemKeyOf } from "./path.ts";
+import { counterpartsIn, formatKey, itemKeyOf } from "./path.ts";
 
 /** One field that is added, changed or removed. */
 export interface FieldChange {
@@ -42,8 +42,7 @@ function membersOf(a: Json | undefined, b: Json | undefined): Member[] {
   const isFlat = (map: Json | undefined): boolean =>
     isObject(map) && Object.values(map).every((value) => typeof value === "string") && !("name" in map);
   if ((isObject(a) && isObject(b)) || (b === undefined && isFlat(a))) {
-    const stepTo = (key: string): string => (/^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`);
-    return Object.keys({ ...Object(a), ...Object(b) }).map((key) => [stepTo(key), at(a, key), at(b, key)]);
+    return Object.keys({ ...Object(a), ...Object(b) }).map((key) => [formatKey(key), at(a, key), at(b, key)]);
   }
   const itemKey = Array.isArray(a) && (b === undefined || Array.isArray(b)) ? itemKeyOf(a) : undefined;
   const [before, after] = [a as Json[], (b ?? []) as Json[]];

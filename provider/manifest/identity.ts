@@ -56,6 +56,10 @@ export function annotationOf(object: KubeObject | undefined, name: string): stri
   return textAt(objectAt(object, "metadata", "annotations"), name);
 }
 
+export function labelOf(object: KubeObject | undefined, name: string): string | undefined {
+  return textAt(object, "metadata", "labels", name);
+}
+
 export function isTerminating(object: KubeObject): boolean {
   return textAt(object.metadata, "deletionTimestamp") !== undefined;
 }

@@ -2,7 +2,7 @@ import { takeField } from "./fields.ts";
 import { groupKindOf, type KubeObject, withIdentityOf } from "./identity.ts";
 import { at, type Json, type JsonObject, listAt, objectAt, textAt } from "./json.ts";
 import { API_SERVICE, CRD } from "./kinds.ts";
-import { parsePath, type Step, valuesAt } from "./path.ts";
+import { coversWhole, parsePath, type Step, valuesAt } from "./path.ts";
 
 interface FilledField {
   kind: string;
@@ -57,7 +57,7 @@ export function filledPathsOf(object: KubeObject): Step[][] {
 }
 
 export function ignoresEverything(paths: readonly Step[][]): boolean {
-  return paths.some((path) => path.length === 0);
+  return coversWhole(paths);
 }
 
 export function withoutFields(object: KubeObject, paths: readonly Step[][]): KubeObject {

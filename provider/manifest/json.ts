@@ -87,8 +87,17 @@ export function stringify(value: Json): string {
 /** As `stringify`, in a form that Terraform's Unicode normalisation leaves alone. */
 export function stringifyForTerraform(value: Json): string {
   const text = stringify(value);
-  if (text === text.normalize()) return text;
-  return text.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text === text.normalize() ? text : withUnicodeEscapes(text, /[\u0080-\uffff]/g);
+}
+
+/** JSON text in which some characters are written as \uXXXX. It parses to the same value. */
+export function withUnicodeEscapes(json: string, characters: RegExp): string {
+  return json.replace(characters, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** As `stringify`, with the escapes that Go's encoder adds. */
+export function stringifyAsGo(value: Json): string {
+  return withUnicodeEscapes(stringify(value), /[<>&\u2028\u2029]/g);
 }
 
 export function digestOf(value: Json): string {

@@ -1,5 +1,5 @@
 import { annotationOf, type KubeObject } from "./identity.ts";
-import { at, isObject, mapObject, objectAt, parseJson, stringify, withAt } from "./json.ts";
+import { at, isObject, mapObject, objectAt, parseJson, stringifyAsGo, withAt } from "./json.ts";
 import { isKind } from "./kinds.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -23,9 +23,7 @@ export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
 
 /** An object with the annotation that records a document, as kubectl apply writes it. */
 export function withLastApplied(object: KubeObject, document: KubeObject): KubeObject {
-  // Go's JSON encoder escapes these.
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const text = `${stringify(withSecretData(document, () => OMITTED)).replace(/[<>&\u2028\u2029]/g, escaped)}\n`;
+  const text = `${stringifyAsGo(withSecretData(document, () => OMITTED))}\n`;
   const name = isKind(object, "secret") ? LAST_APPLIED_KEYS : LAST_APPLIED;
   return withAt(withoutLastApplied(object), ["metadata", "annotations", name], text) as KubeObject;
 }

@@ -1,5 +1,5 @@
-import { annotationOf, type KubeObject } from "./identity.ts";
-import { type JsonObject, objectAt, textAt, withAt } from "./json.ts";
+import { annotationOf, type KubeObject, labelOf } from "./identity.ts";
+import { type JsonObject, objectAt, withAt } from "./json.ts";
 
 const OWNER = "terraform-provider-k8s/owner";
 const ADOPTED = "terraform-provider-k8s/adopted";
@@ -27,7 +27,7 @@ export function marksOf(object: KubeObject | undefined): Marks {
     owner: annotationOf(object, OWNER),
     holders: names.flatMap((name) => (name.startsWith(HOLDER_PREFIX) ? name.slice(HOLDER_PREFIX.length) : [])),
     adopted: annotationOf(object, ADOPTED) === "true",
-    app: textAt(object, "metadata", "labels", PART_OF),
+    app: labelOf(object, PART_OF),
   };
 }
 

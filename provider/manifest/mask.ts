@@ -1,7 +1,7 @@
 import { holdsSecretData, isSecretEntry, nameOfEntry, wasSecretEntry } from "./default-masks.ts";
 import { type KubeObject, withIdentityOf } from "./identity.ts";
 import { at, isObject, type Json, type JsonObject, put } from "./json.ts";
-import { advance, counterpartsIn, itemKeyOf, type Step } from "./path.ts";
+import { advance, counterpartsIn, coversWhole, itemKeyOf, type Step } from "./path.ts";
 import { replaceSpans, type SecretFinder, type Span } from "./secrets.ts";
 
 const REVISION = /\(sensitive, revision (\d+)\)/;
@@ -102,7 +102,7 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
     const { declared, shown, names } = cursor;
     if (value === declared && shown !== undefined && (isDrift || showsFormerMasks(value, cursor))) return shown;
     const text = String(value);
-    const [isRequested, hasDefaults] = [covers(cursor.sensitive), !covers(cursor.nonsensitive)];
+    const [isRequested, hasDefaults] = [coversWhole(cursor.sensitive), !coversWhole(cursor.nonsensitive)];
     const isWhole =
       isRequested ||
       cursor.isHidden ||
@@ -128,7 +128,7 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
    */
   function showsFormerMasks(value: Scalar, cursor: Cursor): boolean {
     const { shown, isHidden, names, sensitive, nonsensitive, nonsensitiveBefore } = cursor;
-    if (isHidden || [sensitive, nonsensitive, nonsensitiveBefore].some(covers)) return false;
+    if (isHidden || [sensitive, nonsensitive, nonsensitiveBefore].some(coversWhole)) return false;
     const text = String(value);
     const spans: Span[] = names.some(wasSecretEntry) ? [[0, text.length]] : finder.find(text, { publicWords: true });
     return shown === (spans.length === 0 ? value : replaceSpans(text, spans, maskOf(revisionOf(shown))));
@@ -160,10 +160,6 @@ function revisionOf(shown: Json | undefined): number {
 
 function isMask(shown: Json | undefined): boolean {
   return revisionOf(shown) > 0;
-}
-
-function covers(paths: Paths): boolean {
-  return paths.some((path) => path.length === 0);
 }
 
 function into(cursor: Cursor, parent: Json, position: string | number, member: Json): Cursor {

@@ -16,7 +16,8 @@ import { LAST_APPLIED, LAST_APPLIED_KEYS } from "./last-applied.ts";
 import { type FieldOwner, fieldOwnersOf, ownersOfItem, ownersOfKey } from "./managed-fields.ts";
 import { isMark } from "./marks.ts";
 import { displacedAt, isSharedMap, type KeyedList, keyedListAt } from "./merge-rules.ts";
-import { advance, type Step } from "./path.ts";
+import { advance, coversWhole, type Step } from "./path.ts";
+import { RESTARTED_AT } from "./restart.ts";
 
 /** Why kubectl apply alone would not bring an object to its content. */
 export type Gap =
@@ -60,7 +61,7 @@ interface Cursor<T extends Json | undefined = Json | undefined> {
   unmanaged: readonly Step[][];
 }
 
-const NEVER_REVERTED = [LAST_APPLIED, LAST_APPLIED_KEYS, "kubectl.kubernetes.io/restartedAt"];
+const NEVER_REVERTED = [LAST_APPLIED, LAST_APPLIED_KEYS, RESTARTED_AT];
 
 /** What an apply ought to leave: the declared fields, without those that have left, beside what others have added. */
 export function intendedMerge(
@@ -173,7 +174,7 @@ class Merger {
     const { live, place, owners, unmanaged } = cursor;
     const { isOwn, isReplaced, isReverted } = this.rules;
     const keepers = owners.filter((owner) => !isReplaced(owner) && !isReverted(owner));
-    if (keepers.length === owners.length || unmanaged.some((path) => path.length === 0)) return live;
+    if (keepers.length === owners.length || coversWhole(unmanaged)) return live;
     const isItem = place.endsWith("[]");
     const hasLooseKeys = !isItem && isObject(live) && (isSharedMap(place) || unmanaged.length > 0);
     if (keepers.length === 0 && !hasLooseKeys) {

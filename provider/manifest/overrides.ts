@@ -7,7 +7,7 @@ import { formatRef, type KubeObject, type Ref, refOf } from "./identity.ts";
 import { at, equal, type Json, type JsonObject, objectAt, withAt, withoutNulls } from "./json.ts";
 import { isKind } from "./kinds.ts";
 import { type Located, objectsIn } from "./objects.ts";
-import { anySelects, type Selector, selects, specificityOf } from "./selector.ts";
+import { anySelects, SELECTOR_ADVICE, type Selector, selects, specificityOf } from "./selector.ts";
 import { declaredPartOf } from "./server-fields.ts";
 import { PathFault, setField, withoutGaps } from "./set-field.ts";
 
@@ -32,9 +32,6 @@ export interface Customised {
   /** The keys of the objects that an unknown override selects. They have only their known overrides. */
   unknownKeys: Set<string>;
 }
-
-const SELECTOR_ADVICE =
-  "A selector is kind, kind/name or kind/namespace/name, with the kind in full, as in the content.";
 
 /** The entries in the order in which they apply: a later one wins, or refines what an earlier one has set. */
 export function parseOverrides(entries: Record<string, Json | typeof UNKNOWN>): Override[] {

@@ -42,6 +42,11 @@ export function parsePath(text: string): Step[] | undefined {
   return steps;
 }
 
+/** A map's key as a step of a field path: `.replicas`, or `["a.io/b"]`. */
+export function formatKey(key: string): string {
+  return /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+}
+
 const COMPARISONS: Record<string, (found: string, wanted: string) => boolean> = {
   exists: () => true,
   "==": (found, wanted) => found === wanted,
@@ -101,6 +106,11 @@ export function counterpartsIn(
   return (item) => byKey.get(at(item, itemKey));
 }
 
+/** Whether one of the paths has no steps left, and so stands for the whole value at hand. */
+export function coversWhole(paths: readonly Step[][]): boolean {
+  return paths.some((path) => path.length === 0);
+}
+
 /** What is left of the paths that lead from a map or list to one member. One that has ended covers every member. */
 export function advance(
   paths: readonly Step[][],
@@ -108,6 +118,6 @@ export function advance(
   position: string | number,
   member: Json,
 ): readonly Step[][] {
-  if (paths.length === 0 || paths.some((path) => path.length === 0)) return paths;
+  if (paths.length === 0 || coversWhole(paths)) return paths;
   return paths.flatMap(([step, ...rest]) => (step && leadsTo(step, parent, position, member) ? [rest] : []));
 }

@@ -8,6 +8,7 @@ export type ReadinessRule = (live: KubeObject) => Readiness;
 export const READY: Readiness = { state: "ready" };
 export const waiting = (reason: string): Readiness => ({ state: "waiting", reason });
 export const failed = (reason: string): Readiness => ({ state: "failed", reason });
+export const NOT_OBSERVED: Readiness = waiting("its controller has not seen this change");
 
 const RULES = new Map<string, ReadinessRule>([
   ["deployment.apps", deployment],
@@ -28,7 +29,7 @@ const RULES = new Map<string, ReadinessRule>([
 export function readinessOf(live: KubeObject): Readiness {
   if (isTerminating(live)) return waiting("it is being deleted");
   // Until the controller catches up, status describes the previous spec.
-  if (isStale(live, at(live, "status"))) return waiting("its controller has not seen this change");
+  if (isStale(live, at(live, "status"))) return NOT_OBSERVED;
   return (RULES.get(groupKindOf(live)) ?? fromConditions)(live);
 }
 
@@ -104,7 +105,7 @@ function fromConditions(live: KubeObject): Readiness {
   const stalled = conditionIs(live, "Stalled", "True");
   if (stalled && !isStale(live, stalled)) return failed(describeCondition(stalled));
   const ready = conditionOf(live, "Ready");
-  if (isStale(live, ready)) return waiting("its controller has not seen this change");
+  if (isStale(live, ready)) return NOT_OBSERVED;
   const blocker = conditionIs(live, "Reconciling", "True") ?? (textAt(ready, "status") === "True" ? undefined : ready);
   return blocker ? waiting(describeCondition(blocker)) : READY;
 }

@@ -3,7 +3,7 @@ import { at, withAt } from "./json.ts";
 
 const ANNOTATIONS = ["spec", "template", "metadata", "annotations"];
 /** What `kubectl rollout restart` sets. */
-const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
+export const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 const OWN_RESTARTED_AT = "terraform-provider-k8s/restartedAt";
 
 /** A document that was exported after a restart declares kubectl's annotation, and another value would be drift. */

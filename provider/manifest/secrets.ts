@@ -1,4 +1,4 @@
-import { at, isObject, type Json, objectAt } from "./json.ts";
+import { at, isObject, type Json, objectAt, withUnicodeEscapes } from "./json.ts";
 
 export type Span = [start: number, end: number];
 
@@ -75,7 +75,7 @@ export class SecretFinder {
 
   private add(value: string, wholeWord: boolean): void {
     const quoted = JSON.stringify(value).slice(1, -1);
-    const goQuoted = quoted.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+    const goQuoted = withUnicodeEscapes(quoted, /[<>&]/g);
     const urlEncoded = encodeURIComponent(Buffer.from(value).toString());
     for (const needle of [value, value.trim(), quoted, goQuoted, urlEncoded, ...base64Forms(value)]) {
       if (needle === "") continue;

@@ -9,6 +9,10 @@ export interface Selector {
   name?: string;
 }
 
+/** The detail of a message about a selector that matches nothing. */
+export const SELECTOR_ADVICE =
+  "A selector is kind, kind/name or kind/namespace/name, with the kind in full, as in the content.";
+
 export function parseSelector(text: string, argument: string): Selector {
   const parts = text.split("/");
   if (parts.length > 3 || parts.includes("") || !/^(?:\*|[a-z][\w.-]*)$/i.test(parts[0] ?? "")) {

@@ -2,7 +2,16 @@ import { Problem } from "../diagnostics.ts";
 import type { KubeObject } from "./identity.ts";
 import { textAt } from "./json.ts";
 import { parsePath, valuesAt } from "./path.ts";
-import { conditionOf, describeCondition, isStale, READY, type Readiness, readinessOf, waiting } from "./readiness.ts";
+import {
+  conditionOf,
+  describeCondition,
+  isStale,
+  NOT_OBSERVED,
+  READY,
+  type Readiness,
+  readinessOf,
+  waiting,
+} from "./readiness.ts";
 
 /** Judges an object, or its absence. */
 export type Check = (live: KubeObject | undefined) => Readiness;
@@ -47,7 +56,7 @@ export function parseWaitFor(expression: string): Check {
 function checkCondition(live: KubeObject, type: string, status: string): Readiness {
   const condition = conditionOf(live, type);
   if (condition === undefined) return waiting(`it has no condition ${type}`);
-  if (isStale(live, condition) || isStale(live, live.status)) return waiting("its controller has not seen this change");
+  if (isStale(live, condition) || isStale(live, live.status)) return NOT_OBSERVED;
   const matches = textAt(condition, "status")?.toLowerCase() === status.toLowerCase();
   return matches ? READY : waiting(describeCondition(condition));
 }

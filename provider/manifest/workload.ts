@@ -1,4 +1,4 @@
-import { annotationOf, groupKindOf, type KubeObject, type Ref, uidOf } from "./identity.ts";
+import { annotationOf, groupKindOf, type KubeObject, labelOf, type Ref, uidOf } from "./identity.ts";
 import { at, equal, type Json, type JsonObject, listAt, objectAt, textAt, withAt } from "./json.ts";
 import { isKind, JOB } from "./kinds.ts";
 
@@ -118,8 +118,4 @@ function haveSameTemplate(a: KubeObject, b: KubeObject): boolean {
 
 function isChildOf(child: KubeObject, parent: KubeObject): boolean {
   return listAt(child, "metadata", "ownerReferences").some((owner) => textAt(owner, "uid") === uidOf(parent));
-}
-
-function labelOf(object: KubeObject, label: string): string | undefined {
-  return textAt(object, "metadata", "labels", label);
 }

@@ -1,6 +1,7 @@
 import type { Typed } from "../manifest/identity.ts";
 import { at, equal, isObject, type Json, objectAt, withAt } from "../manifest/json.ts";
 import { ITSELF, mergeKeyAt } from "../manifest/merge-keys.ts";
+import { formatKey } from "../manifest/path.ts";
 
 /** A map's key, or the item of a list whose merge key has a value. */
 export type Step = string | { key: string; value: Json };
@@ -46,9 +47,8 @@ export function overlap(a: Path, b: Path): boolean {
 
 /** As `sensitive_fields` spells it. */
 export function formatPath(path: Path): string {
-  const steps = path.map((step) => {
-    if (typeof step !== "string") return `[${step.key && `${step.key}=`}${step.value}]`;
-    return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
-  });
+  const steps = path.map((step) =>
+    typeof step === "string" ? formatKey(step) : `[${step.key && `${step.key}=`}${step.value}]`,
+  );
   return steps.join("").replace(/^\./, "");
 }

@@ -1,4 +1,4 @@
-import { Problem } from "../diagnostics.ts";
+import { namingSource, Problem } from "../diagnostics.ts";
 import { type Document, parseDocuments } from "../manifest/documents.ts";
 import type { KubeObject } from "../manifest/identity.ts";
 import { isObject, type Json, type JsonObject, textAt } from "../manifest/json.ts";
@@ -9,12 +9,10 @@ const HOOK_FIELDS = ["status", "resyncAfterSeconds", "finalized"];
 
 /** The objects in a YAML stream, JSON array, List, nested map or `{"children": ...}`. Errors start with `origin`. */
 export function readOutput(text: string, origin: string): KubeObject[] {
-  try {
+  return namingSource(origin, () => {
     const documents = parseDocuments(text).flatMap(({ value, place }) => flatten(value, place, ""));
     return objectsIn(documents).map(({ object }) => object);
-  } catch (error) {
-    throw error instanceof Problem ? new Problem(`${origin}: ${error.summary}`, error.detail) : error;
-  }
+  });
 }
 
 function flatten(value: Json, document: string, path: string): Document[] {

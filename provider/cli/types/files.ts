@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { kindsDefinedBy } from "../../../schema/types/custom-resources.ts";
 import { checkDefinition } from "../../../schema/types/generate.ts";
 import { InvalidDefinition, type Kind } from "../../../schema/types/model.ts";
-import { listSome, Problem } from "../../diagnostics.ts";
+import { listSome, namingSource, Problem } from "../../diagnostics.ts";
 import { parseDocuments } from "../../manifest/documents.ts";
 import { formatRef, type KubeObject, refOf } from "../../manifest/identity.ts";
 import { stringify, textAt } from "../../manifest/json.ts";
@@ -30,15 +30,13 @@ export async function readDefinitions(paths: string[]): Promise<Kind[]> {
 }
 
 function kindsIn(content: string, origin: string): Kind[] {
-  try {
+  return namingSource(origin, () => {
     // Other documents, such as a kustomization or a chart's values, are not this command's to judge.
     const documents = parseDocuments(content).filter(
       ({ value }) => Array.isArray(value) || /(?:ResourceDefinition|List)$/.test(textAt(value, "kind") ?? ""),
     );
     return objectsIn(documents).flatMap(({ object }) => kindsOf(object));
-  } catch (error) {
-    throw error instanceof Problem ? new Problem(`${origin}: ${error.summary}`, error.detail) : error;
-  }
+  });
 }
 
 function kindsOf(object: KubeObject): Kind[] {

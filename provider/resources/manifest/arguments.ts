@@ -6,7 +6,7 @@ import { parseDuration } from "../../manifest/duration.ts";
 import { parseExports } from "../../manifest/exports.ts";
 import { type Field, parseField } from "../../manifest/fields.ts";
 import type { Ref } from "../../manifest/identity.ts";
-import { parseSelector, type Selector, selects, specificityOf } from "../../manifest/selector.ts";
+import { parseSelector, SELECTOR_ADVICE, type Selector, selects, specificityOf } from "../../manifest/selector.ts";
 import { parseWaitFor } from "../../manifest/wait-for.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 import { customisationOf } from "./customisation.ts";
@@ -116,12 +116,12 @@ export function checkSelectors(values: Arguments, declared: readonly Ref[], leav
     selectors
       .filter((selector) => selector.text !== "*" && !refs.some((ref) => selects(selector, ref)))
       .map(({ text }) => `"${text}"`);
-  const detail = "A selector is kind, kind/name or kind/namespace/name, with the kind in full, as in the content.";
   const unawaitable = unmatched(
     waitRulesOf(values).map(({ selector }) => selector),
     declared,
   );
-  if (unawaitable.length > 0) throw new Problem(`wait_for: ${unawaitable.join(", ")} matches no object`, detail);
+  if (unawaitable.length > 0)
+    throw new Problem(`wait_for: ${unawaitable.join(", ")} matches no object`, SELECTOR_ADVICE);
 
   const lists = [
     ...SELECTOR_LISTS.map((name) => [name, selectorsOf(values, name)] as const),
@@ -129,7 +129,7 @@ export function checkSelectors(values: Arguments, declared: readonly Ref[], leav
   ];
   return lists.flatMap(([name, selectors]) => {
     const texts = unmatched(selectors, [...declared, ...leaving]);
-    return texts.length > 0 ? warning(`${name}: ${texts.join(", ")} matches no object`, detail) : [];
+    return texts.length > 0 ? warning(`${name}: ${texts.join(", ")} matches no object`, SELECTOR_ADVICE) : [];
   });
 }
 
