@@ -1,6 +1,7 @@
 import { CHART_STATE_VERSION, type ChartValues } from "../../../schema/chart.ts";
 import { diagnosticsOf } from "../../diagnostics.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
+import { parseJson } from "../../manifest/json.ts";
 import type { Resource, Result, Stored } from "../../plugin/api.ts";
 import { Unknown } from "../../plugin/values.ts";
 import { validateArguments } from "../manifest/arguments.ts";
@@ -26,7 +27,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
     upgrade(version, stateJson) {
       refuseNewerFormat(version, CHART_STATE_VERSION);
       // Attributes that were added since are null.
-      return { ...blankChart(), ...JSON.parse(stateJson) };
+      return { ...blankChart(), ...(parseJson(stateJson) as object) };
     },
     read: (stored) => readChart(charts, stored),
     plan: (request) => planChart(charts, request),
