@@ -1,5 +1,6 @@
 import { at, equal, isEmpty, isObject, type Json, mapObject, put } from "./json.ts";
 import { counterpartsIn, itemKeyOf } from "./path.ts";
+import { isSameQuantity, QUANTITY_KEYS } from "./quantity.ts";
 
 /** The live values at the declared keys. Lists are taken whole, since apply may replace them whole. */
 export function valuesAtDeclaredPaths(declared: Json, live: Json | undefined): Json {
@@ -33,19 +34,6 @@ export interface Evidence {
   holdsQuantities?: boolean;
 }
 
-/** Under these keys the server respells amounts: 0.5 becomes "500m". */
-const QUANTITY_KEYS = new Set([
-  "requests",
-  "limits",
-  "hard",
-  "capacity",
-  "overhead",
-  "sizeLimit",
-  "divisor",
-  "averageValue",
-  "target",
-]);
-
 /** The declared value, with live values wherever an apply would change them. Equal to it if there is no drift. */
 export function withDrift(declared: Json, live: Json | undefined, evidence: Evidence): Json | undefined {
   const { merged } = evidence;
@@ -53,7 +41,7 @@ export function withDrift(declared: Json, live: Json | undefined, evidence: Evid
   if (live === undefined || live === null) return !merged && isZero(declared) ? declared : undefined;
   if (Array.isArray(declared) && Array.isArray(live)) return listWithDrift(declared, live, evidence);
   if (!isObject(declared) || !isObject(live)) {
-    return evidence.holdsQuantities && sameQuantity(declared, live) ? declared : live;
+    return evidence.holdsQuantities && isSameQuantity(declared, live) ? declared : live;
   }
 
   const result = mapObject(declared, (value, key) =>
@@ -110,19 +98,4 @@ function lostIn(live: Json, merged: Json | undefined): Json | undefined {
 /** The server drops these from most built-in fields. */
 function isZero(value: Json): boolean {
   return isObject(value) ? Object.values(value).every(isZero) : !value || isEmpty(value);
-}
-
-const SUFFIXES = new Map(
-  Object.entries({ n: 1e-9, u: 1e-6, m: 1e-3, "": 1, k: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15, E: 1e18 }).concat(
-    ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].map((suffix, index) => [suffix, 1024 ** (index + 1)]),
-  ),
-);
-
-function sameQuantity(a: Json, b: Json): boolean {
-  const [first = 0, second = 0] = [a, b].map((value) => {
-    const text = typeof value === "object" ? "" : String(value);
-    const [, amount, suffix = ""] = /^([-+]?[\d.]+(?:[eE][-+]?\d+)?)([a-zA-Z]*)$/.exec(text) ?? [];
-    return Number(amount) * (SUFFIXES.get(suffix) ?? Number.NaN);
-  });
-  return Math.abs(first - second) <= Math.abs(first) * 1e-12;
 }

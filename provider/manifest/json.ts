@@ -46,6 +46,11 @@ export function withAt(object: JsonObject, [key, ...rest]: readonly string[], va
   return copy;
 }
 
+/** A copy without the value under each path of keys. */
+export function withoutPaths(object: JsonObject, paths: readonly (readonly string[])[]): JsonObject {
+  return paths.reduce<JsonObject>((rest, keys) => withAt(rest, keys, undefined), object);
+}
+
 /** A copy with each value changed. Undefined drops the key. */
 export function mapObject(object: JsonObject, change: (value: Json, key: string) => Json | undefined): JsonObject {
   const copy: JsonObject = {};

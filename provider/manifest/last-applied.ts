@@ -1,5 +1,5 @@
 import { annotationOf, type KubeObject } from "./identity.ts";
-import { at, isObject, mapObject, objectAt, parseJson, stringifyAsGo, withAt } from "./json.ts";
+import { at, isObject, mapObject, objectAt, parseJson, stringifyAsGo, withAt, withoutPaths } from "./json.ts";
 import { isKind } from "./kinds.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -29,9 +29,8 @@ export function withLastApplied(object: KubeObject, document: KubeObject): KubeO
 }
 
 export function withoutLastApplied(object: KubeObject): KubeObject {
-  const without = (from: KubeObject, name: string): KubeObject =>
-    withAt(from, ["metadata", "annotations", name], undefined) as KubeObject;
-  return [LAST_APPLIED, LAST_APPLIED_KEYS].reduce(without, object);
+  const paths = [LAST_APPLIED, LAST_APPLIED_KEYS].map((name) => ["metadata", "annotations", name]);
+  return withoutPaths(object, paths) as KubeObject;
 }
 
 /** The document in an annotation, with the live values where `withLastApplied` has left them out. */

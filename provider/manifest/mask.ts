@@ -54,15 +54,15 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
     const shownItems = Array.isArray(cursor.shown) ? cursor.shown : [];
     // Shown items may have their names masked, so they are found through the declared ones.
     const inDeclared = counterpartsIn(declaredItems, itemKey);
-    // A live argument list may hold a secret at another position than the declared one.
-    const hidesStrangers = Boolean(isDrift) && shownItems.some(isMask);
+    // A live argument list may hold a secret at another position, so there every undeclared item is hidden.
+    const hidesUnmatched = Boolean(isDrift) && shownItems.some(isMask);
     return list.map((item, position) => {
-      const moved = hidesStrangers ? declaredItems.indexOf(item) : -1;
+      const moved = hidesUnmatched ? declaredItems.indexOf(item) : -1;
       const matched = itemKey === undefined ? position : declaredItems.indexOf(inDeclared(item, position) ?? null);
       const index = moved >= 0 ? moved : matched;
       return mask(item, {
         ...into(cursor, list, position, item),
-        isHidden: cursor.isHidden || hidesStrangers,
+        isHidden: cursor.isHidden || hidesUnmatched,
         declared: declaredItems[index],
         shown: shownItems[index],
       });

@@ -7,18 +7,28 @@ const DEPENDS_ON = "config.kubernetes.io/depends-on";
 
 const WAVE = { definitions: 0, configuration: 1, workloads: 2, customResources: 3, admission: 4 } as const;
 
-/** Built-in kinds that are not listed are configuration. */
-const WAVES: readonly [wave: number, kinds: string[]][] = [
-  [WAVE.definitions, [CRD, "namespace"]],
-  [
-    WAVE.workloads,
-    ["pod", "replicationcontroller", "deployment.apps", "statefulset.apps", "daemonset.apps", "replicaset.apps"],
-  ],
-  [WAVE.workloads, [JOB, "cronjob.batch", "horizontalpodautoscaler.autoscaling"]],
-  // These go last, or they would intercept objects before the workload behind them runs.
-  [WAVE.admission, [API_SERVICE]],
+const WORKLOADS = [
+  "pod",
+  "replicationcontroller",
+  "deployment.apps",
+  "statefulset.apps",
+  "daemonset.apps",
+  "replicaset.apps",
+  JOB,
+  "cronjob.batch",
+  "horizontalpodautoscaler.autoscaling",
 ];
-const WAVE_OF_KIND = new Map(WAVES.flatMap(([wave, kinds]) => kinds.map((kind) => [kind, wave])));
+
+/** The first match decides. What matches none is configuration. */
+const WAVES: readonly [wave: number, applies: (item: Orderable) => boolean][] = [
+  [WAVE.definitions, ({ ref }) => isKind(ref, CRD) || isKind(ref, "namespace")],
+  [WAVE.workloads, ({ ref }) => WORKLOADS.includes(groupKindOf(ref))],
+  // The token controller deletes such a Secret if its ServiceAccount is not there yet.
+  [WAVE.workloads, ({ ref, object }) => isKind(ref, "secret") && object.type === "kubernetes.io/service-account-token"],
+  [WAVE.customResources, ({ ref }) => !isBuiltIn(ref)],
+  // These go last, or they would intercept objects before the workload behind them runs.
+  [WAVE.admission, ({ ref }) => isKind(ref, API_SERVICE) || groupOf(ref) === "admissionregistration.k8s.io"],
+];
 
 /** Within a wave these are sent first: the server checks others against them, or a new webhook could block them. */
 const SENT_FIRST = [
@@ -36,7 +46,7 @@ export interface Orderable {
   object: KubeObject;
 }
 
-/** An entry of the depends-on annotation. Its `apiVersion` is the group with an empty version. */
+/** The entries of the depends-on annotation. Each `apiVersion` is a group with an empty version. */
 export function dependenciesOf(object: KubeObject): Ref[] {
   const entries = (annotationOf(object, DEPENDS_ON) ?? "").split(",").map((entry) => entry.trim());
   return entries.filter(Boolean).map((entry) => {
@@ -106,10 +116,6 @@ export function inDeletionWaves<T extends Orderable>(items: readonly T[]): T[][]
   }
 }
 
-function waveOf({ ref, object }: Orderable): number {
-  if (!isBuiltIn(ref)) return WAVE.customResources;
-  if (groupOf(ref) === "admissionregistration.k8s.io") return WAVE.admission;
-  // The token controller deletes such a Secret if its ServiceAccount is not there yet.
-  if (isKind(ref, "secret") && object.type === "kubernetes.io/service-account-token") return WAVE.workloads;
-  return WAVE_OF_KIND.get(groupKindOf(ref)) ?? WAVE.configuration;
+function waveOf(item: Orderable): number {
+  return WAVES.find(([, applies]) => applies(item))?.[0] ?? WAVE.configuration;
 }

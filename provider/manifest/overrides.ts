@@ -141,7 +141,7 @@ function inOneSpelling(secret: JsonObject, override: Override, value: Json, ref:
 /** The object, if it could have been read from a content. */
 function checked(object: JsonObject, override: Override): KubeObject {
   try {
-    objectsIn([{ value: object, place: labelOf(override) }]);
+    objectsIn([{ value: object, place: placeOf(override) }]);
     return object as KubeObject;
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -161,10 +161,10 @@ function wildcardsIn({ path }: Field): number {
   return path.filter(({ type }) => type === "all").length;
 }
 
-function labelOf({ text }: Override): string {
+function placeOf({ text }: Override): string {
   return `overrides: "${text}"`;
 }
 
 function problemWith(override: Override, summary: string, detail: string): Problem {
-  return new Problem(`${labelOf(override)} ${summary}`, detail);
+  return new Problem(`${placeOf(override)} ${summary}`, detail);
 }

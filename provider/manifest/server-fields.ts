@@ -1,6 +1,17 @@
 import { groupKindOf, type KubeObject } from "./identity.ts";
-import { at, isEmpty, type JsonObject, listAt, mapObject, objectAt, textAt, withAt, withoutNulls } from "./json.ts";
-import { isBuiltIn, JOB } from "./kinds.ts";
+import {
+  at,
+  isEmpty,
+  type JsonObject,
+  listAt,
+  mapObject,
+  objectAt,
+  textAt,
+  withAt,
+  withoutNulls,
+  withoutPaths,
+} from "./json.ts";
+import { isBuiltIn, isKind, JOB } from "./kinds.ts";
 import { lastAppliedTextOf, withoutLastApplied } from "./last-applied.ts";
 import { withMarks } from "./marks.ts";
 
@@ -23,16 +34,23 @@ const CONTROLLERS = ["kube-controller-manager", "kube-scheduler"];
 const JOB_LABELS = ["controller-uid", "batch.kubernetes.io/controller-uid", "job-name", "batch.kubernetes.io/job-name"];
 
 /** What the server assigns once and will not let go of. An import leaves it out, so that no update tries to remove it. */
-const ASSIGNED = new Map(
-  Object.entries({
-    service: ["spec.clusterIPs", "spec.ipFamilies", "spec.healthCheckNodePort"],
-    persistentvolumeclaim: ["spec.volumeName", "spec.storageClassName"],
-    persistentvolume: ["spec.claimRef"],
-    pod: ["spec.nodeName", "spec.tolerations", "spec.priority", "spec.preemptionPolicy"],
-    serviceaccount: ["secrets"],
-    namespace: ["spec"],
-  }),
-);
+const ASSIGNED: readonly { kind: string; path: string[]; unless?: string }[] = [
+  // "None" is the author's own choice of a headless Service.
+  { kind: "service", path: ["spec", "clusterIP"], unless: "None" },
+  { kind: "service", path: ["spec", "clusterIPs"] },
+  { kind: "service", path: ["spec", "ipFamilies"] },
+  { kind: "service", path: ["spec", "healthCheckNodePort"] },
+  { kind: "persistentvolumeclaim", path: ["spec", "volumeName"] },
+  { kind: "persistentvolumeclaim", path: ["spec", "storageClassName"] },
+  { kind: "persistentvolume", path: ["spec", "claimRef"] },
+  { kind: "pod", path: ["spec", "nodeName"] },
+  { kind: "pod", path: ["spec", "tolerations"] },
+  { kind: "pod", path: ["spec", "priority"] },
+  { kind: "pod", path: ["spec", "preemptionPolicy"] },
+  { kind: "serviceaccount", path: ["secrets"] },
+  { kind: "namespace", path: ["spec"] },
+  { kind: "namespace", path: ["metadata", "labels", "kubernetes.io/metadata.name"] },
+];
 
 /** What an object declares: without server-set metadata, this provider's marks, and a status that no write would set. */
 export function declaredPartOf(object: KubeObject): KubeObject {
@@ -49,13 +67,9 @@ export function declaredPartOf(object: KubeObject): KubeObject {
 
 /** The content of an imported object that has no last-applied annotation. */
 export function contentOfLive(live: KubeObject): KubeObject {
-  const kind = groupKindOf(live);
-  const paths = ["metadata.finalizers", "metadata.ownerReferences", ...(ASSIGNED.get(kind) ?? [])];
-  if (kind === "service" && at(live, "spec", "clusterIP") !== "None") paths.push("spec.clusterIP");
-  let result: JsonObject = live;
-  for (const path of paths) result = withAt(result, path.split("."), undefined);
-  if (kind === "namespace") result = withAt(result, ["metadata", "labels", "kubernetes.io/metadata.name"], undefined);
-  return declaredPartOf(result as KubeObject);
+  const assigned = ASSIGNED.filter(({ kind, path, unless }) => isKind(live, kind) && at(live, ...path) !== unless);
+  const paths = [["metadata", "finalizers"], ["metadata", "ownerReferences"], ...assigned.map(({ path }) => path)];
+  return declaredPartOf(withoutPaths(live, paths) as KubeObject);
 }
 
 /** Whether a controller made the object, from one that somebody declared. */

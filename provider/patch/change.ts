@@ -1,5 +1,5 @@
 import type { KubeObject } from "../manifest/identity.ts";
-import { at, equal, isEmpty, isObject, type Json, type JsonObject, put, withAt } from "../manifest/json.ts";
+import { at, equal, isEmpty, isObject, type Json, type JsonObject, put, withoutPaths } from "../manifest/json.ts";
 import type { PatchedField } from "./fields.ts";
 import { isWithin, type Path, valueAt } from "./path.ts";
 
@@ -27,7 +27,7 @@ const BOOKKEEPING = [
 export function changeBetween(before: KubeObject, after: KubeObject, fields: readonly PatchedField[]): Change {
   function narrow(from: JsonObject, to: JsonObject, path: Path): Change {
     const change: Change = { before: {}, after: {} };
-    // A field's own map is compared whole later.
+    // A map that is itself a patched field stays whole, because drift is judged on all of it.
     const isWhole = (inner: Path): boolean => fields.some((one) => one.asks !== "exist" && isWithin(inner, one.path));
     for (const key of new Set([...Object.keys(from), ...Object.keys(to)])) {
       const [old, now, inner] = [at(from, key), at(to, key), [...path, key]];
@@ -40,9 +40,7 @@ export function changeBetween(before: KubeObject, after: KubeObject, fields: rea
     if (isEmpty(change.before) && !isEmpty(from)) change.before[OTHER_KEYS] = change.after[OTHER_KEYS] = true;
     return change;
   }
-  const content = (object: JsonObject): JsonObject =>
-    BOOKKEEPING.reduce((rest, keys) => withAt(rest, keys, undefined), object);
-  return narrow(content(before), content(after), []);
+  return narrow(withoutPaths(before, BOOKKEEPING), withoutPaths(after, BOOKKEEPING), []);
 }
 
 /** The fields that are no longer as the patch left them. The server's spelling counts, not the patch's. */

@@ -10,7 +10,7 @@ import { Deadline } from "../engine/operation.ts";
 import { waitFor } from "../engine/wait.ts";
 import { parseDuration } from "../manifest/duration.ts";
 import { formatRef, type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
-import { type JsonObject, objectAt, withAt } from "../manifest/json.ts";
+import { type JsonObject, objectAt, withoutPaths } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
 import { LAST_APPLIED } from "../manifest/last-applied.ts";
 import { parseWaitFor } from "../manifest/wait-for.ts";
@@ -48,7 +48,7 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
         expression && expression !== "none"
           ? await awaitObject(context, ref, expression, timeout)
           : await readExisting(context.cluster, ref);
-      return live ? present(config, live) : { values: config };
+      return live ? resultFor(config, live) : { values: config };
     },
   };
 }
@@ -85,12 +85,12 @@ export function publicPartOf(live: KubeObject): JsonObject {
   const hidden = [
     ["metadata", "managedFields"],
     ["metadata", "annotations", LAST_APPLIED],
-    isKind(live, "secret") ? ["data"] : [],
+    ...(isKind(live, "secret") ? [["data"]] : []),
   ];
-  return hidden.reduce<JsonObject>((object, keys) => withAt(object, keys, undefined), live);
+  return withoutPaths(live, hidden);
 }
 
-function present(config: ObjectValues, live: KubeObject): Result<ObjectValues> {
+function resultFor(config: ObjectValues, live: KubeObject): Result<ObjectValues> {
   const values = { ...config, object: publicPartOf(live), uid: uidOf(live) };
   if (!isKind(live, "secret")) return { values };
 
