@@ -3,7 +3,7 @@ import { hasCause } from "../cluster/error.ts";
 import type { KubeObject } from "../manifest/identity.ts";
 import { holdersOf, PART_OF } from "../manifest/marks.ts";
 import { isControllersChild } from "../manifest/server-fields.ts";
-import { type App, appIdOf, appOfParent, ID, type MemberScope, parentRefOf, scopeOfParent } from "./parent.ts";
+import { type App, appIdOf, appOfParent, ID_LABEL, type MemberScope, parentRefOf, scopeOfParent } from "./parent.ts";
 
 /** The objects that carry an application's label, or undefined if it has no parent. */
 export async function membersOf(cluster: Cluster, app: App): Promise<KubeObject[] | undefined> {
@@ -32,11 +32,11 @@ export async function membersWithin(cluster: Cluster, app: App, scope: MemberSco
     .filter((object) => holdersOf(object).length > 0 && !isControllersChild(object));
 }
 
-/** The application of this provider that has an id, as far as its parent may be listed. */
+/** The application with an ApplySet id. Its parent is sought in all namespaces or, if that is refused, in `namespace`. */
 export async function applicationWithId(cluster: Cluster, id: string, namespace: string): Promise<App | undefined> {
   const configMaps = await cluster.requireKind({ apiVersion: "v1", kind: "ConfigMap" });
   const list = (within: string): Promise<KubeObject[]> =>
-    cluster.list(configMaps, within, { labelSelector: `${ID}=${id}` });
+    cluster.list(configMaps, within, { labelSelector: `${ID_LABEL}=${id}` });
   const [parent] = await list("")
     .catch(() => list(namespace))
     .catch(() => []);

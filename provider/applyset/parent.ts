@@ -3,7 +3,7 @@ import { version } from "../../package.json";
 import { Problem } from "../diagnostics.ts";
 import { annotationOf, groupOf, type KubeObject, type Ref, refOf } from "../manifest/identity.ts";
 
-export const ID = "applyset.kubernetes.io/id";
+export const ID_LABEL = "applyset.kubernetes.io/id";
 const TOOLING = "applyset.kubernetes.io/tooling";
 const KINDS = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES = "applyset.kubernetes.io/additional-namespaces";
@@ -66,5 +66,5 @@ export function parentFor(app: App, { kinds, namespaces }: MemberScope): KubeObj
     [KINDS]: kinds.join(","),
     [NAMESPACES]: namespaces.join(","),
   };
-  return { apiVersion, kind, metadata: { name, namespace, labels: { [ID]: appIdOf(app) }, annotations } };
+  return { apiVersion, kind, metadata: { name, namespace, labels: { [ID_LABEL]: appIdOf(app) }, annotations } };
 }

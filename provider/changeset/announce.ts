@@ -19,7 +19,6 @@ import type { WriteChange } from "./writes.ts";
 
 const DELETED = "Will be deleted";
 const RECREATED = "Will be recreated";
-const UNLESS = "unless another resource declares it";
 
 /** Masks two versions of an object. */
 export type Showing = (before: KubeObject, after: KubeObject) => [before: Json, after: Json];
@@ -35,7 +34,7 @@ export function announce({ writes, removals }: Changeset, options: ApplyOptions,
   return [...warnings.diagnostics(), ...announceContestedReplicas(writes, options)];
 }
 
-/** Terraform itself says that a destroy deletes a resource's objects. These are the ones that it could mislead about. */
+/** A destroy is expected to delete objects, so it warns only of those that stay, hold data or were shared. */
 export function announceDestroy(removals: readonly RemovalChange[]): Diagnostic[] {
   const warnings = new ObjectWarnings();
   const isPlain = ({ action, ref, wasShared }: RemovalChange): boolean =>
@@ -84,7 +83,8 @@ function announceRemoval(warnings: ObjectWarnings, { ref, action, reason, exists
   if (!exists) return;
   if (action === "delete") {
     const contents = contentsOf(ref);
-    const detail = `This apply deletes it, ${UNLESS}. List it in keep to leave it in the cluster.`;
+    const detail =
+      "This apply deletes it, unless another resource declares it. List it in keep to leave it in the cluster.";
     warnings.addUnder(DELETED, ref, detail, contents && `it will be deleted with its contents, ${contents}`);
   } else {
     const detail = "This resource leaves it in the cluster, and stops managing it.";
@@ -102,7 +102,7 @@ function announceWrite(
 ): void {
   const { ref, action, reason, entry, observation: { live, immutable, isTried, isResumed } = {} } = change;
   if (action === "recreate") {
-    const detail = `It cannot be updated in place, so it will be deleted and created again.`;
+    const detail = "It cannot be updated in place, so it will be deleted and created again.";
     warnings.addUnder(RECREATED, ref, detail, immutable ?? reason);
     return;
   }
@@ -135,10 +135,9 @@ function describeChanges(live: KubeObject, merge: Merge | undefined, showing?: S
   const lines = changes.flatMap(({ path, before: from, after: to }) => {
     if (to === undefined) return `${path} is removed`;
     if (from === undefined) return showing ? `${path} is added` : [];
-    const values = [shown.get(path)?.before, shown.get(path)?.after].map((value) =>
-      typeof value === "object" ? undefined : value,
-    );
-    return `${path} is changed${values.includes(undefined) ? "" : `, ${values.map((value) => stringify(value ?? null)).join(" -> ")}`}`;
+    const values = [shown.get(path)?.before, shown.get(path)?.after];
+    if (values.some((value) => value === undefined || typeof value === "object")) return `${path} is changed`;
+    return `${path} is changed, ${values.map((value) => stringify(value ?? null)).join(" -> ")}`;
   });
   return lines.join("\n    ") || undefined;
 }

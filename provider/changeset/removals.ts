@@ -14,7 +14,7 @@ export interface Departure {
   /** Undefined if the object has not been read. */
   observation?: {
     live: KubeObject | undefined;
-    /** Another resource in the same apply declares it, and has ended its writes so. */
+    /** Another resource in the same apply declares it, and this is how its writes have ended. */
     claim?: "written" | "failed";
   };
   /** In a plan: the resources that are known to give it up too. */
@@ -23,7 +23,7 @@ export interface Departure {
 
 export interface RemovalChange extends Departure {
   ref: Ref;
-  /** "release" takes this resource's marks off the object. "none" only drops the entry, and "hold" does not even that. */
+  /** "release" takes this resource's marks off the object. "none" only drops the entry, and "hold" keeps it. */
   action: "none" | "hold" | "release" | "delete";
   reason: string;
   /** Whether the object is there, as far as is known. */
@@ -73,7 +73,7 @@ const RULES: readonly [action: RemovalChange["action"], reason: string, applies:
     "a label: import found it, and no content has been applied to it",
     ({ origin }) => origin.type === "imported" && origin.byLabel,
   ],
-  // Which holder turns out to be the last is a matter of chance, so failing for want of its consent would be too.
+  // Which holder leaves last is a matter of chance, and an apply must not fail by chance for lack of consent.
   [
     "release",
     "it was shared and holds data, and allow_prune does not select it",

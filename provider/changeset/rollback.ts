@@ -49,12 +49,12 @@ export function decideRollback(
   takenOver: ReadonlySet<string>,
   options: ApplyOptions,
 ): Rollback {
-  const [then, present] = [new Inventory(previous), new Inventory(current)];
-  const added = current.filter((entry) => !then.get(entry.ref) && !isMissing(entry));
+  const [earlier, present] = [new Inventory(previous), new Inventory(current)];
+  const added = current.filter((entry) => !earlier.get(entry.ref) && !isMissing(entry));
   const rollback: Rollback = { desired: [], restored: [], departing: [], left: [], options };
   for (const entry of [...previous, ...added]) {
     const { ref, key, shown, document } = entry;
-    const facts = { ref, before: then.get(ref), now: present.get(ref), wasTakenOver: takenOver.has(keyOf(ref)) };
+    const facts = { ref, before: earlier.get(ref), now: present.get(ref), wasTakenOver: takenOver.has(keyOf(ref)) };
     const [reason] = LEFT.find(([, applies]) => applies(facts)) ?? [];
     if (reason) {
       if (isTouched(facts)) rollback.left.push({ ref, reason });

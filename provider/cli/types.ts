@@ -37,10 +37,9 @@ export async function runTypes(args: string[]): Promise<void> {
   const fromFiles = await readDefinitions(paths);
   const definitions = [...(cluster ? await fetchDefinitions({ kubeconfig, context }) : []), ...fromFiles];
   await writeOutput(out, await generateTypes(definitions));
-  const count = new Set(definitions.filter(isKind).map(({ resource }) => `${resource.apiVersion}/${resource.kind}`))
-    .size;
+  const kinds = new Set(definitions.filter(isKind).map(({ resource }) => `${resource.apiVersion}/${resource.kind}`));
   const written = `${join(out, "index.ts")} and ${join(out, "schemas/index.json")}`;
-  process.stdout.write(`Wrote ${count} ${count === 1 ? "kind" : "kinds"}: see ${written}\n`);
+  process.stdout.write(`Wrote ${kinds.size} ${kinds.size === 1 ? "kind" : "kinds"}: see ${written}\n`);
 }
 
 function parse(args: string[]): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {

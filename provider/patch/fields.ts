@@ -39,7 +39,7 @@ export function fieldsOf(patch: KubeObject): PatchedField[] {
     const key = mergeKeyOf(patch, path);
     if (key === undefined) return undefined;
     const values = list.flatMap((item) => keyValueOf(item, key) ?? []);
-    // Among the items without a key is `$patch: replace`.
+    // A list is one field if a key repeats or an item has none, as `$patch: replace` does.
     if (new Set(values.map(stringify)).size < list.length) return undefined;
     return list.flatMap((item, index) => inValue(item, [...path, { key, value: values[index] as Json }]));
   }

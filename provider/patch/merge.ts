@@ -28,7 +28,7 @@ export function mergePatch(object: KubeObject, patch: KubeObject): KubeObject {
     const isSame = (a: Json, b: Json): boolean => equal(keyValueOf(a, key), keyValueOf(b, key));
     const others = [...live.keys()].filter((index) => !items.some((item) => isSame(item, live[index] as Json)));
     const merged: Json[] = [];
-    // Named items come in the patch's order, each after the others that it followed. So a new one goes early.
+    // As on the server: the patch's items keep its order, and each comes after the unpatched items that were before it.
     for (const item of items) {
       const positions = [...live.keys()].filter((index) => isSame(item, live[index] as Json));
       const [position = -1, ...repeats] = positions;

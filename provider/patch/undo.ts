@@ -26,7 +26,7 @@ export function undo(change: Change, object: KubeObject, { spared = [], forced =
   function undoValue(before: Value, after: Value, live: Value, path: Path): Value {
     if (equal(before, after) || spared.some((field) => isWithin(path, field))) return live;
     const holdsSpared = spared.some((field) => isWithin(field, path));
-    // These may be recorded in part.
+    // Of a map that is there before and after, a Change holds only some keys, so it cannot be compared whole.
     const wasEdited = isObject(before) && isObject(after);
     if (!wasEdited && !holdsSpared && equal(live, after)) return before;
     if (!wasEdited && equal(live, before)) return live;

@@ -32,7 +32,7 @@ function flatten(value: Json, document: string, path: string): Document[] {
     .flatMap(([key, member]) => flatten(member, document, path ? `${path}.${key}` : key));
 }
 
-/** One mark is enough, so that an object that lacks the others is told which. */
+/** Any one of these fields is enough, so that the error about an incomplete object names what it lacks. */
 function isMeantAsObject(value: JsonObject): boolean {
   return (textAt(value, "kind") ?? textAt(value, "apiVersion") ?? textAt(value, "metadata", "name")) !== undefined;
 }
