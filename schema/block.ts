@@ -122,3 +122,8 @@ export function typeOfBlock(block: Omit<Block, "description">): readonly ["objec
 export function wireTypeOf(type: ValueType): ValueType {
   return type === "typed" ? "dynamic" : type;
 }
+
+/** A block's values, with every one null. */
+export function blankOf<B extends Block>(block: B): Values<B> {
+  return Object.fromEntries(Object.keys(typeOfBlock(block)[1]).map((name) => [name, null])) as Values<B>;
+}

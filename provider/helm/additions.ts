@@ -47,17 +47,17 @@ function integerActions(value: Json | undefined, place: string): string[] {
   if (!isObject(value)) return [];
   return Object.entries(value).flatMap(([key, member]) => {
     const inner = `(index ${place} ${JSON.stringify(key)})`;
-    const exact = exactly(member, inner);
+    const exact = exactExpression(member, inner);
     const own = exact === inner ? [] : [`$_ := set ${place} ${JSON.stringify(key)} ${exact}`];
     return [...own, ...integerActions(member, inner)];
   });
 }
 
-/** A template cannot change a list, only make another. */
-function exactly(value: Json, place: string): string {
+/** An expression for the value at `place` with exact integers. A template cannot change a list, so it makes another. */
+function exactExpression(value: Json, place: string): string {
   if (typeof value === "bigint") return `(int64 ${value})`;
   if (!Array.isArray(value)) return place;
   const placeOf = (index: number): string => `(index ${place} ${index})`;
-  const items = value.map((item, index) => exactly(item, placeOf(index)));
+  const items = value.map((item, index) => exactExpression(item, placeOf(index)));
   return items.some((item, index) => item !== placeOf(index)) ? `(list ${items.join(" ")})` : place;
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import yaml from "js-yaml";
@@ -30,9 +30,12 @@ export function readChart(path: string): Chart {
 /** Changes when a file that Helm would read does. */
 export function digestOfLocalChart(path: string): string {
   const files = statSync(path).isDirectory() ? filesIn(path) : new Map([["", readFileSync(path)]]);
-  const hash = createHash("sha256");
-  for (const [name, data] of files) hash.update(`${name}\0${data.length}\0`).update(data);
-  return hash.digest("hex");
+  return hashFiles(createHash("sha256"), files).digest("hex");
+}
+
+export function hashFiles(hash: Hash, files: Files): Hash {
+  for (const [path, data] of files) hash.update(`${path}\0${data.length}\0`).update(data);
+  return hash;
 }
 
 export function unpackChart(archive: Buffer, label: string): Chart {
@@ -92,7 +95,7 @@ function chartOf(found: Files, label: string): Chart {
 function filesIn(root: string): Files {
   const files = new Map<string, Buffer>();
   const names = readdirSync(root);
-  // A wrong path may be a large folder.
+  // It is no chart, and may be a large folder that was named by mistake.
   if (!names.includes("Chart.yaml")) return files;
   const isIgnored = ignoredBy(names.includes(".helmignore") ? readFileSync(join(root, ".helmignore"), "utf8") : "");
   const visit = (folder: string): void => {

@@ -15,8 +15,8 @@ const VARIES =
   /(?<![.$])\b(?:(?:rand|gen)[A-Z]\w*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|now|ago|date\w*|htmlDate\w*|keys|values)\b/;
 const ASKS_CLUSTER = /\blookup\b|\.Capabilities\b/;
 const TEST_HOOK = /helm\.sh\/hook"?: *"?test/;
-/** No cluster cures these. */
-const DEFINITE = /^(?:parse error|values don't meet the specifications)|missing in charts\/ directory|not installable/m;
+const FAILS_ON_ANY_CLUSTER =
+  /^(?:parse error|values don't meet the specifications)|missing in charts\/ directory|not installable/m;
 
 /** What a release will hold, as far as that can be told without a cluster. Values that vary are GENERATED. */
 export async function forecast(renderer: Renderer, capabilities: Capabilities): Promise<Rendering> {
@@ -24,23 +24,24 @@ export async function forecast(renderer: Renderer, capabilities: Capabilities): 
   const tellsSeconds = sources.some((text) => READS_CLOCK.test(text) && TELLS_UNIVERSAL_TIME.test(text));
   const twice = async (isUpgrade: boolean): Promise<Rendering> => {
     const first = renderer.offline(capabilities, isUpgrade, TIME_ZONES[0]);
+    // No time zone changes a universal time, so the second rendering waits for the next second.
     if (tellsSeconds) await first.then(() => sleep(1000 - (Date.now() % 1000)));
     const [a, b] = await Promise.all([first, renderer.offline(capabilities, isUpgrade, TIME_ZONES[1])]);
     return { ...a, objects: withGenerated(a.objects, b.objects) };
   };
   if (renderer.release.revision === 1) return twice(false);
   // Many charts refuse an upgrade in which `lookup` does not find their password.
-  return twice(true).catch((error) => (mayBeCured(renderer, error) ? twice(false) : Promise.reject(error)));
+  return twice(true).catch((error) => (mayRenderWithCluster(renderer, error) ? twice(false) : Promise.reject(error)));
 }
 
 /** Whether every rendering is sure to be the same, with a cluster or without, so that one is enough. */
-export function isAlwaysAlike(renderer: Renderer): boolean {
+export function isDeterministic(renderer: Renderer): boolean {
   return !sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text) || VARIES.test(text));
 }
 
 /** Whether a chart that failed to render might render against a cluster. */
-export function mayBeCured(renderer: Renderer, error: unknown): error is HelmError {
-  if (!(error instanceof HelmError) || DEFINITE.test(error.detail)) return false;
+export function mayRenderWithCluster(renderer: Renderer, error: unknown): error is HelmError {
+  if (!(error instanceof HelmError) || FAILS_ON_ANY_CLUSTER.test(error.detail)) return false;
   return error.detail.includes("kubeVersion") || asksCluster(renderer);
 }
 
@@ -49,7 +50,7 @@ export function asksCluster(renderer: Renderer): boolean {
 }
 
 /** Whether the templates that an error names ask the cluster themselves, and so may wait for another resource. */
-export function failsForWantOfSomething({ chart }: Renderer, { detail }: Problem): boolean {
+export function failsWhereItAsksCluster({ chart }: Renderer, { detail }: Problem): boolean {
   const named = [...detail.matchAll(/\/(templates\/[^\s:"]+)/g)].map(([, path]) => `/${path}`);
   const files = [...chart.files].filter(([path]) => named.some((name) => `/${path}`.endsWith(name)));
   return files.some(([, data]) => /\blookup\b|\.APIVersions\b/.test(String(data)));

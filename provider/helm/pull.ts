@@ -15,6 +15,8 @@ export interface Download {
   login: { username: string; password: string } | undefined;
 }
 
+type OciSource = Extract<RemoteSource, { type: "oci" }>;
+
 const ALIAS = "terraform";
 const LOOPBACK = /^oci:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])[:/]/;
 
@@ -23,8 +25,8 @@ export async function pullChart(helm: Helm, download: Download): Promise<Chart> 
   const { source, version } = download;
   const cache = new Cache("charts");
   const address = source.type === "alias" ? [await urlOfAlias(helm, source), source.name] : source;
-  const keyOf = (exact: string): string => `${digestOf([address, exact.replace(/^v/, "")])}.tgz`;
-  const cached = version !== null && isExactVersion(version) && (await cache.read(keyOf(version)));
+  const cacheKeyOf = (exact: string): string => `${digestOf([address, exact.replace(/^v/, "")])}.tgz`;
+  const cached = version !== null && isExactVersion(version) && (await cache.read(cacheKeyOf(version)));
   try {
     if (cached) return unpackChart(cached, source.label);
   } catch {
@@ -33,56 +35,75 @@ export async function pullChart(helm: Helm, download: Download): Promise<Chart> 
   const folder = scratchPath("pull");
   await mkdir(join(folder, "out"), { recursive: true });
   try {
-    await pull(helm, download, folder);
+    await (source.type === "oci"
+      ? pullFromRegistry(helm, source, download, folder)
+      : pullOverHttp(helm, source, download, folder));
     const [name = ""] = await readdir(join(folder, "out"));
     const archive = await readFile(join(folder, "out", name));
     const chart = unpackChart(archive, source.label);
-    await cache.write(keyOf(chart.version), archive);
+    await cache.write(cacheKeyOf(chart.version), archive);
     return chart;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-async function pull(helm: Helm, { source, version, login }: Download, folder: string): Promise<unknown> {
+async function pullFromRegistry(
+  helm: Helm,
+  { reference, label }: OciSource,
+  { version, login }: Download,
+  folder: string,
+): Promise<unknown> {
+  const step = `Cannot fetch the chart ${label}`;
+  const auth = login && Buffer.from(`${login.username}:${login.password}`).toString("base64");
+  const config = auth && (await writeJson(folder, "registry.json", { auths: { [new URL(reference).host]: { auth } } }));
+  const args = [...pullArguments(folder, version), ...(config ? [`--registry-config=${config}`] : []), reference];
+  return helm.run(step, args).catch((error) => {
+    // As with Docker, only a registry on this machine may go without TLS.
+    if (!LOOPBACK.test(reference) || !String(error).includes("HTTP response to HTTPS client")) throw error;
+    return helm.run(step, [...args, "--plain-http"]);
+  });
+}
+
+/** Only a repository's entry can give Helm a password, so one is written in `folder`. The user's own are not changed. */
+async function pullOverHttp(
+  helm: Helm,
+  source: Exclude<RemoteSource, OciSource>,
+  { version, login }: Download,
+  folder: string,
+): Promise<unknown> {
   const step = `Cannot fetch the chart ${source.label}`;
-  const write = async (name: string, value: object): Promise<string> => {
-    await writeFile(join(folder, name), JSON.stringify(value), { mode: 0o600 });
-    return join(folder, name);
-  };
-  const pull = ["pull", `--destination=${join(folder, "out")}`];
-  const wanted = version ? [`--version=${version}`] : [];
-
-  if (source.type === "oci") {
-    const auth = login && Buffer.from(`${login.username}:${login.password}`).toString("base64");
-    const config = auth && (await write("registry.json", { auths: { [new URL(source.reference).host]: { auth } } }));
-    const args = [...pull, ...wanted, ...(config ? [`--registry-config=${config}`] : []), source.reference];
-    return helm.run(step, args).catch((error) => {
-      // As with Docker, only a registry on this machine may go without TLS.
-      if (!LOOPBACK.test(source.reference) || !String(error).includes("HTTP response to HTTPS client")) throw error;
-      return helm.run(step, [...args, "--plain-http"]);
-    });
-  }
-
-  // Only a repository's entry can give Helm a password. The user's own files are left as they are.
   const flags = [`--repository-cache=${folder}`];
   let alias = source.type === "alias" ? source.alias : undefined;
   if (source.type === "repository" && !login) alias = await aliasOfUrl(helm, source.url);
   if (alias === undefined && source.type !== "alias") {
     const repositories = [{ name: ALIAS, url: source.url, ...login }];
-    flags.push(`--repository-config=${await write("repositories.yaml", { repositories })}`);
+    flags.push(`--repository-config=${await writeJson(folder, "repositories.yaml", { repositories })}`);
   }
   if (source.type === "url") {
+    // An archive's URL has no index, so it gets one that lists it alone.
     const entry = { apiVersion: "v2", name: "chart", version: "1.0.0", urls: [source.url] };
-    await write(`${ALIAS}-index.yaml`, { apiVersion: "v1", entries: { chart: [entry] } });
-    return helm.run(step, [...pull, ...flags, `${ALIAS}/chart`]);
+    await writeJson(folder, `${ALIAS}-index.yaml`, { apiVersion: "v1", entries: { chart: [entry] } });
+    return helm.run(step, [...pullArguments(folder, null), ...flags, `${ALIAS}/chart`]);
   }
   await helm.run(step, ["repo", "update", ...flags, "--", alias ?? ALIAS]);
-  return helm.run(step, [...pull, ...wanted, ...flags, "--", `${alias ?? ALIAS}/${source.name}`]).catch((error) => {
+  const args = [...pullArguments(folder, version), ...flags, "--", `${alias ?? ALIAS}/${source.name}`];
+  return helm.run(step, args).catch((error) => {
     if (!(error instanceof HelmError)) throw error;
     const cause = error.detail.replace(/ in \S+ index\. \(try 'helm repo update'\)/, " in the repository");
     throw new HelmError(step, cause);
   });
+}
+
+function pullArguments(folder: string, version: string | null): string[] {
+  return ["pull", `--destination=${join(folder, "out")}`, ...(version ? [`--version=${version}`] : [])];
+}
+
+/** Returns the file's path. */
+async function writeJson(folder: string, name: string, value: object): Promise<string> {
+  const path = join(folder, name);
+  await writeFile(path, JSON.stringify(value), { mode: 0o600 });
+  return path;
 }
 
 /** The repositories of `helm repo add`. */

@@ -7,7 +7,7 @@ import { objectsInOutput, type ReleaseName, withOwnership, withoutRepeats } from
 import { mergedValues, readValues, type Values } from "./values.ts";
 
 /** What a release was made from. */
-export interface Origin {
+export interface ReleaseOrigin {
   chart: string;
   version: string;
   /** The chart's own templates by path, in base64. Helm records nothing of subcharts. */
@@ -21,7 +21,7 @@ export interface HelmRelease {
   revision: number;
   /** False if a later attempt failed, or is under way. */
   isSettled: boolean;
-  origin: Origin;
+  origin: ReleaseOrigin;
   appVersion: string;
   notes: string;
   objects: KubeObject[];
@@ -70,7 +70,7 @@ export function readRelease(secrets: readonly KubeObject[], id: ReleaseName): He
 }
 
 /** Whether this chart and these values are what the release was made from. */
-export function isOriginOf(origin: Origin, chart: Chart, values: Values): boolean {
+export function isOriginOf(origin: ReleaseOrigin, chart: Chart, values: Values): boolean {
   const templates = [...chart.files].filter(([path]) => path.startsWith("templates/"));
   const text = (data: Buffer): string => String(data).replace(/^\uFEFF/, "");
   const defaults = mergedValues(readValues([String(chart.files.get("values.yaml") ?? "")], []));

@@ -56,7 +56,7 @@ export class Renderer {
     const { name, namespace, revision, values, skipCrds } = release;
     const additions = additionsFor(revision, values.settings, chart.files.has("templates/NOTES.txt"));
     for (const [path, data] of [...chart.files, ...additions]) {
-      // Its work is done, and an archive's files are not subject to it.
+      // A folder's has been applied already, and Helm does not apply an archive's.
       if (path !== ".helmignore") this.write(join("chart", path), data);
     }
     const files = [...values.documents, values.settings].map((document, index) =>

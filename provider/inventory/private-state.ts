@@ -46,6 +46,12 @@ export interface StoredEntry {
   pending?: "not written" | "not ready";
 }
 
+/** What the replacing resource declares, unless it does so on another cluster. */
+export function successorOn(cluster: string | null, state: PrivateState): PrivateState["successor"] {
+  const { successor, successorCluster = cluster } = state;
+  return successorCluster === cluster ? successor : undefined;
+}
+
 export function refuseNewerFormat(stored: number, known: number): void {
   if (stored > known) {
     throw new Problem("The state is from a newer release of the k8s provider", "Upgrade the provider.");

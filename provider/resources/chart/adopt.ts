@@ -1,3 +1,4 @@
+import { blankOf } from "../../../schema/block.ts";
 import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { Problem, warning } from "../../diagnostics.ts";
 import { readRelease, releaseSelectorOf } from "../../helm/release.ts";
@@ -16,26 +17,30 @@ import type { MoveRequest, Result, Stored } from "../../plugin/api.ts";
 import { importedState } from "../manifest/import.ts";
 import { splitClusterPrefix } from "../manifest/relocate.ts";
 import { readState, writeState } from "../manifest/state.ts";
-import { DEFAULT_NAMESPACE } from "./arguments.ts";
+import { DEFAULT_NAMESPACE, formatRelease, namespaceOf } from "./arguments.ts";
 import { asChart, asManifest } from "./as-manifest.ts";
 import type { Charts } from "./charts.ts";
-import { deleteHooksIn, releaseOf } from "./hooks.ts";
+import { deleteHooksIn } from "./hooks.ts";
 import { AWAITING_RELEASE, withRecord } from "./record.ts";
 
 // An import or a move only names a Helm release. The refresh that follows reads it.
 
 const IMPORT_ID = /^([a-z\d][-a-z\d]*)\/([a-z\d][-.a-z\d]*)$/;
-
-export function blankChart(): ChartValues {
-  const names = [...Object.keys(chartBlock.attributes), ...Object.keys(chartBlock.blocks)];
-  return Object.fromEntries(names.map((name) => [name, null])) as unknown as ChartValues;
-}
+const SAME_IN_HELM_RELEASE = [
+  "repository",
+  "repository_username",
+  "repository_password",
+  "version",
+  "values",
+  "skip_crds",
+  "create_namespace",
+];
 
 export function importChart({ session }: Charts, text: string): Result<ChartValues> {
   const { cluster, id } = splitClusterPrefix(session, text);
   const [, namespace = "", name] = IMPORT_ID.exec(id.trim()) ?? [];
   if (!name) throw new Problem(`Invalid import id "${id}"`, "Expected NAMESPACE/NAME, of a Helm release.");
-  const values = { ...blankChart(), id, cluster, namespace, name, chart: "", wait: true };
+  const values = { ...blankOf(chartBlock), id, cluster, namespace, name, chart: "", wait: true };
   return { values, private: AWAITING_RELEASE };
 }
 
@@ -43,7 +48,7 @@ export function moveChart({ typeName, providerAddress, stateJson, private: text 
   const state = objectAt(parseJson(stateJson));
   // This provider, installed under another source address.
   if (typeName === "k8s_chart" && state.inventory !== undefined) {
-    return { values: { ...blankChart(), ...state }, private: text };
+    return { values: { ...blankOf(chartBlock), ...state }, private: text };
   }
   const [name, chart] = [textAt(state, "name"), textAt(state, "chart")];
   if (typeName !== "helm_release" || !name || !chart) {
@@ -54,17 +59,14 @@ export function moveChart({ typeName, providerAddress, stateJson, private: text 
   const items = (key: string, ...fields: string[]): Json =>
     given(state, key) &&
     listAt(state, key).map((item) => Object.fromEntries(fields.map((one) => [one, given(item, one)])));
-  const same = ["repository", "repository_username", "repository_password", "version", "values", "skip_crds"];
   const values = {
-    ...blankChart(),
-    ...Object.fromEntries([...same, "create_namespace"].map((key) => [key, given(state, key)])),
-    ...{
-      id: name,
-      name,
-      chart,
-      namespace: textAt(state, "namespace") || DEFAULT_NAMESPACE,
-      wait: state.wait !== false,
-    },
+    ...blankOf(chartBlock),
+    ...Object.fromEntries(SAME_IN_HELM_RELEASE.map((key) => [key, given(state, key)])),
+    id: name,
+    name,
+    chart,
+    namespace: textAt(state, "namespace") || DEFAULT_NAMESPACE,
+    wait: state.wait !== false,
     set: items("set", "name", "value", "type"),
     set_sensitive: items("set_sensitive", "name", "value", "type"),
     set_list: items("set_list", "name", "value"),
@@ -78,7 +80,7 @@ export async function adoptRelease(
   named: ChartValues,
 ): Promise<Stored<ChartValues> & Result<ChartValues>> {
   const { cluster } = await charts.session.connect(named.cluster);
-  const [name, namespace] = [named.name, named.namespace ?? DEFAULT_NAMESPACE];
+  const [name, namespace] = [named.name, namespaceOf(named)];
   const labelSelector = releaseSelectorOf(name);
   const secrets = await cluster.list(await cluster.requireKind({ apiVersion: "v1", kind: "Secret" }), namespace, {
     labelSelector,
@@ -88,8 +90,11 @@ export async function adoptRelease(
   const recorded = isEmpty(origin.values) ? null : [stringifyForTerraform(origin.values)];
   const own = {
     ...named,
+    // An import id names no chart, so the release supplies these arguments.
     ...(named.chart === "" && { chart: origin.chart, version: origin.version, values: recorded }),
-    ...{ chart_version: origin.version, app_version: appVersion, notes },
+    chart_version: origin.version,
+    app_version: appVersion,
+    notes,
   };
 
   const imported = readState(importedState(release.objects, asManifest(own, null, [])));
@@ -100,7 +105,11 @@ export async function adoptRelease(
   }));
   const stored = writeState({ ...imported, entries, values: { ...imported.values, wait: named.wait } });
   const record = {
-    ...{ content: stored.values.content ?? "", crds: [], deleteHooks: deleteHooksIn(release.hooks), revision, origin },
+    content: stored.values.content ?? "",
+    crds: [],
+    deleteHooks: deleteHooksIn(release.hooks),
+    revision,
+    origin,
     hooks: release.hooks.map(refOf),
     isStale: !release.isSettled || undefined,
   };
@@ -108,6 +117,6 @@ export async function adoptRelease(
   return {
     values: asChart(own, stored.values),
     private: withRecord(stored.private, record),
-    diagnostics: [warning(`Helm still lists the release ${releaseOf(own)}`, detail)],
+    diagnostics: [warning(`Helm still lists the release ${formatRelease(own)}`, detail)],
   };
 }

@@ -6,9 +6,9 @@ import { parsePrivateState } from "../../inventory/private-state.ts";
 import type { Result } from "../../plugin/api.ts";
 import { applyManifest, type Planned, type Stages } from "../manifest/apply.ts";
 import { readState } from "../manifest/state.ts";
-import { type Config, DEFAULT_NAMESPACE } from "./arguments.ts";
+import { type Config, namespaceOf } from "./arguments.ts";
 import { asChart, asManifest, type Prior } from "./as-manifest.ts";
-import { type Charts, filesOf } from "./charts.ts";
+import { type Charts, localDigestOf } from "./charts.ts";
 import { type ChartRecord, withRecord } from "./record.ts";
 
 export interface ChartChange {
@@ -26,7 +26,7 @@ export async function applyStored(
 ): Promise<Result<ChartValues | null>> {
   const { planned, config } = change;
   const { crds, intended = record.content } = record;
-  const files = filesOf(config);
+  const files = localDigestOf(config);
   const request = { planned: asManifest(planned, intended, crds), config: asManifest(config, intended, crds) };
   const result = await applyAsManifest(charts, change, request, {
     before: (operation) => ensureNamespace(operation, config).then(() => request),
@@ -54,8 +54,7 @@ export function applyAsManifest(
 
 /** Returns whether it has made the namespace. */
 export async function ensureNamespace(operation: Operation, config: ChartValues): Promise<boolean> {
-  const name = config.namespace ?? DEFAULT_NAMESPACE;
-  return Boolean(config.create_namespace) && createNamespace(operation, name);
+  return Boolean(config.create_namespace) && createNamespace(operation, namespaceOf(config));
 }
 
 export function hasFailed({ diagnostics = [] }: Result<unknown>): boolean {

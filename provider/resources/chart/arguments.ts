@@ -33,6 +33,15 @@ export function withDefaults(config: Config): Config {
   return { ...config, namespace: config.namespace ?? DEFAULT_NAMESPACE };
 }
 
+export function namespaceOf({ namespace }: ChartValues): string {
+  return namespace ?? DEFAULT_NAMESPACE;
+}
+
+/** Terraform folds warnings with the same summary into one, so each names its release. */
+export function formatRelease({ namespace, name }: ChartValues): string {
+  return `${namespace}/${name}`;
+}
+
 export function areKnown(config: Config, names: readonly (keyof ChartValues)[]): boolean {
   return !names.some((name) => config[name] instanceof Unknown);
 }

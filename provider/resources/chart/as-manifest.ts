@@ -38,13 +38,13 @@ const SHARED = [...Object.keys(manifestBlock.attributes), ...Object.keys(manifes
   (name) => name in chartBlock.attributes || name in chartBlock.blocks,
 );
 const SEPARATOR = "---\n";
-/** A manifest has more of these than the chart, or fewer. */
+/** The manifest gets these with entries added or taken out, so the chart's state keeps its own. */
 const ADAPTED = ["keep", "sensitive_values", "overrides", "exclude"] as const;
 
 export function priorOf(session: Session, stored: Stored<ChartValues>): Prior {
   const record = recordIn(stored.private);
   // The general parser would take ten times as long over a chart's CRDs.
-  if (record) declare(session, record.content, () => documentsOf(record.content));
+  if (record) cacheDocuments(session, record.content, () => documentsOf(record.content));
   // Without a record, nothing tells which CRDs came from crds/.
   return { ...stored, record, manifest: asManifest(stored.values, record?.content ?? null, record?.crds ?? [CRD]) };
 }
@@ -88,11 +88,16 @@ export function contentOf(session: Session, rendering: Rendered): string {
   // A template may repeat what crds/ has.
   const objects = [...new Map(all.map((object) => [keyOf(refOf(object)), object])).values()];
   const content = objects.map((object) => `${textOf(object)}\n`).join(SEPARATOR);
-  declare(session, content, () => objects, rendering.sources);
+  cacheDocuments(session, content, () => objects, rendering.sources);
   return content;
 }
 
-function declare(session: Session, content: string, objects: () => KubeObject[], sources?: Rendered["sources"]): void {
+function cacheDocuments(
+  session: Session,
+  content: string,
+  objects: () => KubeObject[],
+  sources?: Rendered["sources"],
+): void {
   if (session.contents.has(content)) return;
   const located = objects().map((object) => ({
     object: declaredPartOf(object),
@@ -126,7 +131,10 @@ export async function planAsManifest(
   })) as ManifestPlan;
 }
 
-/** A prior state from which the manifest never plans nothing, for when the chart is updated in any case. */
+/**
+ * For a chart that is updated in any case: a prior state from which the manifest plans an update too. No chart sets
+ * `content_wo_version`, so any value there counts as a change.
+ */
 export function asDue<T extends Prior | undefined>(prior: T): T {
   return prior && { ...prior, manifest: { ...prior.manifest, content_wo_version: "due" } };
 }

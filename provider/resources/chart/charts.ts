@@ -7,14 +7,13 @@ import { type Access, Renderer, type Rendering } from "../../helm/render.ts";
 import { sourceOf } from "../../helm/source.ts";
 import { expandHome } from "../../kubectl/settings.ts";
 import type { Session } from "../session.ts";
-import { DEFAULT_NAMESPACE, INPUTS, valuesOf } from "./arguments.ts";
+import { INPUTS, namespaceOf, valuesOf } from "./arguments.ts";
 import type { Prior } from "./as-manifest.ts";
 
 /** An install or an upgrade, from its plan to its apply. */
 export interface Attempt {
   renderer: Renderer;
-  /** The digest of a local chart. */
-  files: string | undefined;
+  localDigest: string | undefined;
   /** What the plan got from the cluster. Terraform plans again just before it applies, in the same process. */
   rendering?: Rendering;
 }
@@ -49,29 +48,29 @@ export class Charts {
   }
 
   async attempt(config: ChartValues, prior: Prior | undefined): Promise<Attempt> {
-    const key = keyOf(config, prior);
+    const key = attemptKeyOf(config, prior);
     const known = this.attempts.get(key);
     if (known) return known;
     const chart = await this.load(config, prior);
     const renderer = new Renderer(this.helm, chart, {
       name: config.name,
-      namespace: config.namespace ?? DEFAULT_NAMESPACE,
+      namespace: namespaceOf(config),
       revision: prior ? (prior.record?.revision ?? 1) + 1 : 1,
       values: valuesOf(config),
       skipCrds: config.skip_crds ?? false,
     });
-    const attempt = { renderer, files: filesOf(config) };
+    const attempt = { renderer, localDigest: localDigestOf(config) };
     this.attempts.set(key, attempt);
     return attempt;
   }
 
   forget(config: ChartValues, prior: Prior | undefined): void {
-    this.attempts.delete(keyOf(config, prior));
+    this.attempts.delete(attemptKeyOf(config, prior));
   }
 }
 
 /** The digest of a local chart's files. Undefined for any other. */
-export function filesOf({ chart, repository }: ChartValues): string | undefined {
+export function localDigestOf({ chart, repository }: ChartValues): string | undefined {
   const source = sourceOf(chart, repository);
   return source.type === "local" ? digestOfLocalChart(source.path) : undefined;
 }
@@ -84,7 +83,7 @@ function versionToPull(config: ChartValues, prior: Prior | undefined): string | 
   return isAsBefore || (prior.record?.origin && !config.version) ? resolved : config.version;
 }
 
-function keyOf(config: ChartValues, prior: Prior | undefined): string {
+function attemptKeyOf(config: ChartValues, prior: Prior | undefined): string {
   const inputs = [...INPUTS.map((name) => config[name]), config.cluster, prior?.values.id];
   return createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
 }

@@ -3,25 +3,24 @@ import { type Diagnostic, diagnosticOf, diagnosticsOf, warning } from "../../dia
 import { runHooks } from "../../engine/hooks.ts";
 import { Operation } from "../../engine/operation.ts";
 import { inState, isMissing } from "../../inventory/entry.ts";
-import { parsePrivateState } from "../../inventory/private-state.ts";
+import { parsePrivateState, successorOn } from "../../inventory/private-state.ts";
 import { isTerminating, type KubeObject } from "../../manifest/identity.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import { timeoutOf } from "../manifest/arguments.ts";
 import { destroyManifest } from "../manifest/destroy.ts";
 import { redacted } from "../manifest/documents.ts";
 import { readState, storedOptionsOf, UNFINISHED, writeState } from "../manifest/state.ts";
-import { DEFAULT_NAMESPACE } from "./arguments.ts";
+import { formatRelease, namespaceOf } from "./arguments.ts";
 import { asChart, type Prior } from "./as-manifest.ts";
 import type { Charts } from "./charts.ts";
-import { hooksAt, releaseOf } from "./hooks.ts";
+import { hooksAt } from "./hooks.ts";
 import { withRecord } from "./record.ts";
 
 /** Helm's order: pre-delete hooks, the objects, post-delete hooks. */
 export async function destroyChart(charts: Charts, prior: Prior): Promise<Result<ChartValues | null>> {
   const { values, manifest, record } = prior;
   const state = readState({ values: manifest, private: prior.private });
-  const { successorCluster = values.cluster, ...planned } = parsePrivateState(prior.private);
-  const successor = successorCluster === values.cluster ? planned.successor : undefined;
+  const successor = successorOn(values.cluster, parsePrivateState(prior.private));
   const diagnostics: Diagnostic[] = [];
   const isRetry = values.id?.endsWith(UNFINISHED) && successor !== undefined;
   const hooks = isRetry ? [] : (record?.deleteHooks ?? (await renderHooks(charts, prior, diagnostics)));
@@ -31,7 +30,7 @@ export async function destroyChart(charts: Charts, prior: Prior): Promise<Result
     const due = hooksAt(event, hooks, values);
     if (due.length === 0) return;
     if (await hasNamespace(operation, values)) return runHooks(operation, event, due);
-    diagnostics.push(warning(`The ${event} hooks of ${releaseOf(values)} did not run`, "Its namespace is gone."));
+    diagnostics.push(warning(`The ${event} hooks of ${formatRelease(values)} did not run`, "Its namespace is gone."));
   };
   // What the pre-delete hooks need may have gone since, so the next destroy does not start with them.
   const halfway = (left: Stored<typeof manifest>): Result<ChartValues> => ({
@@ -66,13 +65,15 @@ async function renderHooks(charts: Charts, prior: Prior, diagnostics: Diagnostic
     return (await renderer.against(await charts.access(prior.values))).hooks;
   } catch (error) {
     const { summary, detail } = diagnosticOf(error);
-    diagnostics.push(warning(`Any delete hooks of ${releaseOf(prior.values)} did not run`, `${summary}: ${detail}`));
+    diagnostics.push(
+      warning(`Any delete hooks of ${formatRelease(prior.values)} did not run`, `${summary}: ${detail}`),
+    );
     return [];
   }
 }
 
-async function hasNamespace(operation: Operation, { namespace }: ChartValues): Promise<boolean> {
-  const ref = { apiVersion: "v1", kind: "Namespace", namespace: "", name: namespace ?? DEFAULT_NAMESPACE };
+async function hasNamespace(operation: Operation, values: ChartValues): Promise<boolean> {
+  const ref = { apiVersion: "v1", kind: "Namespace", namespace: "", name: namespaceOf(values) };
   return operation.read(ref).then(
     (live) => live !== undefined && !isTerminating(live),
     // Reading it may be forbidden. The hooks will tell.

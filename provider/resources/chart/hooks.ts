@@ -7,18 +7,19 @@ import { type HookEvent, hasDeletePolicy, hooksFor } from "../../helm/hooks.ts";
 import type { ContentCache } from "../../manifest/declared.ts";
 import { selectableRefOf } from "../../manifest/display.ts";
 import { formatRef, type KubeObject, type Ref, refOf } from "../../manifest/identity.ts";
+import { resolveNamespace } from "../../manifest/namespace.ts";
 import { customiseSome } from "../../manifest/overrides.ts";
 import { type Selector, selects } from "../../manifest/selector.ts";
 import { type Pending, Unknown } from "../../plugin/values.ts";
 import { customisationOf } from "../manifest/customisation.ts";
 import { objectsOf, writtenDocumentsIn } from "../manifest/documents.ts";
-import type { Config } from "./arguments.ts";
+import { type Config, formatRelease } from "./arguments.ts";
 
 export type Action = "install" | "upgrade" | "delete";
 
 /** The hooks that run at an event, in order, with `overrides` and `exclude` applied. */
 export function hooksAt(event: HookEvent, hooks: readonly KubeObject[], values: Config): Hook[] {
-  // Two hooks may have one name.
+  // Keyed by position, because two hooks may have one name.
   const written = new Map(hooks.map((object, index) => [String(index), { object, place: "A hook" }]));
   const customisation = customisationOf(values);
   const declared = customisation ? customiseSome(written, customisation).declared : written;
@@ -32,7 +33,7 @@ export function hooksAt(event: HookEvent, hooks: readonly KubeObject[], values: 
   }));
 }
 
-/** A manifest refuses an entry of `overrides` or `exclude` that selects none of its objects, and has no hooks. */
+/** Drops the entries of `overrides` and `exclude` that select only hooks. A manifest has none, and would refuse them. */
 export function withoutEntriesForHooks<T extends Pending<ManifestValues>>(
   values: T,
   hooks: readonly Ref[],
@@ -41,7 +42,7 @@ export function withoutEntriesForHooks<T extends Pending<ManifestValues>>(
   const { overrides = [], exclude = [], namespace = null } = customisationOf(values) ?? {};
   if (hooks.length === 0 || overrides.length + exclude.length === 0) return values;
   const refs = objectsOf(writtenDocumentsIn(values, cache)).map((object) => selectableRefOf(object, namespace));
-  const placed = hooks.map((ref) => ({ ...ref, namespace: ref.namespace || (namespace ?? "") }));
+  const placed = hooks.map((ref) => resolveNamespace(ref, { argument: namespace }));
   const isForHooks = (selector: Selector): boolean =>
     placed.some((ref) => selects(selector, ref)) && !refs.some((ref) => selects(selector, ref));
   const dropped = new Set(overrides.filter(({ selector }) => isForHooks(selector)).map(({ text }) => text));
@@ -70,10 +71,5 @@ export function announceHooks(action: Action, hooks: readonly KubeObject[], valu
   );
   if (lines.length === 0) return [];
   const detail = `In this order. Each replaces what an earlier run has left of it.\n\n${lines.join("\n")}`;
-  return [warning(`The ${action} of ${releaseOf(values)} will run hooks`, detail)];
-}
-
-/** Terraform folds warnings with the same summary into one, so each names its release. */
-export function releaseOf({ namespace, name }: ChartValues): string {
-  return `${namespace}/${name}`;
+  return [warning(`The ${action} of ${formatRelease(values)} will run hooks`, detail)];
 }

@@ -1,17 +1,18 @@
 import type { ChartValues } from "../../../schema/chart.ts";
 import { hasCause } from "../../cluster/error.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
-import { asksCluster, failsForWantOfSomething, mayBeCured } from "../../helm/forecast.ts";
+import { asksCluster, failsWhereItAsksCluster, mayRenderWithCluster } from "../../helm/forecast.ts";
 import { HelmError } from "../../helm/program.ts";
 import type { Access, Rendering } from "../../helm/render.ts";
 import type { Result } from "../../plugin/api.ts";
 import { known, Unknown } from "../../plugin/values.ts";
 import { documentsIn, objectsOf } from "../manifest/documents.ts";
-import type { Config } from "./arguments.ts";
+import { type Config, formatRelease } from "./arguments.ts";
 import { asChart, declaredBy, type ManifestPlan, type Prior, planAsManifest, withoutCluster } from "./as-manifest.ts";
 import type { Charts } from "./charts.ts";
-import { type Forecast, foresee, foreseenIn, PlanMemory } from "./foresee.ts";
-import { announceHooks, releaseOf } from "./hooks.ts";
+import { type Forecast, foresee } from "./foresee.ts";
+import { announceHooks } from "./hooks.ts";
+import { foreseenIn, PlanMemory } from "./plan-memory.ts";
 import { announceRegenerated, announceSurprises } from "./surprises.ts";
 
 /**
@@ -21,8 +22,8 @@ import { announceRegenerated, announceSurprises } from "./surprises.ts";
 export async function planRendering(charts: Charts, prior: Prior | undefined, config: Config): Promise<Result<Config>> {
   const { session } = charts;
   const inputs = config as ChartValues;
-  const release = releaseOf(inputs);
-  // Whatever needs the version hears of a failure.
+  const release = formatRelease(inputs);
+  // Started early. A failure is thrown where the version is awaited.
   charts.helm.supportedVersion().catch(() => {});
   const [access, attempt] = await Promise.all([accessIfAny(charts, inputs, prior), charts.attempt(inputs, prior)]);
   const { renderer } = attempt;
@@ -30,24 +31,25 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
   const recalled = await memory.recall();
 
   // An override, for one, may select an object that only the cluster's capabilities bring.
-  const isCurable = (error: Problem): boolean =>
-    error instanceof HelmError ? mayBeCured(renderer, error) : asksCluster(renderer);
+  const mayPassWithCluster = (error: Problem): boolean =>
+    error instanceof HelmError ? mayRenderWithCluster(renderer, error) : asksCluster(renderer);
   const rendering = access && renderer.against(access);
-  const offline = (): Promise<Tried<Forecast>> => tried(foresee(charts, prior, config, renderer, rendering), isCurable);
+  const offline = (): Promise<Tried<Forecast>> =>
+    tried(foresee(charts, prior, config, renderer, rendering), mayPassWithCluster);
   const [online, early] = await Promise.all([
     rendering && tried(rendering, (error) => error instanceof HelmError),
     recalled ? undefined : offline(),
   ]);
   const real = online?.value;
   const { value: forecast, error: offlineError } = early ?? (real ? {} : await offline());
-  if (online?.error && !forecast && !failsForWantOfSomething(renderer, online.error)) throw online.error;
+  if (online?.error && !forecast && !failsWhereItAsksCluster(renderer, online.error)) throw online.error;
   attempt.rendering = real;
 
-  // Where the cluster may add objects or take some away, the forecast says nothing sure of what will be pruned.
-  const sure = real || asksCluster(renderer) ? undefined : forecast;
-  const plan = sure?.plan ?? (await planAsManifest(session, prior, config, real && declaredBy(session, real)));
-  const blind = (): Promise<ManifestPlan> => planAsManifest(withoutCluster(session), prior, config);
-  const shown = recalled ?? foreseenIn(forecast?.plan ?? (await blind()));
+  // Where the cluster may add objects or take some away, the forecast cannot tell what will be pruned.
+  const reliable = real || asksCluster(renderer) ? undefined : forecast;
+  const plan = reliable?.plan ?? (await planAsManifest(session, prior, config, real && declaredBy(session, real)));
+  const planWithoutContent = (): Promise<ManifestPlan> => planAsManifest(withoutCluster(session), prior, config);
+  const shown = recalled ?? foreseenIn(forecast?.plan ?? (await planWithoutContent()));
   if (forecast && !recalled) await memory.keep(shown);
 
   const diagnostics: Diagnostic[] = [
@@ -65,10 +67,10 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
   if (real && access) {
     const summary = `${release} will differ from what the plan shows`;
     const stored = prior ? objectsOf(documentsIn(prior.manifest, session.contents)) : [];
-    const again = async (): Promise<Rendering["objects"]> => (await renderer.against(access)).objects;
+    const renderAgain = async (): Promise<Rendering["objects"]> => (await renderer.against(access)).objects;
     diagnostics.push(
       ...announceSurprises(summary, known(shown.manifests), known(plan.values.manifests)),
-      ...(await announceRegenerated(release, stored, real.objects, again)),
+      ...(await announceRegenerated(release, stored, real.objects, renderAgain)),
     );
   }
   const { version, appVersion } = renderer.chart;

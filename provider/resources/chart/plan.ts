@@ -18,7 +18,7 @@ import {
   withoutSecrets,
 } from "./arguments.ts";
 import { asChart, asDue, type Prior, planAsManifest, priorOf } from "./as-manifest.ts";
-import { type Charts, filesOf } from "./charts.ts";
+import { type Charts, localDigestOf } from "./charts.ts";
 import { announceHooks } from "./hooks.ts";
 import { planRendering } from "./plan-rendering.ts";
 import { awaitsRelease, carriedOver } from "./record.ts";
@@ -86,7 +86,7 @@ async function isRenderingCurrent(charts: Charts, prior: Prior, config: Config):
   const { values, record } = prior;
   if (record === undefined || record.isStale || !areKnown(config, INPUTS)) return false;
   const inputs = config as ChartValues;
-  if (haveSame(values, config, INPUTS) && filesOf(inputs) === record.files) return true;
+  if (haveSame(values, config, INPUTS) && localDigestOf(inputs) === record.files) return true;
   // Rendering again would generate new passwords and checksums, and so restart pods.
   if (record.origin === undefined || !charts.hasHelm || !areKnown(config, LOGIN)) return false;
   return isOriginOf(record.origin, await charts.load(inputs, prior), valuesOf(config));

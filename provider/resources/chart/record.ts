@@ -1,6 +1,6 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Capabilities } from "../../helm/capabilities.ts";
-import type { Origin } from "../../helm/release.ts";
+import type { ReleaseOrigin } from "../../helm/release.ts";
 import { formatPrivateState, type PrivateState, parsePrivateState } from "../../inventory/private-state.ts";
 import type { KubeObject, Ref } from "../../manifest/identity.ts";
 import { type Json, parseJson, stringify } from "../../manifest/json.ts";
@@ -27,7 +27,7 @@ export interface ChartRecord {
   /** A destroy has failed after these hooks had run. */
   hasRunPreDelete?: boolean;
   /** Helm rendered it, from this, and nothing has been applied since. */
-  origin?: Origin;
+  origin?: ReleaseOrigin;
 }
 
 interface WithRecord extends PrivateState {

@@ -1,4 +1,5 @@
-import { CHART_STATE_VERSION, type ChartValues } from "../../../schema/chart.ts";
+import { blankOf } from "../../../schema/block.ts";
+import { CHART_STATE_VERSION, type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { diagnosticsOf } from "../../diagnostics.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
 import { parseJson } from "../../manifest/json.ts";
@@ -7,7 +8,7 @@ import { Unknown } from "../../plugin/values.ts";
 import { validateArguments } from "../manifest/arguments.ts";
 import { readManifest } from "../manifest/read.ts";
 import type { Session } from "../session.ts";
-import { adoptRelease, blankChart, importChart, moveChart } from "./adopt.ts";
+import { adoptRelease, importChart, moveChart } from "./adopt.ts";
 import { applyStored } from "./apply.ts";
 import { validateChartArguments, withDefaults, withoutSecrets } from "./arguments.ts";
 import { asChart, asManifest, priorOf } from "./as-manifest.ts";
@@ -27,7 +28,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
     upgrade(version, stateJson) {
       refuseNewerFormat(version, CHART_STATE_VERSION);
       // Attributes that were added since are null.
-      return { ...blankChart(), ...(parseJson(stateJson) as object) };
+      return { ...blankOf(chartBlock), ...(parseJson(stateJson) as object) };
     },
     read: (stored) => readChart(charts, stored),
     plan: (request) => planChart(charts, request),
@@ -38,7 +39,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
         return {
           values: null,
           ...result,
-          diagnostics: withoutSecrets(result?.diagnostics ?? [], values ?? blankChart()),
+          diagnostics: withoutSecrets(result?.diagnostics ?? [], values ?? blankOf(chartBlock)),
         };
       }
       const config = withDefaults(given) as ChartValues;

@@ -12,7 +12,7 @@ import type { Planned, Stages } from "../manifest/apply.ts";
 import { readState, writeState } from "../manifest/state.ts";
 import { hasSameContent } from "../manifest/unchanged.ts";
 import { applyAsManifest, type ChartChange, ensureNamespace, hasFailed } from "./apply.ts";
-import { INPUTS } from "./arguments.ts";
+import { formatRelease, INPUTS } from "./arguments.ts";
 import {
   asChart,
   asDue,
@@ -25,7 +25,7 @@ import {
   withoutCluster,
 } from "./as-manifest.ts";
 import type { Attempt, Charts } from "./charts.ts";
-import { deleteHooksIn, hooksAt, releaseOf } from "./hooks.ts";
+import { deleteHooksIn, hooksAt } from "./hooks.ts";
 import { type ChartRecord, withRecord } from "./record.ts";
 import { announceSurprises } from "./surprises.ts";
 
@@ -67,7 +67,7 @@ export async function rollOut(charts: Charts, change: ChartChange): Promise<Resu
   }
   const { manifests, inventory } = stored.values;
   const final = writeState(readState(stored), { manifests: known(planned.manifests) ?? manifests, inventory });
-  const summary = `${releaseOf(config)} differs from what the plan showed`;
+  const summary = `${formatRelease(config)} differs from what the plan showed`;
   return {
     values: asChart(own, final.values),
     private: withRecord(final.private, rollout.recordOf(stored)),
@@ -98,12 +98,12 @@ class Rollout implements Stages {
     const { charts, attempt, expected } = this;
     const { config } = this.change;
     const isNamespaceNew = await ensureNamespace(operation, config);
-    const describe = (): string => JSON.stringify(operation.inventory.entries.map(({ uid, status }) => [uid, status]));
-    const earlier = describe();
+    const snapshot = (): string => JSON.stringify(operation.inventory.entries.map(({ uid, status }) => [uid, status]));
+    const earlier = snapshot();
     try {
       if (expected.crds.length > 0) await writeAhead(this.request({ ...expected, objects: [] }));
     } finally {
-      this.hasWritten = describe() !== earlier;
+      this.hasWritten = snapshot() !== earlier;
     }
     const isOutdated = (isNamespaceNew || this.hasWritten) && asksCluster(attempt.renderer);
     const rendering =
@@ -139,7 +139,7 @@ class Rollout implements Stages {
       deleteHooks: released ? deleteHooksIn(released.hooks) : deleteHooks,
       revision: released ? attempt.renderer.release.revision : revision,
       capabilities: released?.capabilities ?? capabilities,
-      files: attempt.files,
+      files: attempt.localDigest,
     };
   }
 

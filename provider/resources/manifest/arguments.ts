@@ -15,7 +15,7 @@ import { customisationOf } from "./customisation.ts";
 type Arguments = Pending<ManifestValues>;
 
 const CASCADES = ["background", "foreground", "orphan"];
-const DNS_LABEL = /^[a-z\d](?:[-a-z\d]{0,61}[a-z\d])?$/;
+export const DNS_LABEL = /^[a-z\d](?:[-a-z\d]{0,61}[a-z\d])?$/;
 const APP_NAME = /^[a-z\d](?:[-.a-z\d]{0,200}[a-z\d])?$/;
 const SELECTOR_LISTS = ["keep", "allow_prune", "allow_recreate"] as const;
 const FIELD_LISTS = ["ignore_fields", "sensitive_fields", "nonsensitive_fields"] as const;
@@ -59,7 +59,10 @@ export function validateArguments(config: Arguments): void {
   parseExports(known(config.export) ?? {});
 }
 
-export function timeoutOf({ timeouts }: Arguments, operation: "create" | "update" | "delete"): number {
+export function timeoutOf(
+  { timeouts }: Pick<Arguments, "timeouts">,
+  operation: "create" | "update" | "delete",
+): number {
   return parseDuration(known(timeouts)?.[operation], `timeouts.${operation}`);
 }
 

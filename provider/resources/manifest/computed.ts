@@ -6,7 +6,7 @@ import { showIdentity } from "../../manifest/display.ts";
 import { selects } from "../../manifest/selector.ts";
 import { type Pending, Unknown } from "../../plugin/values.ts";
 import { assumedOptionsOf } from "./arguments.ts";
-import { overridesOf } from "./customisation.ts";
+import { unknownOverridesOf } from "./customisation.ts";
 import { planExported } from "./exported.ts";
 import { planInventory, planObjects } from "./planned-inventory.ts";
 import { isMaskingKnown, planManifests, showAll } from "./shown.ts";
@@ -27,7 +27,7 @@ export function planComputed(
   const options = assumedOptionsOf(config, state?.owner ?? "", state?.appNamespace);
   const prior = priorStateOf(state, options, cache);
   const desired = resolveDesired({ declared, shown: {}, options }, prior);
-  const unknownOverrides = (overridesOf(config) ?? []).filter(({ isKnown }) => !isKnown);
+  const unknownOverrides = unknownOverridesOf(config);
   const objects = planObjects(desired, prior.entries, options, ({ ref }) =>
     unknownOverrides.some(({ selector }) => selects(selector, ref)),
   );

@@ -7,7 +7,7 @@ import { known, membersOf, type Pending, Unknown } from "../../plugin/values.ts"
 type Arguments = Pick<Pending<ManifestValues>, "overrides" | "exclude" | "namespace">;
 
 /** The entries of `overrides`, each known or not by itself. Undefined if not even their fields are known. */
-export function overridesOf({ overrides }: Arguments): (Override & { isKnown: boolean })[] | undefined {
+export function overridesOf({ overrides }: Arguments): Override[] | undefined {
   const members = overrides === null ? new Map() : membersOf(overrides);
   if (members === "not an object") {
     throw new Problem(
@@ -17,7 +17,12 @@ export function overridesOf({ overrides }: Arguments): (Override & { isKnown: bo
   }
   if (members === undefined) return undefined;
   const entries = [...members].map(([text, value]) => [text, value instanceof Unknown ? UNKNOWN : value]);
-  return parseOverrides(Object.fromEntries(entries)).map((one) => ({ ...one, isKnown: one.value !== UNKNOWN }));
+  return parseOverrides(Object.fromEntries(entries));
+}
+
+/** The entries of `overrides` whose fields are known, and whose values are not. */
+export function unknownOverridesOf(values: Arguments): Override[] {
+  return (overridesOf(values) ?? []).filter(({ value }) => value === UNKNOWN);
 }
 
 /** `overrides` and `exclude`, or undefined while it is unknown which objects they select. */

@@ -21,7 +21,7 @@ import { READY, waiting } from "../../manifest/readiness.ts";
 import { selects } from "../../manifest/selector.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 import { displayRulesOf } from "./arguments.ts";
-import { overridesOf } from "./customisation.ts";
+import { unknownOverridesOf } from "./customisation.ts";
 import { allObjectsIn } from "./documents.ts";
 import type { PlannedObject } from "./planned-inventory.ts";
 
@@ -47,7 +47,7 @@ export function planExported(
   objects: readonly PlannedObject[] | undefined,
 ): Exported | Unknown {
   if (config.export === null || config.export instanceof Unknown) return config.export && new Unknown();
-  const unknownOverrides = (overridesOf(config) ?? []).filter(({ isKnown }) => !isKnown);
+  const unknownOverrides = unknownOverridesOf(config);
   const stays = (entry: Export): boolean => {
     const source = objects?.find(({ ref }) => selects(entry.selector, ref));
     if (!source?.keepsUid || !source.entry?.document || prior?.export?.[entry.name] !== entry.text) return false;

@@ -91,7 +91,8 @@ function inReadableOrder(
   });
   const displaced = places.filter((object, index) => object && object !== objects[index]);
   const hasSameObjects = unplaced.size === 0 && places.length === objects.length;
-  // A new order alone is no change, so Terraform's second plan may return the prior state. Not so after a failure.
+  // A new order alone is no change, and Terraform's second plan may then return the prior state. So the order stays,
+  // unless a failed apply has left work, which is a change in both plans.
   const mayStay = hasSameObjects && !objects.some(({ entry }) => entry && unfinishedWorkOf(entry));
   if (displaced.length <= MOST_DISPLACED && !mayStay) return objects;
 

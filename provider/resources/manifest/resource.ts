@@ -1,6 +1,6 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import { diagnosticOf, warning } from "../../diagnostics.ts";
-import { parsePrivateState } from "../../inventory/private-state.ts";
+import { parsePrivateState, successorOn } from "../../inventory/private-state.ts";
 import { readContent } from "../../manifest/declared.ts";
 import type { Resource } from "../../plugin/api.ts";
 import type { Session } from "../session.ts";
@@ -36,11 +36,10 @@ export function createManifestResource(session: Session): Resource<ManifestValue
     plan: (request) => planManifest(session, request),
     async apply({ prior, planned, config, private: text }) {
       const state = prior ? readState({ values: prior, private: text }) : undefined;
-      const { claimant, successor, successorCluster } = parsePrivateState(text);
-      if (planned && config) return applyManifest(session, state, { planned, config, claimant });
+      const stored = parsePrivateState(text);
+      if (planned && config) return applyManifest(session, state, { planned, config, claimant: stored.claimant });
       if (state === undefined) return { values: null };
-      const isSameCluster = successorCluster === undefined || successorCluster === state.values.cluster;
-      return destroyManifest(session, state, isSameCluster ? successor : undefined);
+      return destroyManifest(session, state, successorOn(state.values.cluster, stored));
     },
     import: (id) => importManifest(session, id),
     move: moveManifest,

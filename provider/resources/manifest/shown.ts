@@ -7,6 +7,7 @@ import { Display, selectableRefOf } from "../../manifest/display.ts";
 import { changedPartOf } from "../../manifest/field-changes.ts";
 import { type KubeObject, stubOf, withIdentityOf } from "../../manifest/identity.ts";
 import { objectAt, parseJson, stringifyForTerraform } from "../../manifest/json.ts";
+import { type Override, UNKNOWN } from "../../manifest/overrides.ts";
 import { secretValuesOf } from "../../manifest/secrets.ts";
 import { selects } from "../../manifest/selector.ts";
 import { type Pending, Unknown } from "../../plugin/values.ts";
@@ -27,9 +28,9 @@ export function showAll(
   if (config.content === null) return new Map(Object.entries(identitiesOf(declared)));
   const rules = displayRulesOf(config);
   const overrides = overridesOf(config) ?? [];
-  const overridesFor = (object: KubeObject): typeof overrides =>
+  const overridesFor = (object: KubeObject): Override[] =>
     overrides.filter(({ selector }) => selects(selector, selectableRefOf(object, rules.namespace)));
-  const isUnknown = (object: KubeObject): boolean => overridesFor(object).some(({ isKnown }) => !isKnown);
+  const isUnknown = (object: KubeObject): boolean => overridesFor(object).some(({ value }) => value === UNKNOWN);
   // Masks depend on the Secrets' values. Those that overrides set must not reach objects that are planned without them.
   const plain = new Display(rules, objectsOf(writtenDocumentsIn(config, cache)));
   const overridden = overrides.length > 0 ? new Display(rules, allObjectsIn(config, cache)) : plain;

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { blankOf } from "../../../schema/block.ts";
 import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import type { PriorState } from "../../changeset/desired.ts";
 import type { ApplyOptions } from "../../changeset/options.ts";
@@ -33,8 +34,7 @@ export function newId(): string {
 }
 
 export function blankValues(): ManifestValues {
-  const names = [...Object.keys(manifestBlock.attributes), ...Object.keys(manifestBlock.blocks)];
-  return Object.fromEntries(names.map((name) => [name, null])) as ManifestValues;
+  return blankOf(manifestBlock);
 }
 
 export function readState({ values, private: text }: Stored<ManifestValues>): State {

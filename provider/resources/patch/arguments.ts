@@ -4,15 +4,14 @@ import { locate } from "../../cluster/locate.ts";
 import { Problem } from "../../diagnostics.ts";
 import { forEachObject } from "../../engine/failures.ts";
 import type { Declared } from "../../manifest/declared.ts";
-import { parseDuration } from "../../manifest/duration.ts";
 import { formatRef, keyOf, refOf } from "../../manifest/identity.ts";
 import { resolveNamespace } from "../../manifest/namespace.ts";
 import { readPatches } from "../../patch/documents.ts";
 import { known, type Pending } from "../../plugin/values.ts";
+import { DNS_LABEL, timeoutOf } from "../manifest/arguments.ts";
+import { objectsOf } from "../manifest/documents.ts";
 import { displayOf } from "./display.ts";
 import { readState, type Wanted } from "./state.ts";
-
-const DNS_LABEL = /^[a-z\d](?:[-a-z\d]{0,61}[a-z\d])?$/;
 
 export function validateArguments(config: Pending<PatchValues>): void {
   const namespace = known(config.namespace);
@@ -24,16 +23,9 @@ export function validateArguments(config: Pending<PatchValues>): void {
   displayOf(config, []);
 }
 
-export function timeoutOf({ timeouts }: Pending<PatchValues>, operation: "create" | "update" | "delete"): number {
-  return parseDuration(known(timeouts)?.[operation], `timeouts.${operation}`);
-}
-
 /** The documents with their entries in `manifests`, from the configuration and the prior state alone. */
 export function wantedBy(config: Pending<PatchValues>, declared: Declared, prior: PatchValues | null): Wanted[] {
-  const display = displayOf(
-    config,
-    [...declared.values()].map(({ object }) => object),
-  );
+  const display = displayOf(config, objectsOf(declared));
   const { targets } = readState(prior);
   return [...declared].map(([key, { object: document }]) => {
     const before = targets.find((target) => target.key === key);

@@ -111,7 +111,7 @@ export class PatchOperation extends Deadline {
 
     let stored = live;
     if (request) {
-      await this.race(dryRunPatch(this.session.cluster, live, request).catch(asRetry));
+      await this.race(dryRunPatch(this.session.cluster, live, request).catch(notFoundAsConflict));
       stored = await this.send(live, request).catch((error) => {
         if (!hasCause(error, "unreachable", "unavailable", "hung", "cancelled")) throw error;
         const forecast = record(mergePatch(unpatched, patch));
@@ -135,7 +135,7 @@ export class PatchOperation extends Deadline {
   }
 
   private send(live: KubeObject, request: PatchRequest): Promise<KubeObject> {
-    return sendPatch(this.session.cluster, live, request, this.signal).catch(asRetry);
+    return sendPatch(this.session.cluster, live, request, this.signal).catch(notFoundAsConflict);
   }
 
   private warn(ref: Ref, [predicate, detail]: Warning, paths: Path[]): void {
@@ -144,6 +144,6 @@ export class PatchOperation extends Deadline {
 }
 
 /** An object that goes between the read and the write is read again. */
-function asRetry(error: unknown): never {
+function notFoundAsConflict(error: unknown): never {
   throw hasCause(error, "not found") ? new ClusterError("conflict", error.detail) : error;
 }

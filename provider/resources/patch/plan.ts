@@ -26,7 +26,7 @@ export async function planPatch(
   const isMoving = prior && config && prior.cluster !== config.cluster;
   const isReplaced = isMoving && !(await holdsTargets(session, config.cluster, prior));
   const needsItsCluster = prior && (config === null || isReplaced ? prior.restore : !isMoving);
-  // This throws now what the apply would.
+  // Connecting to a cluster that the provider no longer has fails the plan, as it would the apply.
   if (needsItsCluster && session.lacksCluster(prior.cluster)) await session.connect(prior.cluster);
   if (config === null) return { values: null };
 
@@ -58,6 +58,7 @@ export async function planPatch(
   if (cluster instanceof Unknown || !session.isClusterKnown(cluster)) return result;
   try {
     const context = await session.connect(cluster);
+    // A missing kubeconfig fails here with its cause, which the errors of `locateAll` no longer carry.
     await context.cluster.defaultNamespace();
     const located = await context.stopping.race(locateAll(context.cluster, wanted));
     const previewed = await context.stopping.race(

@@ -57,7 +57,7 @@ export async function previewPatch(
   return redacted(diagnostics, planned, targets, seen);
 }
 
-/** The same apply may also change a CRD, or grant the rights. */
+/** Whether a refusal fails the plan. Others only warn: the same apply may yet change a CRD, or grant the rights. */
 function isFinal(error: ClusterError, { ref }: Wanted): boolean {
   return (
     hasCause(error, "kind not served", "unknown field", "immutable", "invalid") &&
@@ -85,10 +85,10 @@ function warningsAbout(
     .map(({ path }) => formatPath(path));
 
   const fate = planned.restore === false ? "With restore = false, they do not come back." : "Destroy puts them back.";
-  const fight = `The resource that owns it declares ${listSome(contested, 20)} too, so each will overwrite the other. Change it there, or list it in ignore_fields.`;
+  const conflict = `The resource that owns it declares ${listSome(contested, 20)} too, so each will overwrite the other. Change it there, or list it in ignore_fields.`;
   return [
     replaced.length > 0 &&
       warning(`${name}: live values will be replaced`, `${fate}\n\n${listLive(planned, wanted, live, replaced)}`),
-    contested.length > 0 && warning(`${name} is patched in a field that its owner declares`, fight),
+    contested.length > 0 && warning(`${name} is patched in a field that its owner declares`, conflict),
   ].filter((one) => one !== false);
 }

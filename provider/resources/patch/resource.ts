@@ -7,6 +7,7 @@ import { validateArguments } from "./arguments.ts";
 import { planPatch } from "./plan.ts";
 import { readPatch } from "./read.ts";
 import { SharedPatches } from "./shared.ts";
+import { newerProviderProblem } from "./state.ts";
 
 export function createPatchResource(session: Session): Resource<PatchValues> {
   const shared = new Map<ClusterName, SharedPatches>();
@@ -24,8 +25,7 @@ export function createPatchResource(session: Session): Resource<PatchValues> {
   return {
     validate: validateArguments,
     upgrade(version, stateJson) {
-      if (version > PATCH_STATE_VERSION)
-        throw new Problem("A newer provider wrote this k8s_patch", "Upgrade the provider.");
+      if (version > PATCH_STATE_VERSION) throw newerProviderProblem();
       return JSON.parse(stateJson);
     },
     read: ({ values }) => readPatch(session, values),

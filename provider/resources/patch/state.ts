@@ -37,8 +37,12 @@ export interface PatchState {
 export function readState(values: PatchValues | null): PatchState {
   if (!values?.restore_data) return { targets: [], isUnfinished: false };
   const { format, ...state } = parseJson(values.restore_data) as unknown as PatchState & { format: number };
-  if (format !== FORMAT) throw new Problem("A newer provider wrote this k8s_patch", "Upgrade the provider.");
+  if (format !== FORMAT) throw newerProviderProblem();
   return state;
+}
+
+export function newerProviderProblem(): Problem {
+  return new Problem("A newer provider wrote this k8s_patch", "Upgrade the provider.");
 }
 
 export function withState(values: PatchValues, state: PatchState): PatchValues {

@@ -5,7 +5,7 @@ import yaml from "js-yaml";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { ASSUMED_CAPABILITIES } from "../../../provider/helm/capabilities.ts";
 import { digestOfLocalChart, readChart, unpackChart } from "../../../provider/helm/chart.ts";
-import { forecast, mayBeCured } from "../../../provider/helm/forecast.ts";
+import { forecast, mayRenderWithCluster } from "../../../provider/helm/forecast.ts";
 import { Helm } from "../../../provider/helm/program.ts";
 import { Renderer } from "../../../provider/helm/render.ts";
 import { readValues } from "../../../provider/helm/values.ts";
@@ -131,7 +131,7 @@ describe.for(HELMS)("%s", ([, program]) => {
     });
     const error = await forecast(renderer, ASSUMED_CAPABILITIES).catch((error) => error);
     expect(error.message).toContain("outer/charts/shop/templates/a.yaml");
-    expect(mayBeCured(renderer, error)).toBe(true);
+    expect(mayRenderWithCluster(renderer, error)).toBe(true);
   });
 
   test.for([
@@ -147,7 +147,7 @@ describe.for(HELMS)("%s", ([, program]) => {
     const renderer = await rendererOf(chartFiles({}, more));
     const error = await forecast(renderer, ASSUMED_CAPABILITIES).catch((error) => error);
     expect(error.message).toMatch(cause);
-    expect(mayBeCured(renderer, error)).toBe(isCurable);
+    expect(mayRenderWithCluster(renderer, error)).toBe(isCurable);
   });
 });
 

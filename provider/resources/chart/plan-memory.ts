@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import { version as providerVersion } from "../../../package.json";
+import { typeOfBlock } from "../../../schema/block.ts";
+import { chartBlock } from "../../../schema/chart.ts";
+import { Cache } from "../../helm/cache.ts";
+import { hashFiles } from "../../helm/chart.ts";
+import type { Renderer } from "../../helm/render.ts";
+import { decodeBlock, encodeValue } from "../../plugin/values.ts";
+import type { Config } from "./arguments.ts";
+import type { ManifestPlan, Prior } from "./as-manifest.ts";
+
+/** The attributes that a plan computes from a rendering. */
+export type Foreseen = Partial<Config>;
+
+const [, TYPES] = typeOfBlock(chartBlock);
+const FORESEEN = Object.entries(TYPES).filter(([name]) => ["manifests", "inventory", "exported"].includes(name));
+const FORESEEN_TYPE = ["object", Object.fromEntries(FORESEEN)] as const;
+
+/**
+ * Terraform plans again before it applies, and rejects any difference. Two renderings can agree by chance, as when a
+ * chart lists a map's keys in Go's random order. So the first plan's values, which are masked, are kept for the second.
+ */
+export class PlanMemory {
+  private readonly cache = new Cache("plans");
+  private readonly key: string;
+
+  constructor(config: Config, prior: Prior | undefined, { chart }: Renderer, helmVersion: string) {
+    const { content = "", revision, capabilities } = prior?.record ?? {};
+    const hash = createHash("sha256").update(JSON.stringify([providerVersion, helmVersion, revision, capabilities]));
+    hash.update(content);
+    for (const values of [{ ...config, repository_password: null }, prior?.values ?? null]) {
+      hash.update(encodeValue(values, typeOfBlock(chartBlock)));
+    }
+    this.key = hashFiles(hash, chart.files).digest("hex");
+  }
+
+  async recall(): Promise<Foreseen | undefined> {
+    try {
+      return (decodeBlock(await this.cache.read(this.key), FORESEEN_TYPE) as Foreseen | null) ?? undefined;
+    } catch {
+      // A damaged file is as good as none.
+      return undefined;
+    }
+  }
+
+  keep(foreseen: Foreseen): Promise<void> {
+    return this.cache.write(this.key, encodeValue(foreseen, FORESEEN_TYPE));
+  }
+}
+
+export function foreseenIn({ values }: ManifestPlan): Foreseen {
+  return Object.fromEntries(FORESEEN.map(([name]) => [name, values[name as keyof typeof values]]));
+}
