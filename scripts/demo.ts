@@ -1,12 +1,11 @@
 // Takes examples/basic through its life on a control plane of its own, then removes everything.
-import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { startControlPlane } from "./control-plane.ts";
 import { ROOT } from "./paths.ts";
 import { createSandbox } from "./sandbox.ts";
-import { runScript } from "./script.ts";
+import { runScript, scratchFolder } from "./script.ts";
 import { tool } from "./tools.ts";
 
 /** Not the whole folder: it may hold the state of a run against the user's own cluster. */
@@ -51,8 +50,7 @@ function heading(text: string): void {
 
 await runScript(async ({ signal, defer }) => {
   heading("Starting etcd, kube-apiserver, the controller manager and a stand-in node on loopback");
-  const home = await mkdtemp(join(tmpdir(), "k8s-demo-"));
-  defer(() => rm(home, { recursive: true, force: true, maxRetries: 3 }));
+  const home = await scratchFolder("k8s-demo-", defer);
   const controlPlane = await startControlPlane([], signal, { rollsOut: true });
   defer(() => controlPlane.stop().then(() => heading("Stopped the control plane")));
 

@@ -1,4 +1,6 @@
-import { constants } from "node:os";
+import { mkdtemp, rm } from "node:fs/promises";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
 
 /** What a script needs in order to leave nothing behind. */
 export interface Script {
@@ -26,4 +28,11 @@ export async function runScript(body: (script: Script) => Promise<void>): Promis
   // Judged last: Ctrl-C reaches the children too, and the end of one can be heard before the signal itself.
   console.error(stopping.signal.aborted ? "Interrupted." : failures.join("\n"));
   process.exitCode ||= 1;
+}
+
+/** A new temporary folder, which is removed when the script ends. */
+export async function scratchFolder(prefix: string, defer: Script["defer"]): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), prefix));
+  defer(() => rm(folder, { recursive: true, force: true, maxRetries: 3 }));
+  return folder;
 }

@@ -47,11 +47,11 @@ export async function compareChart(
   await terraform("init");
 
   let plan = "";
-  const withHelm = await live(runTheirs, {
+  const withHelm = await observeLife(runTheirs, {
     install: () => runTheirs(helm, ["install", ...release, ...source, "--create-namespace", `--timeout=${TIMEOUT}`]),
     destroy: () => runTheirs(helm, ["uninstall", ...release, `--timeout=${TIMEOUT}`]),
   });
-  const withChart = await live(runOurs, {
+  const withChart = await observeLife(runOurs, {
     async install() {
       await terraform("apply", "-auto-approve");
       plan = await terraform("plan");
@@ -96,7 +96,7 @@ export async function compareChart(
   };
 }
 
-async function live(run: Run, steps: Record<"install" | "destroy", () => Promise<unknown>>): Promise<Life> {
+async function observeLife(run: Run, steps: Record<"install" | "destroy", () => Promise<unknown>>): Promise<Life> {
   const before = await snapshot(run);
   const added = async (): Promise<Objects> => new Map([...(await snapshot(run))].filter(([key]) => !before.has(key)));
   const installHooks = await hookJobsOf(run, steps.install);

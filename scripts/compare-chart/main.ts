@@ -1,11 +1,10 @@
 // Installs charts with Helm and with k8s_chart, on two like clusters, and reports where the two differ.
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdtemp } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { startControlPlane } from "../control-plane.ts";
 import { createSandbox } from "../sandbox.ts";
-import { runScript } from "../script.ts";
+import { runScript, scratchFolder } from "../script.ts";
 import { tool } from "../tools.ts";
 import { compareChart, type Side } from "./compare.ts";
 
@@ -21,8 +20,7 @@ await runScript(async ({ signal, defer }) => {
   });
   if (options.help) return console.log(USAGE);
   if (charts.length === 0) throw new Error(USAGE);
-  const home = await mkdtemp(join(tmpdir(), "k8s-compare-"));
-  defer(() => rm(home, { recursive: true, force: true, maxRetries: 3 }));
+  const home = await scratchFolder("k8s-compare-", defer);
   const env = await createSandbox(home);
   const startSide = async (): Promise<Side> => {
     const { access, stop } = await startControlPlane([], signal, { rollsOut: true });

@@ -1,5 +1,4 @@
-import type { Attribute, Block, FunctionSignature, ValueType } from "../../schema/block.ts";
-import { wireTypeOf } from "../../schema/block.ts";
+import { type Attribute, type Block, type FunctionSignature, type ValueType, wireTypeOf } from "../../schema/block.ts";
 import { table } from "../markdown.ts";
 
 export function blockSections(block: Block): string[] {

@@ -1,9 +1,8 @@
 // Builds, smoke-tests and zips the executable for this platform. Usage: npm run release [-- --out DIR]
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { runScript } from "../script.ts";
+import { runScript, scratchFolder } from "../script.ts";
 import { buildExecutable } from "./executable.ts";
 import { DEFAULT_FOLDER, writeManifestAndChecksums, zipName } from "./files.ts";
 import { smokeTest } from "./smoke.ts";
@@ -15,8 +14,7 @@ const ARCHITECTURES: Record<string, string> = { x64: "amd64", arm64: "arm64" };
 await runScript(async ({ defer }) => {
   const { out = DEFAULT_FOLDER } = parseArgs({ options: { out: { type: "string" } } }).values;
   const zip = join(out, zipName(platform()));
-  const scratch = await mkdtemp(join(tmpdir(), "k8s-release-"));
-  defer(() => rm(scratch, { recursive: true, force: true }));
+  const scratch = await scratchFolder("k8s-release-", defer);
 
   const executable = await buildExecutable(scratch);
   await smokeTest(executable);
