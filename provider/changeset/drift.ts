@@ -2,9 +2,9 @@ import type { Fingerprint } from "../inventory/entry.ts";
 import { valuesAtDeclaredPaths, withDrift } from "../manifest/compare.ts";
 import { spelledAs, storedFormOf } from "../manifest/declared.ts";
 import { fieldChanges } from "../manifest/field-changes.ts";
-import { type KubeObject, withIdentityOf } from "../manifest/identity.ts";
+import { type KubeObject, resourceVersionOf, withIdentityOf } from "../manifest/identity.ts";
 import { withLiveFields, withoutFields } from "../manifest/ignored.ts";
-import { digestOf, equal, objectAt, textAt } from "../manifest/json.ts";
+import { digestOf, equal, objectAt } from "../manifest/json.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
 import { lastAppliedOf, lastAppliedTextOf } from "../manifest/last-applied.ts";
 import { marksOf } from "../manifest/marks.ts";
@@ -18,7 +18,7 @@ export function fingerprintOf(subject: Subject, live: KubeObject, options: Apply
   const { status: _status, ...declared } = withoutFields(storedFormOf(subject.object, subject.ref.namespace), paths);
   const values = valuesAtDeclaredPaths(declared, withoutFields(declaredPartOf(live), paths));
   return {
-    resourceVersion: textAt(live.metadata, "resourceVersion"),
+    resourceVersion: resourceVersionOf(live),
     digest: digestOf([values, lastAppliedTextOf(live) ?? null, marksOf(live).app ?? null]),
   };
 }

@@ -1,4 +1,4 @@
-import type { ApplyMode } from "../cluster/cluster.ts";
+import { type ApplyMode, CLIENT_SIDE_MANAGER, managerOf } from "../cluster/mode.ts";
 import { unfinishedWorkOf } from "../inventory/entry.ts";
 import type { KubeObject } from "../manifest/identity.ts";
 import { lastAppliedOf } from "../manifest/last-applied.ts";
@@ -8,17 +8,10 @@ import type { Step } from "../manifest/path.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { Subject } from "./request.ts";
 
-const CLIENT_SIDE_MANAGER = "kubectl-client-side-apply";
-const SERVER_SIDE_MANAGER = "kubectl";
 /** Starts the names under which this provider writes what no document of the object declares. */
 const PROVIDER_PREFIX = "terraform-provider-k8s-";
 /** Keeps a replica count that has left a document which is applied server-side. */
 export const HANDOVER_MANAGER = `${PROVIDER_PREFIX}handover`;
-
-/** The field manager that kubectl records for a mode. */
-export function managerOf({ serverSide, fieldManager }: ApplyMode): string {
-  return fieldManager || (serverSide ? SERVER_SIDE_MANAGER : CLIENT_SIDE_MANAGER);
-}
 
 /** Sorts an object's field managers into this resource's own, those that `revert_managers` names, and the rest. */
 export function mergeRulesFor(

@@ -1,5 +1,5 @@
 import type { App } from "../applyset/parent.ts";
-import type { ApplyMode } from "../cluster/cluster.ts";
+import type { ApplyMode } from "../cluster/mode.ts";
 import type { Field } from "../manifest/fields.ts";
 import type { Ref } from "../manifest/identity.ts";
 import { type Selector, selects } from "../manifest/selector.ts";

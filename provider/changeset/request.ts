@@ -1,11 +1,12 @@
-import type { ApplyMode, DocumentWrite, PatchWrite, Write } from "../cluster/cluster.ts";
+import type { ApplyWrite, CreateWrite, DocumentWrite, PatchWrite, Write } from "../cluster/cluster.ts";
+import { type ApplyMode, managerOf } from "../cluster/mode.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
 import { forServerSide, needsServerSide } from "../manifest/client-side.ts";
 import { storedFormOf } from "../manifest/declared.ts";
 import { pathsFor } from "../manifest/fields.ts";
-import { type KubeObject, type Ref, refOf, stubOf } from "../manifest/identity.ts";
+import { type KubeObject, type Ref, resourceVersionOf, stubOf } from "../manifest/identity.ts";
 import { filledPathsOf, ignoresEverything, withLiveFields } from "../manifest/ignored.ts";
-import { at, objectAt, textAt, withAt, withoutNulls } from "../manifest/json.ts";
+import { at, withAt, withoutNulls } from "../manifest/json.ts";
 import { isKind } from "../manifest/kinds.ts";
 import { lastAppliedOf, withLastApplied, withoutLastApplied } from "../manifest/last-applied.ts";
 import { areSameMarks, type Marks, marksOf, withMarks } from "../manifest/marks.ts";
@@ -14,7 +15,7 @@ import type { Step } from "../manifest/path.ts";
 import { keepingRestart } from "../manifest/restart.ts";
 import { declaredPartOf } from "../manifest/server-fields.ts";
 import { REPLICAS, REPLICAS_PATH } from "./autoscaling.ts";
-import { HANDOVER_MANAGER, managerOf, mergeRulesFor } from "./managers.ts";
+import { HANDOVER_MANAGER, mergeRulesFor } from "./managers.ts";
 import { marksFor } from "./marks.ts";
 import type { ApplyOptions } from "./options.ts";
 
@@ -29,7 +30,7 @@ export interface Subject {
   observation?: { isAutoscaled?: boolean };
 }
 
-/** What is sent to bring one object to its declared state, whether to apply, to try or to diff it. */
+/** What is sent to bring one object to its declared state, whether to apply or to try it. */
 export interface WriteRequest {
   before: Write[];
   /** The write that the server may refuse. Undefined for an object that exists and is left to others. */
@@ -51,17 +52,22 @@ export function requestFor(
 ): WriteRequest {
   const { object, mode } = documentFor(subject, live, options, marks);
   const request = { before: [], after: [], marks, isForcedServerSide: mode.serverSide && !options.mode.serverSide };
-  if (!live && mode.serverSide) return { ...request, write: { verb: "create", object, mode } };
-  if (!live) return { ...request, ...clientSideCreation(object, mode) };
+  if (!live)
+    return { ...request, write: { verb: "create", object: mode.serverSide ? object : asCreated(object), mode } };
   if (ignoresEverything(unmanagedPathsOf(subject, options))) {
     return { ...request, before: holderWrites(subject.ref, live, marks), write: undefined };
   }
-  return { ...request, ...updateFor(subject, live, options, marks, { verb: "apply", object, mode }) };
+  return { ...request, ...updateFor(subject, live, options, marks, { verb: "apply", object, mode, live }) };
 }
 
 /** The write that makes the object afresh. */
-export function creationOf(subject: Subject, options: ApplyOptions): DocumentWrite {
-  return requestFor(subject, undefined, options).write as DocumentWrite;
+export function creationOf(subject: Subject, options: ApplyOptions): CreateWrite {
+  return requestFor(subject, undefined, options).write as CreateWrite;
+}
+
+/** Whether nothing is written unless the object is still as it was read. */
+export function isConditional({ before, write }: WriteRequest): boolean {
+  return before.length === 0 && write !== undefined && (write.verb === "create" || write.resourceVersion !== undefined);
 }
 
 /** The fields that the user ignores, and those that controllers fill in. */
@@ -95,19 +101,9 @@ function documentFor(
   return { object: mode.serverSide ? forServerSide(object) : object, mode };
 }
 
-/** Stores what client-side apply would, which creates an object without its nulls, but fails if the object has appeared. */
-function clientSideCreation(document: KubeObject, mode: ApplyMode): Pick<WriteRequest, "write" | "after"> {
-  const stored = withoutNulls(document) as KubeObject;
-  const write: DocumentWrite = { verb: "create", object: withLastApplied(stored, document), mode };
-  // kubectl create writes its annotation anew, from what it sends. A null key in `data` says that the key is to be
-  // absent, so that much is worth a second write to record.
-  if (isKind(document, "secret") || !Object.values(objectAt(document, "data")).includes(null))
-    return { write, after: [] };
-  const patch = mergePatchBetween(stored, write.object);
-  return {
-    write,
-    after: [{ verb: "patch", ref: refOf(document), patch, resourceVersion: undefined, fieldManager: managerOf(mode) }],
-  };
+/** What client-side apply stores: the object without its nulls, and the whole document in an annotation. */
+function asCreated(document: KubeObject): KubeObject {
+  return withLastApplied(withoutNulls(document) as KubeObject, document);
 }
 
 /** kubectl apply where its merge reaches the content, and else a patch that does. */
@@ -116,8 +112,9 @@ function updateFor(
   live: KubeObject,
   options: ApplyOptions,
   marks: Marks,
-  { object, mode }: DocumentWrite,
+  plain: ApplyWrite,
 ): Pick<WriteRequest, "before" | "write" | "after" | "merge"> {
+  const { object, mode } = plain;
   const { ref, formerMode } = subject;
   const keepsReplicas = Boolean(subject.observation?.isAutoscaled);
   const declaredBefore = previousOf(subject, live, mode.serverSide);
@@ -130,25 +127,30 @@ function updateFor(
   // kubectl apply would copy a Secret's values into the annotation.
   const isSecret = isKind(ref, "secret");
   const patch = (annotated: KubeObject): PatchWrite => ({
-    ...{ verb: "patch", ref, fieldManager: managerOf(mode) },
+    verb: "patch",
+    ref,
+    fieldManager: managerOf(mode),
     patch: mergePatchBetween(live, withMarks(annotated, marks)),
-    resourceVersion: textAt(live.metadata, "resourceVersion"),
+    resourceVersion: resourceVersionOf(live),
   });
   if (!mode.serverSide) {
     if (merge.gaps.size > 0 || isSecret || keepsReplicas) {
       return { before: [], write: patch(withLastApplied(merge.merged, object)), after: [], merge };
     }
     // Without the annotation, kubectl would not know what was declared before.
-    const reminder: Write[] =
-      declaredBefore && !lastAppliedOf(live) ? [{ verb: "set-last-applied", object: declaredBefore }] : [];
-    return { before: [...holders, ...reminder], write: { verb: "apply", object, mode }, after: [], merge };
+    const reminded = declaredBefore && !lastAppliedOf(live) ? withLastApplied(live, declaredBefore) : live;
+    // The holders of a shared object write at the same moment, and would keep refusing each other.
+    const isShared = holders.length > 0 || Boolean(marks.holders?.length);
+    const write = { ...plain, live: reminded, resourceVersion: isShared ? undefined : resourceVersionOf(live) };
+    return { before: holders, write, after: [], merge };
   }
 
   // A conflict with nothing but this resource's own earlier writes is none.
   const forceConflicts = mode.forceConflicts || (rules.hasOtherOwnEntries && !merge.isContested);
-  const apply: DocumentWrite = { verb: "apply", object, mode: { ...mode, forceConflicts } };
+  const apply = { ...plain, mode: { ...mode, forceConflicts } };
   const partial = (fieldManager: string, part: KubeObject): Write => ({
-    ...{ verb: "apply", object: part },
+    ...plain,
+    object: part,
     mode: { serverSide: true, forceConflicts: false, fieldManager },
   });
   // A field stays while some manager holds it, and a manager that applies nothing gives its fields up.

@@ -1,5 +1,5 @@
 import { type App, appIdOf } from "../applyset/parent.ts";
-import type { ApplyMode } from "../cluster/cluster.ts";
+import type { ApplyMode } from "../cluster/mode.ts";
 import { Problem } from "../diagnostics.ts";
 import { type InventoryEntry, isImported, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
 import { isOwned } from "../inventory/ownership.ts";

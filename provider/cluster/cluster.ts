@@ -1,67 +1,81 @@
 import type { KubeObject, Ref, Typed } from "../manifest/identity.ts";
 import type { JsonObject } from "../manifest/json.ts";
 import type { Marks } from "../manifest/marks.ts";
+import type { PatchRequest } from "../manifest/patch-request.ts";
+import type { ApplyMode } from "./mode.ts";
 
 export interface ApiResource extends Typed {
   plural: string;
+  isNamespaced: boolean;
+}
+
+/** A kind as the server describes it. */
+export interface ServedKind extends ApiResource {
   /** Lower-case kind, plural, singular and short names. */
   names: string[];
-  isNamespaced: boolean;
   verbs: string[];
 }
 
-export interface ApplyMode {
-  serverSide: boolean;
-  forceConflicts: boolean;
-  fieldManager: string | null;
+interface Conditional {
+  /** If the object has changed since this version, the write is a conflict. */
+  resourceVersion?: string;
 }
 
-/** A whole document. `create` fails if the object exists. */
-export interface DocumentWrite {
-  verb: "create" | "apply";
+/** Fails if the object exists. */
+export interface CreateWrite {
+  verb: "create";
   object: KubeObject;
   mode: ApplyMode;
-  /** The server has just accepted its field names in a dry run. */
-  isValidated?: boolean;
 }
 
-/** A JSON merge patch. */
-export interface PatchWrite {
+/** Only a client-side apply is conditional. */
+export interface ApplyWrite extends Conditional {
+  verb: "apply";
+  object: KubeObject;
+  mode: ApplyMode;
+  /** What a client-side apply merges the document with. */
+  live: KubeObject;
+}
+
+export type DocumentWrite = CreateWrite | ApplyWrite;
+
+export interface PatchWrite extends Conditional {
   verb: "patch";
   ref: Ref;
   patch: JsonObject;
-  /** Of the object from which it was computed. If that has changed since, the write is a conflict. */
-  resourceVersion: string | undefined;
+  /** Default: a JSON merge patch. */
+  type?: PatchRequest["type"];
   fieldManager: string;
-  isValidated?: boolean;
+}
+
+/** Starts the deletion, and succeeds if the object is gone already. */
+export interface DeleteWrite extends Conditional {
+  verb: "delete";
+  ref: Ref;
+  /** If another object has taken the name, the write is a conflict. */
+  uid?: string;
+  cascade: string;
 }
 
 export type Write =
   | DocumentWrite
   | PatchWrite
-  | { verb: "set-last-applied"; object: KubeObject }
+  | DeleteWrite
   /** Changes this provider's marks on an object, and nothing else. */
   | { verb: "mark"; ref: Ref; from: Marks; to: Marks }
   /** Sets annotations on a workload's pod template, where no apply will remove them. */
-  | { verb: "restart"; ref: Ref; annotations: Record<string, string> }
-  /** Starts the deletion, and succeeds if the object is gone already. For kinds that hold data, `uid` is a precondition. */
-  | { verb: "delete"; ref: Ref; uid?: string; cascade: string };
+  | { verb: "restart"; ref: Ref; annotations: Record<string, string> };
 
 export interface DryRunOptions {
-  /** The object as it was just read. */
-  live?: KubeObject;
-  /** Share no process with other objects, so that a refusal can be nobody else's. */
-  isAlone?: boolean;
+  /** The object that comes back matters, and not only whether the write is refused. */
+  isExact?: boolean;
 }
 
-/** What the server has said beside its answer to a write or a dry run of one of `refs`. */
+/** What the server has said beside its answer to a write or a dry run. */
 export interface ServerWarning {
   text: string;
-  refs: readonly Ref[];
+  ref: Ref;
 }
-
-/** `merged` is what an apply would leave. A Secret's values are masked in it. */
-export type Verdict = { differs: false } | { differs: true; merged: KubeObject };
 
 export interface LogQuery {
   container: string;
@@ -70,7 +84,7 @@ export interface LogQuery {
   tailLines: number;
 }
 
-/** All that the engine asks of a cluster. A failure is a `ClusterError`. Concurrent calls may be joined into batches. */
+/** All that the engine asks of a cluster. A failure is a `ClusterError`. */
 export interface Cluster {
   /** The API server's address. */
   server(): Promise<string>;
@@ -82,14 +96,16 @@ export interface Cluster {
   /** The kind in exactly that version. */
   requireKind(typed: Typed): Promise<ApiResource>;
   /** Every kind of some groups, each in its preferred version, and the groups that did not answer. */
-  allKinds(isWanted: (group: string) => boolean): Promise<{ found: ApiResource[]; failed: string[] }>;
+  allKinds(isWanted: (group: string) => boolean): Promise<{ found: ServedKind[]; failed: string[] }>;
   /** Call when kinds may have come or gone. */
   forgetKinds(): void;
 
   /** The object, or undefined if it definitely does not exist. */
   read(ref: Ref): Promise<KubeObject | undefined>;
-  /** As `read`, but the object may be some seconds old. For refresh, which many resources do one after another. */
-  readRecent(ref: Ref): Promise<KubeObject | undefined>;
+  /** For refresh. The object may be some seconds old, and may have only its metadata if it is still at `knownVersion`. */
+  readRecent(ref: Ref, knownVersion?: string): Promise<KubeObject | undefined>;
+  /** For a plan: as `read`, unless refresh has just read the whole object. */
+  reread(ref: Ref): Promise<KubeObject | undefined>;
   /** As `read`, but the object has only its type and metadata. */
   readMetadata(ref: Ref): Promise<KubeObject | undefined>;
   /** Every object that matches a query, such as `{ labelSelector }`. An empty namespace means all. */
@@ -99,15 +115,13 @@ export interface Cluster {
   /** An object as it was when it was deleted, if the server still remembers. `seen` is a recent read of it. */
   readFinalState(seen: KubeObject): Promise<KubeObject | undefined>;
 
-  /** Throws if the server would refuse a write. For a patch, returns the object that it would leave. */
-  dryRun(write: DocumentWrite | PatchWrite, options?: DryRunOptions): Promise<KubeObject | undefined>;
-  /** What applying each object would do, by key. Those that cannot be judged, for any reason, are left out. */
-  diff(objects: KubeObject[], mode: ApplyMode): Promise<Map<string, Verdict>>;
+  /** The object that a write would leave, whatever its resource version. Throws if the server would refuse. */
+  dryRun(write: DocumentWrite | PatchWrite, options?: DryRunOptions): Promise<KubeObject>;
 
   /** Starts what a write needs, and throws if there can be none. */
   prepareToWrite(): Promise<void>;
-  /** Returns the stored object, if the answer held it. Settles only when the write can no longer start. */
+  /** Returns the stored object, unless it is gone or nothing was sent. Settles only when the write can no longer start. */
   write(write: Write, signal: AbortSignal): Promise<KubeObject | undefined>;
-  /** The warnings that may be about these objects. Each text is given out once. */
+  /** The warnings about these objects. Each text is given out once. */
   takeWarnings(refs: readonly Ref[]): ServerWarning[];
 }

@@ -8,8 +8,10 @@ import {
   scopeOfParent,
   widened,
 } from "../applyset/parent.ts";
+import type { Write } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
-import { isTerminating, type Ref, refOf } from "../manifest/identity.ts";
+import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf } from "../manifest/identity.ts";
+import { withLastApplied } from "../manifest/last-applied.ts";
 import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
 
@@ -56,7 +58,7 @@ async function updateParent(
     if (after === undefined) {
       if (parent) await operation.write({ verb: "delete", ref, cascade: "background" });
     } else if (!parent || JSON.stringify(after) !== JSON.stringify(before)) {
-      await operation.write({ verb: "apply", object: parentFor(app, after), mode: CLIENT_SIDE });
+      await operation.write(writeOfParent(parentFor(app, after), parent));
     }
   };
   await forEachObject(
@@ -64,4 +66,10 @@ async function updateParent(
     () => operation.describeEnd("recording the application"),
     () => operation.retry(() => operation.context.withParentLock(update)),
   );
+}
+
+/** If another Terraform has written the parent meanwhile, this fails and is repeated. */
+function writeOfParent(object: KubeObject, live: KubeObject | undefined): Write {
+  if (!live) return { verb: "create", object: withLastApplied(object, object), mode: CLIENT_SIDE };
+  return { verb: "apply", object, mode: CLIENT_SIDE, live, resourceVersion: resourceVersionOf(live) };
 }

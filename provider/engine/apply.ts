@@ -127,14 +127,31 @@ function writePhase(operation: Operation, phase: readonly WriteChange[], changes
     }
   }
 
+  const outcomes: Promise<unknown>[] = [];
+  async function persist(change: WriteChange, position: number): Promise<Applied> {
+    const write = (): Promise<Applied> => retrying(patience, () => attempt(change));
+    try {
+      return await write().catch(async (error) => {
+        // kubectl would have sent the earlier documents first, and a webhook or a policy may ask for one of them.
+        if (position === 0 || !hasCause(error, "denied", "invalid")) throw error;
+        await Promise.allSettled(outcomes.slice(0, position));
+        if (patience.aborted) throw error;
+        return write();
+      });
+    } catch (error) {
+      giveUp.abort();
+      throw error;
+    }
+  }
+
   return forEachObject(
     phase,
     () => operation.describeEnd("apply"),
-    (change) =>
-      retrying(patience, () => attempt(change)).catch((error) => {
-        giveUp.abort();
-        throw error;
-      }),
+    (change) => {
+      const outcome = persist(change, outcomes.length);
+      outcomes.push(outcome);
+      return outcome;
+    },
   );
 }
 

@@ -1,4 +1,4 @@
-import type { WriteChange } from "../changeset/writes.ts";
+import type { Observation, WriteChange } from "../changeset/writes.ts";
 import { keyOf, type Ref } from "../manifest/identity.ts";
 
 /** How a resource's writes have ended. */
@@ -17,6 +17,13 @@ class Claim {
     this.outcome = new Promise((resolve) => {
       this.settle = resolve;
     });
+  }
+
+  /** What the plan has seen of an object. It is given out once, because the first write outdates it. */
+  takeObservation(ref: Ref): Observation | undefined {
+    const change = this.previewed.get(keyOf(ref));
+    if (change) this.previewed.set(keyOf(ref), { ...change, observation: undefined });
+    return change?.observation;
   }
 }
 

@@ -11,9 +11,7 @@ export async function destroy(
   departing: readonly InventoryEntry[],
   remaining: readonly Ref[],
 ): Promise<void> {
-  const { context, cluster, inventory, options } = operation;
-  // A failure shows when a delete needs that part.
-  if (departing.length > 0) cluster.prepareToWrite().catch(() => {});
+  const { context, inventory, options } = operation;
   await removeObjects(operation, departing, (departures) => decideRemovals(departures, remaining, options));
   for (const { ref } of inventory.entries) context.claims.spared.add(keyOf(ref));
   if (options.app && inventory.entries.length === 0) await settleParent(operation, options.app, undefined);

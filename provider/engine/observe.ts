@@ -14,8 +14,9 @@ export async function observeDeclared(
   { cluster, claims }: ClusterContext,
   intent: Intent,
   options: ApplyOptions,
+  how: "read" | "reread" = "read",
 ): Promise<Observation> {
-  const live = await cluster.read(intent.ref);
+  const live = await cluster[how](intent.ref);
   if (live === undefined) return { live };
   const holders = holdersOf(live);
   const { app = "" } = marksOf(live);

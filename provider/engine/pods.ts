@@ -29,8 +29,10 @@ const FIRST_LOOK_MS = 1000;
 const LOOK_EVERY_MS = 2000;
 
 const builtIn = (apiVersion: string, kind: string): ApiResource => ({
-  ...{ apiVersion, kind, plural: `${kind.toLowerCase()}s` },
-  ...{ names: [], verbs: [], isNamespaced: true },
+  apiVersion,
+  kind,
+  plural: `${kind.toLowerCase()}s`,
+  isNamespaced: true,
 });
 const PODS = builtIn("v1", "Pod");
 const REPLICA_SETS = builtIn("apps/v1", "ReplicaSet");

@@ -2,8 +2,7 @@ import type { DesiredObject } from "../changeset/desired.ts";
 import { fingerprintOf } from "../changeset/drift.ts";
 import { waitRuleFor } from "../changeset/options.ts";
 import { fingerprintIn, inState, unfinishedWorkOf } from "../inventory/entry.ts";
-import { type KubeObject, keyOf, type Ref } from "../manifest/identity.ts";
-import { textAt } from "../manifest/json.ts";
+import { type KubeObject, keyOf, type Ref, resourceVersionOf } from "../manifest/identity.ts";
 import { CRD, expiresByItself, isKind } from "../manifest/kinds.ts";
 import { dependenciesOf } from "../manifest/order.ts";
 import { READY, type Readiness } from "../manifest/readiness.ts";
@@ -86,7 +85,7 @@ function awaiting({ inventory, options }: Operation, applied: Applied, check: Ju
   const onReady = (live: KubeObject | undefined): void =>
     inventory.update(applied.ref, (entry) => {
       const known = fingerprintIn(entry);
-      if (!live || !known || textAt(live.metadata, "resourceVersion") === known.resourceVersion) return entry;
+      if (!live || !known || resourceVersionOf(live) === known.resourceVersion) return entry;
       const fingerprint = fingerprintOf(applied, live, options);
       return fingerprint.digest === known.digest ? { ...entry, status: { ...entry.status, fingerprint } } : entry;
     });

@@ -1,8 +1,7 @@
 import type { ApplyOptions } from "../changeset/options.ts";
-import { creationOf, requestFor, type Subject } from "../changeset/request.ts";
+import { creationOf, type Subject } from "../changeset/request.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { ClusterError, hasCause } from "../cluster/error.ts";
-import type { KubeObject } from "../manifest/identity.ts";
+import { hasCause } from "../cluster/error.ts";
 
 /** Throws unless the server would accept the object that is to take a deleted one's place. */
 export async function requireReplacement(cluster: Cluster, subject: Subject, options: ApplyOptions): Promise<void> {
@@ -11,21 +10,4 @@ export async function requireReplacement(cluster: Cluster, subject: Subject, opt
     const isOldObjectsDoing = hasCause(error, "exists", "allocated") || String(error).includes("exceeded quota");
     if (!isOldObjectsDoing) throw error;
   });
-}
-
-/** A batch's errors are matched to objects by their text. No object is deleted on the strength of that alone. */
-export async function confirmRefusal(
-  cluster: Cluster,
-  subject: Subject,
-  live: KubeObject,
-  options: ApplyOptions,
-): Promise<void> {
-  const { write } = requestFor(subject, live, options);
-  try {
-    if (write) await cluster.dryRun(write, { live, isAlone: true });
-  } catch (error) {
-    if (hasCause(error, "immutable")) return;
-    throw error;
-  }
-  throw new ClusterError("conflict", "The server refused the update as immutable, and then accepted it in a dry run.");
 }

@@ -17,8 +17,7 @@ import {
   unfinishedWorkOf,
 } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
-import { isTerminating, type KubeObject, refOf, uidOf } from "../manifest/identity.ts";
-import { textAt } from "../manifest/json.ts";
+import { isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../manifest/identity.ts";
 import { expiresByItself, isKind } from "../manifest/kinds.ts";
 import { HOLDER_PREFIX, holdersOf, marksOf } from "../manifest/marks.ts";
 import { ObjectWarnings } from "../manifest/warnings.ts";
@@ -46,7 +45,7 @@ export async function refresh(
 
   async function look(stored: InventoryEntry): Promise<InventoryEntry> {
     const known = isImported(stored) ? await completeImport(cluster, stored, documentOf) : stored;
-    const live = (await metadataOfUnchangedCrd(cluster, known)) ?? (await cluster.readRecent(known.ref));
+    const live = await cluster.readRecent(known.ref, syncedVersionOf(known));
     if (live === undefined || (isTerminating(live) && known.traits.expires)) {
       return inState(known, known.traits.expires && !unfinishedWorkOf(known) ? "synced" : "missing");
     }
@@ -56,7 +55,7 @@ export async function refresh(
     const isUnwritten = entry.uid === "" || (isMissing(known) && holdersOf(live).length > 0);
     if (entry.ownership === "foreign" && isUnwritten) return inState(known, "missing");
     if (entry.ownership === "foreign") warnOfForeignObject(warnings, entry, live, options.owner);
-    if (isUntouched(entry, live)) return entry;
+    if (resourceVersionOf(live) === syncedVersionOf(entry)) return entry;
     // A terminating object is as good as gone, but it keeps its entry until it is.
     if (isTerminating(live) || hasLeftApp(entry, live, options)) return withDrift(entry);
 
@@ -94,9 +93,9 @@ function withoutDrift(entry: InventoryEntry, fingerprint: Fingerprint | undefine
   return { ...entry, status: { state: unfinishedWorkOf(entry) ?? "synced", fingerprint } };
 }
 
-function isUntouched(entry: InventoryEntry, live: KubeObject): boolean {
-  const { resourceVersion } = fingerprintIn(entry) ?? {};
-  return entry.status.state !== "drifted" && textAt(live.metadata, "resourceVersion") === resourceVersion;
+/** While an object has this resource version, nothing but its metadata is looked at. */
+function syncedVersionOf(entry: InventoryEntry): string | undefined {
+  return entry.status.state === "drifted" ? undefined : fingerprintIn(entry)?.resourceVersion;
 }
 
 /** Another provider's state may not say which namespace it meant, and never says that a Job expires. */
@@ -107,13 +106,6 @@ async function completeImport(
 ): Promise<InventoryEntry> {
   const ref = entry.uid === "" ? await locate(cluster, entry.ref) : entry.ref;
   return { ...entry, ref, traits: { ...entry.traits, expires: expiresByItself(documentOf(entry)) } };
-}
-
-/** A CRD's schema can be megabytes, and nothing looks at it while the resource version stands. */
-async function metadataOfUnchangedCrd(cluster: Cluster, entry: InventoryEntry): Promise<KubeObject | undefined> {
-  if (entry.traits.defines === undefined || entry.status.state === "drifted" || !fingerprintIn(entry)) return undefined;
-  const live = await cluster.readMetadata(entry.ref);
-  return live && isUntouched(entry, live) ? live : undefined;
 }
 
 /** Whether a member has lost its application's label. One that another resource has taken over is only a warning. */

@@ -2,11 +2,11 @@ import { inPhases } from "../changeset/changeset.ts";
 import { marksWithout } from "../changeset/marks.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { type Departure, decideRemovals, type RemovalChange } from "../changeset/removals.ts";
-import type { Write } from "../cluster/cluster.ts";
+import type { DeleteWrite } from "../cluster/cluster.ts";
 import { unlessGone } from "../cluster/error.ts";
 import { Problem } from "../diagnostics.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
-import { formatRef, isTerminating, type KubeObject, refOf, uidOf } from "../manifest/identity.ts";
+import { formatRef, isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../manifest/identity.ts";
 import { type Marks, marksOf } from "../manifest/marks.ts";
 import { forEachObject } from "./failures.ts";
 import { untilGone } from "./gone.ts";
@@ -20,16 +20,8 @@ export async function removeObjects(
   decide: (departures: Departure[]) => RemovalChange[],
 ): Promise<void> {
   const step = (verb: string) => (): string => operation.describeEnd(verb);
-  let attempts = 0;
-  const look = (entry: InventoryEntry): Promise<Departure> =>
-    operation.retry(() => {
-      attempts++;
-      return inspect(operation, entry);
-    });
+  const look = (entry: InventoryEntry): Promise<Departure> => operation.retry(() => inspect(operation, entry));
   let changes = decide(await forEachObject(entries, step("delete"), look));
-  // While one object waits for a retry or for another resource, the reads of the others grow old.
-  let isReadFresh =
-    attempts === entries.length && !changes.some((change) => change.observation?.claim || isSharedRelease(change));
   // Holders may leave an object at the same moment. The one whose write leaves no holder on it was the last.
   if (changes.some(isSharedRelease)) {
     changes = decide(await forEachObject(changes, step("release"), (change) => leave(operation, change)));
@@ -38,14 +30,13 @@ export async function removeObjects(
   for (const phase of inPhases(changes)) {
     const isDeleting = phase.some(({ action }) => action === "delete");
     const going = await forEachObject(phase, step(isDeleting ? "delete" : "release"), (change) =>
-      remove(operation, change, isReadFresh),
+      remove(operation, change),
     );
     await waitFor(operation, going.flat(), "gone");
-    isReadFresh &&= phase.every(({ action }) => action === "none");
   }
 }
 
-export function deletionOf(live: KubeObject, { deletion }: ApplyOptions): Write {
+export function deletionOf(live: KubeObject, { deletion }: ApplyOptions): DeleteWrite {
   return { verb: "delete", ref: refOf(live), uid: uidOf(live), cascade: deletion.cascade };
 }
 
@@ -75,19 +66,26 @@ function mark(operation: Operation, live: KubeObject, to: Marks): Promise<KubeOb
 }
 
 /** Returns what is left to wait for. */
-function remove(operation: Operation, planned: RemovalChange, isReadFresh: boolean): Promise<Awaited[]> {
-  const { inventory, options } = operation;
-  // Most kinds are deleted by name, so the read that permits it must be fresh.
-  let mustRead = planned.action === "delete" && !isReadFresh;
+function remove(operation: Operation, planned: RemovalChange): Promise<Awaited[]> {
+  const { context, inventory, options } = operation;
+  let attempts = 0;
   return operation.retry(async () => {
+    const isFirst = attempts++ === 0;
+    const mustRead =
+      planned.action === "delete" &&
+      (!isFirst || (await operation.race(context.claims.outcomeFor(planned.ref, options.owner))));
     const [change = planned] = mustRead ? decideRemovals([await inspect(operation, planned.entry)], [], options) : [];
-    mustRead = planned.action === "delete";
     const { action, reason, ref, observation: { live } = {} } = change;
     if (action === "hold")
       throw new Problem(`${formatRef(ref)} stays in this resource for now`, `It is not deleted: ${reason}.`);
     if (live && action === "delete") {
-      if (!isTerminating(live)) await operation.write(deletionOf(live, options));
-      return [{ ...untilGone(operation.cluster, live), onReady: () => inventory.delete(ref) }];
+      // A read from before the earlier phases permits it only while the object is unchanged.
+      const deletion = {
+        ...deletionOf(live, options),
+        resourceVersion: mustRead ? undefined : resourceVersionOf(live),
+      };
+      const left = isTerminating(live) ? live : await operation.write(deletion);
+      if (left) return [{ ...untilGone(operation.cluster, live), onReady: () => inventory.delete(ref) }];
     }
     if (live && action === "release") {
       await mark(operation, live, isSharedRelease(change) ? marksWithout(live, options, change.entry) : {});

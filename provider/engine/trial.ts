@@ -40,7 +40,7 @@ export class Trial {
       // A create that passes also shows that the object does not exist, which saves the read.
       const created = change.entry ? undefined : await this.tryCreate(change).catch((error: Error) => error);
       if (created && !(created instanceof Error)) return created;
-      const observation = await observeDeclared(this.context, change, options);
+      const observation = await observeDeclared(this.context, change, options, "reread");
       change = decideWrite(change, observation, options);
       if (created && !observation.live) throw created;
       if (change.action === "create" && !observation.live) return await this.tryCreate(change);
@@ -63,16 +63,14 @@ export class Trial {
     const { cluster } = this.context;
     const { options } = this.desired;
     const { live } = observation;
-    const { write, before } = requestFor(change, live, options);
+    const { write } = requestFor(change, live, options);
     try {
-      if (write) await cluster.dryRun(write, { live });
+      if (write) await cluster.dryRun(write);
       return decideWrite(change, { ...observation, isTried: true }, options);
     } catch (error) {
-      // The real apply first tells kubectl which fields have left. This merge still had them.
-      const isBlind = hasCause(error, "invalid") && before.some(({ verb }) => verb === "set-last-applied");
       // A resource that replaces another finds the old objects gone, or its own, by the time it is applied.
       const mayBeGone = hasCause(error, "immutable") && this.prior.isNew && holdersOf(live).length > 0;
-      if (isBlind || mayBeGone) {
+      if (mayBeGone) {
         this.doubt(change, error);
         return change;
       }

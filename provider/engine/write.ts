@@ -1,6 +1,6 @@
 import type { DesiredObject } from "../changeset/desired.ts";
 import { fingerprintOf } from "../changeset/drift.ts";
-import { requestFor, type Subject, type WriteRequest } from "../changeset/request.ts";
+import { isConditional, requestFor, type Subject, type WriteRequest } from "../changeset/request.ts";
 import { decideWrite, type Intent, type WriteChange } from "../changeset/writes.ts";
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
 import { type InventoryEntry, inState } from "../inventory/entry.ts";
@@ -12,7 +12,7 @@ import { resolveNamespace } from "../manifest/namespace.ts";
 import { untilGone, whatHolds } from "./gone.ts";
 import { observeDeclared } from "./observe.ts";
 import type { Operation } from "./operation.ts";
-import { confirmRefusal, requireReplacement } from "./recreate.ts";
+import { requireReplacement } from "./recreate.ts";
 import { deletionOf } from "./remove.ts";
 import { reportSurprises } from "./surprises.ts";
 import { waitFor } from "./wait.ts";
@@ -22,7 +22,7 @@ export interface Applied extends DesiredObject, Subject {
   live?: KubeObject;
 }
 
-/** These can end a batch after some of its objects were written. A create that is repeated finds that it "exists". */
+/** After these, it is unknown whether the write has happened. A create that is repeated finds that it "exists". */
 const MAY_HAVE_WRITTEN: Cause[] = [
   "cancelled",
   "hung",
@@ -34,10 +34,12 @@ const MAY_HAVE_WRITTEN: Cause[] = [
   "other",
 ];
 
-/** One attempt to bring an object to its declared state, by what the changeset makes of a fresh read. Safe to repeat. */
+/** One attempt to bring an object to its declared state, by what the changeset makes of the live one. Safe to repeat. */
 export async function writeObject(operation: Operation, expected: Intent): Promise<Applied> {
   const { context, cluster, inventory, options } = operation;
   const intent = { ...expected, ref: await requireServed(operation, expected.ref) };
+  const previewed = await writeAsPreviewed(operation, intent);
+  if (previewed) return previewed;
   const current = inventory.get(intent.ref);
   const wasJustWritten = current?.uid !== expected.entry?.uid;
   const observation = { ...(await operation.race(observeDeclared(context, intent, options))), wasJustWritten };
@@ -52,9 +54,28 @@ export async function writeObject(operation: Operation, expected: Intent): Promi
   } catch (error) {
     if (!live || change.action === "recreate" || !hasCause(error, "immutable")) throw error;
     const recreation = decideWrite(intent, { ...observation, immutable: error.detail }, options);
-    await confirmRefusal(cluster, change, live, options);
     await requireReplacement(cluster, intent, options);
     return { ...intent, live: await carryOut(operation, recreation) };
+  }
+}
+
+/**
+ * Saves a read: the plan has just made one, and the server refuses the write if that is out of date. Undefined if the
+ * object must be read after all.
+ */
+async function writeAsPreviewed(operation: Operation, intent: Intent): Promise<Applied | undefined> {
+  const { context, options } = operation;
+  const observation = context.claims.of(options.owner)?.takeObservation(intent.ref);
+  const change = observation?.isTried ? decideWrite(intent, observation, options) : undefined;
+  const live = observation?.live;
+  if (change?.action !== (live ? "update" : "create")) return undefined;
+  const request = requestFor(change, live, options);
+  if (!isConditional(request)) return undefined;
+  try {
+    return { ...intent, live: await send(operation, change, live, request) };
+  } catch (error) {
+    if (hasCause(error, "conflict", "immutable")) return undefined;
+    throw error;
   }
 }
 
@@ -92,10 +113,10 @@ async function send(
   operation: Operation,
   change: WriteChange,
   live: KubeObject | undefined,
+  request = requestFor(change, live, operation.options),
 ): Promise<KubeObject | undefined> {
   const { inventory, options } = operation;
   const { ref } = change;
-  const request = requestFor(change, live, options);
   const fresh = entryFor(change, request);
 
   // If the answer is lost, the object may have been written all the same.
@@ -104,8 +125,7 @@ async function send(
   let stored = live;
   try {
     for (const write of request.before) stored = await operation.write(write);
-    const isValidated = operation.context.claims.of(options.owner)?.previewed.get(keyOf(ref))?.observation?.isTried;
-    if (request.write) stored = await operation.write({ ...request.write, isValidated });
+    if (request.write) stored = await operation.write(request.write);
   } catch (error) {
     if (before && !hasCause(error, ...MAY_HAVE_WRITTEN)) inventory.put(before);
     // The object that was just read has gone, so the next attempt creates it.
@@ -133,7 +153,11 @@ async function send(
 /** The entry of an object that is about to be written. */
 function entryFor({ key, ref, shown, object }: Intent, request?: WriteRequest): InventoryEntry {
   return {
-    ...{ key, ref, shown, document: object, uid: "" },
+    key,
+    ref,
+    shown,
+    document: object,
+    uid: "",
     status: { state: "unwritten" },
     origin: { type: request?.marks.adopted ? "adopted" : "created" },
     ownership: "owned",

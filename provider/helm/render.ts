@@ -29,11 +29,8 @@ export interface Rendering {
   capabilities: Capabilities;
 }
 
-/** What points helm at a cluster. What is left out is as in the environment. */
-export interface Access {
-  env: { KUBECONFIG?: string };
-  context?: string;
-}
+/** The variables that point helm at a cluster. */
+export type Access = Record<string, string>;
 
 const IN_CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
 /** Charts keep one in crds/ for kustomize's users, and count on `helm package` to leave it out. */
@@ -76,14 +73,13 @@ export class Renderer {
   }
 
   /** With true `lookup` and capabilities. It writes nothing to the cluster. */
-  async against({ env, context }: Access): Promise<Rendering> {
+  async against(access: Access): Promise<Rendering> {
     const flags = [
       "--dry-run=server",
       // Without it, Helm 3 keeps its built-in capabilities. Helm 4 refuses it.
       ...((await this.helm.supportedVersion()).startsWith("3.") ? ["--validate"] : []),
-      ...(context ? [`--kube-context=${context}`] : []),
     ];
-    return this.render(flags, { KUBECONFIG: process.env.KUBECONFIG, ...env }, this.release.revision > 1);
+    return this.render(flags, access, this.release.revision > 1);
   }
 
   /** What is in crds/, even if the templates cannot be rendered without it. */

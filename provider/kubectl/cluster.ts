@@ -4,15 +4,16 @@ import { groupOf } from "../manifest/identity.ts";
 import { isBuiltIn } from "../manifest/kinds.ts";
 import { breaksOnlyImmutability } from "../manifest/transition-rules.ts";
 import { Api } from "./api.ts";
-import { Commands } from "./commands.ts";
+import { Applier } from "./apply.ts";
 import { Connection } from "./connection.ts";
-import { Differ } from "./diff.ts";
 import { Discovery } from "./discovery.ts";
-import { DryRunner } from "./dry-run.ts";
 import { History } from "./history.ts";
+import { listAll } from "./listing.ts";
 import { Reader } from "./reader.ts";
+import { type Pass, Relay } from "./relay.ts";
 import type { ConnectionSettings } from "./settings.ts";
 import { ServerWarnings } from "./warnings.ts";
+import { Writer } from "./writer.ts";
 
 /** One cluster, as kubectl reaches it. Nothing starts until it is needed. */
 export class KubectlCluster implements Cluster {
@@ -22,9 +23,9 @@ export class KubectlCluster implements Cluster {
   private readonly discovery: Discovery;
   private readonly reader: Reader;
   private readonly history: History;
-  readonly commands: Commands;
-  private readonly dryRunner: DryRunner;
-  private readonly differ: Differ;
+  private readonly writer: Writer;
+  private readonly relay = new Relay();
+  private readOnlyPass: Promise<Pass> | undefined;
 
   constructor(settings: ConnectionSettings, stopped: AbortSignal) {
     this.connection = new Connection(settings);
@@ -32,9 +33,8 @@ export class KubectlCluster implements Cluster {
     this.discovery = new Discovery(this.api);
     this.reader = new Reader(this.api, this.discovery);
     this.history = new History(this.api, this.discovery);
-    this.commands = new Commands(this.connection, this.discovery, this.warnings);
-    this.dryRunner = new DryRunner(this.api, this.discovery, this.commands, stopped);
-    this.differ = new Differ(this.connection, stopped);
+    const applier = new Applier(this.connection, this.relay, (request) => this.api.forward(request), stopped);
+    this.writer = new Writer(this.api, this.discovery, applier);
   }
 
   server: Cluster["server"] = () => this.connection.server();
@@ -46,22 +46,31 @@ export class KubectlCluster implements Cluster {
   forgetKinds: Cluster["forgetKinds"] = () => this.discovery.forget();
 
   read: Cluster["read"] = (ref) => this.reader.read(ref);
-  readRecent: Cluster["readRecent"] = (ref) => this.reader.readRecent(ref);
+  readRecent: Cluster["readRecent"] = (ref, knownVersion) => this.reader.readRecent(ref, knownVersion);
+  reread: Cluster["reread"] = (ref) => this.reader.reread(ref);
   readMetadata: Cluster["readMetadata"] = (ref) => this.reader.readMetadata(ref);
-  list: Cluster["list"] = (resource, namespace, query) => this.reader.list(resource, namespace, query);
+  list: Cluster["list"] = (resource, namespace, query) =>
+    listAll(this.api, { resource, namespace, view: "whole" }, query);
   readLog: Cluster["readLog"] = (pod, query) => this.history.readLog(pod, query);
   readFinalState: Cluster["readFinalState"] = (seen) => this.history.readFinalState(seen);
 
   dryRun: Cluster["dryRun"] = (write, options) =>
-    this.dryRunner.run(write, options).catch((error) => this.rethrow(error, write));
-  diff: Cluster["diff"] = (objects, mode) => this.differ.diff(objects, mode);
-
-  write: Cluster["write"] = (write, signal) =>
-    this.commands.run(write, signal).catch((error) => this.rethrow(error, write));
+    this.writer.dryRun(write, options).catch((error) => this.rethrow(error, write));
+  write: Cluster["write"] = (write, signal) => {
+    this.reader.forgetRecent();
+    return this.writer.write(write, signal).catch((error) => this.rethrow(error, write));
+  };
   takeWarnings: Cluster["takeWarnings"] = (refs) => this.warnings.take(refs);
 
   async prepareToWrite(): Promise<void> {
-    await Promise.all([this.api.open(), this.connection.requireSupportedVersion()]);
+    await Promise.all([this.api.open(), this.connection.kubectl.requireSupportedVersion()]);
+  }
+
+  /** The environment in which another program, such as Helm, reads this cluster as the same user. */
+  async readOnlyAccess(): Promise<Pass["env"]> {
+    await this.connection.defaultNamespace();
+    this.readOnlyPass ??= this.relay.admit((request) => this.api.forward(request));
+    return (await this.readOnlyPass).env;
   }
 
   /** Throws an error again, with the cause that its text alone does not give. */

@@ -1,16 +1,14 @@
 import { SecretFinder } from "../manifest/secrets.ts";
-import { scratchPath } from "../system/janitor.ts";
 import type { ProgramOptions, ProgramResult } from "../system/program.ts";
 import { Executable } from "./executable.ts";
 import { type ConnectionSettings, credentialsIn } from "./settings.ts";
-import { findRoute, type Place, type Route, type Target } from "./target.ts";
+import { findRoute, type Place, type Route } from "./target.ts";
 
 /** Starts kubectl for one cluster. Credentials go through a private file, never through arguments. */
 export class Connection {
   private route: Promise<Route> | undefined;
   private place: Promise<Place> | undefined;
-  private cacheDir: string | undefined;
-  private readonly kubectl: Executable;
+  readonly kubectl: Executable;
   private readonly credentials: SecretFinder;
 
   constructor(private readonly settings: ConnectionSettings) {
@@ -20,10 +18,7 @@ export class Connection {
 
   async run(args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
     const { env, context } = (await this.findRoute()).target;
-    const flags = [
-      ...(context ? [`--context=${context}`] : []),
-      ...(this.cacheDir ? [`--cache-dir=${this.cacheDir}`] : []),
-    ];
+    const flags = context ? [`--context=${context}`] : [];
     return this.redacted(await this.kubectl.run([...args, ...flags], { ...options, env: { ...env, ...options.env } }));
   }
 
@@ -37,25 +32,8 @@ export class Connection {
     return (await this.findPlace()).server.replace(/(?<=:\/\/)[^/]*@|\/+$/g, "");
   }
 
-  /** The flag with which kubectl reaches a path of the API. */
-  async rawFlag(path: string): Promise<string> {
-    const root = (await this.kubectl.keepsServerPath()) ? "" : (await this.server()).replace(/^(?:\w+:\/\/)?[^/]*/, "");
-    return `--raw=${root}${path}`;
-  }
-
-  /** What another program that reads kubeconfigs, such as Helm, needs to reach the same cluster as the same user. */
-  async target(): Promise<Target> {
-    await this.findPlace();
-    return (await this.findRoute()).target;
-  }
-
-  requireSupportedVersion(): Promise<void> {
-    return this.kubectl.requireSupportedVersion();
-  }
-
-  /** Makes later commands ask the server afresh which kinds it has. The user's own cache is left alone. */
-  dropDiscoveryCache(): void {
-    this.cacheDir = scratchPath("cache");
+  async hasPlugin(): Promise<boolean> {
+    return (await this.findPlace()).hasPlugin;
   }
 
   redact(text: string): string {
@@ -69,7 +47,7 @@ export class Connection {
   private findRoute(): Promise<Route> {
     this.route ??= this.forgetOnFailure(
       findRoute(this.settings, async (flags, env) =>
-        this.redacted(await this.kubectl.runLocally(["config", "view", "--raw", "-o", "json", ...flags], env)),
+        this.redacted(await this.kubectl.runLocally(["config", "view", "--raw", "-o", "json", ...flags], { env })),
       ),
     );
     return this.route;

@@ -1,19 +1,22 @@
-import type { ApiResource } from "../cluster/cluster.ts";
+import type { ApiResource, ServedKind } from "../cluster/cluster.ts";
 import { ClusterError, hasCause } from "../cluster/error.ts";
 import { groupOf, type Ref, type Typed } from "../manifest/identity.ts";
-import { at, listAt, textAt } from "../manifest/json.ts";
+import { at, type JsonObject, listAt, textAt } from "../manifest/json.ts";
 import type { Api } from "./api.ts";
+import { stableResourceOf } from "./stable-kinds.ts";
 
 /** Which kinds the server has, from the server itself: kubectl's cache on disk can be stale. */
 export class Discovery {
-  private readonly versions = new Map<string, Promise<ApiResource[]>>();
+  private readonly versions = new Map<string, Promise<ServedKind[]>>();
   private groups: Promise<Map<string, string[]>> | undefined;
+  private trustsStableKinds = true;
 
   constructor(private readonly api: Api) {}
 
   /** The kind in exactly that version, or undefined if the server does not have it. */
   async find({ apiVersion, kind }: Typed): Promise<ApiResource | undefined> {
-    return (await this.resourcesOf(apiVersion)).find((resource) => resource.kind === kind);
+    const stable = this.trustsStableKinds ? stableResourceOf({ apiVersion, kind }) : undefined;
+    return stable ?? (await this.resourcesOf(apiVersion)).find((resource) => resource.kind === kind);
   }
 
   /** As `find`, falling back to the group's other versions, which serve the same objects. */
@@ -36,7 +39,7 @@ export class Discovery {
   }
 
   /** Every kind of some groups, each in its preferred version, and the groups that did not answer. */
-  async all(isWanted: (group: string) => boolean): Promise<{ found: ApiResource[]; failed: string[] }> {
+  async all(isWanted: (group: string) => boolean): Promise<{ found: ServedKind[]; failed: string[] }> {
     const groups = [...(await this.groupVersions())].filter(([group]) => isWanted(group));
     const failed: string[] = [];
     const lists = await Promise.all(
@@ -49,7 +52,7 @@ export class Discovery {
           }),
         ),
     );
-    const byKind = new Map<string, ApiResource>();
+    const byKind = new Map<string, ServedKind>();
     for (const resource of lists.flat()) {
       const name = `${resource.kind}.${groupOf(resource)}`;
       if (!byKind.has(name)) byKind.set(name, resource);
@@ -63,7 +66,13 @@ export class Discovery {
     this.groups = undefined;
   }
 
-  private resourcesOf(apiVersion: string): Promise<ApiResource[]> {
+  /** Call when the server has denied having a kind that was taken to be there. */
+  doubt(): void {
+    this.trustsStableKinds = false;
+    this.forget();
+  }
+
+  private resourcesOf(apiVersion: string): Promise<ServedKind[]> {
     const known = this.versions.get(apiVersion);
     if (known) return known;
     const asked = this.api.get(versionPath(apiVersion)).then(
@@ -113,6 +122,29 @@ export class Discovery {
 function asUnreachable(error: unknown): unknown {
   if (!hasCause(error, "kind not served")) return error;
   return new ClusterError("unreachable", error.detail, "The address does not lead to a Kubernetes API server");
+}
+
+/** By path, the discovery documents of a server that has only these kinds. */
+export function discoveryDocumentsFor(kinds: readonly ApiResource[]): Map<string, JsonObject> {
+  const distinct = [...new Map(kinds.map((one) => [`${one.apiVersion} ${one.kind}`, one])).values()];
+  const groupVersions = [...new Set(distinct.map(({ apiVersion }) => apiVersion))];
+  const groups = [...new Set(distinct.map(groupOf))].filter(Boolean).map((name) => ({
+    name,
+    versions: groupVersions
+      .filter((apiVersion) => groupOf({ apiVersion }) === name)
+      .map((groupVersion) => ({ groupVersion, version: groupVersion.slice(name.length + 1) })),
+  }));
+  const lists = groupVersions.map((groupVersion): [string, JsonObject] => {
+    const resources = distinct
+      .filter(({ apiVersion }) => apiVersion === groupVersion)
+      .map(({ kind, plural, isNamespaced }) => ({ kind, name: plural, namespaced: isNamespaced }));
+    return [versionPath(groupVersion), { apiVersion: "v1", kind: "APIResourceList", groupVersion, resources }];
+  });
+  return new Map<string, JsonObject>([
+    ["/api", { kind: "APIVersions", versions: groupVersions.filter((one) => one === "v1") }],
+    ["/apis", { apiVersion: "v1", kind: "APIGroupList", groups }],
+    ...lists,
+  ]);
 }
 
 function versionPath(apiVersion: string): string {

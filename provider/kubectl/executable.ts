@@ -6,7 +6,6 @@ import { pluginPolicy } from "./kuberc.ts";
 import { expandHome } from "./settings.ts";
 
 const OLDEST_MINOR = 29;
-const FIRST_MINOR_KEEPING_SERVER_PATH = 34;
 const FIRST_MINOR_WITH_PLUGIN_POLICY = 35;
 const INSTALL_HINT = `Install kubectl 1.${OLDEST_MINOR} or later (https://kubernetes.io/docs/tasks/tools/), or set kubectl_path.`;
 const LOCAL_COMMAND_TIMEOUT_MS = 15_000;
@@ -18,9 +17,9 @@ export class Executable {
 
   constructor(private readonly path = "kubectl") {}
 
-  /** For a command that contacts no server, and so runs no credential plugin. */
-  runLocally(args: string[], env: ProgramOptions["env"] = {}): Promise<ProgramResult> {
-    return this.start(args, { env, timeoutMs: LOCAL_COMMAND_TIMEOUT_MS });
+  /** For a command that contacts no cluster, and so runs no credential plugin. */
+  runLocally(args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
+    return this.start(args, { timeoutMs: LOCAL_COMMAND_TIMEOUT_MS, ...options });
   }
 
   async run(args: string[], options: ProgramOptions): Promise<ProgramResult> {
@@ -34,11 +33,6 @@ export class Executable {
   async requireSupportedVersion(): Promise<void> {
     const { name, minor } = await this.readVersion();
     if (minor < OLDEST_MINOR) throw new ClusterError("setup", INSTALL_HINT, `kubectl ${name} is too old`);
-  }
-
-  /** Whether `--raw` adds to the path in the server's address, which a gateway such as Rancher's has, or replaces it. */
-  async keepsServerPath(): Promise<boolean> {
-    return (await this.readVersion()).minor >= FIRST_MINOR_KEEPING_SERVER_PATH;
   }
 
   private readVersion(): Promise<{ name: string; minor: number }> {

@@ -1,5 +1,6 @@
 import { type Cause, ClusterError } from "../cluster/error.ts";
 import type { FieldError } from "../manifest/transition-rules.ts";
+import { describeEnding, type ProgramResult } from "../system/program.ts";
 
 /** The first match decides. Messages of kubectl and of the API server both pass through here. */
 const CAUSES: readonly [Cause, RegExp][] = [
@@ -68,6 +69,14 @@ export function failureFrom(message: string, causes?: readonly FieldError[]): Cl
     IMMUTABLE.some((pattern) => pattern.test(wordingOf(withoutEchoes(reason))));
   const areAllImmutable = cause === "invalid" && fieldErrors.length > 0 && fieldErrors.every(isImmutable);
   return new ClusterError(areAllImmutable ? "immutable" : cause, text, undefined, fieldErrors);
+}
+
+/** Why a command has failed, by its last message. */
+export function failureOf(result: ProgramResult): ClusterError {
+  const ending = `kubectl ended without an answer (${describeEnding(result)}).`;
+  if (result.ending !== "exited") return new ClusterError(result.ending === "cancelled" ? "cancelled" : "hung", ending);
+  const last = splitMessages(result.stderr).at(-1);
+  return last === undefined ? new ClusterError("other", ending) : failureFrom(last);
 }
 
 /** The user's own values must not decide the cause. */

@@ -1,5 +1,5 @@
 import type { LogQuery } from "../cluster/cluster.ts";
-import { type KubeObject, type Ref, refOf, uidOf } from "../manifest/identity.ts";
+import { type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../manifest/identity.ts";
 import { objectAt, parseJson, textAt } from "../manifest/json.ts";
 import type { Api } from "./api.ts";
 import { collectionPath, type Discovery, objectPath } from "./discovery.ts";
@@ -22,7 +22,7 @@ export class History {
     const query = new URLSearchParams({
       watch: "true",
       fieldSelector: `metadata.name=${name}`,
-      resourceVersion: textAt(seen.metadata, "resourceVersion") ?? "",
+      resourceVersion: resourceVersionOf(seen) ?? "",
       timeoutSeconds: "1",
     });
     const text = await this.api.getText(`${collectionPath(await this.discovery.require(seen), namespace)}?${query}`);

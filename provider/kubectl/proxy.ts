@@ -7,19 +7,31 @@ import type { Connection } from "./connection.ts";
 import type { Response } from "./response.ts";
 
 const START_TIMEOUT_MS = 15_000;
+const KEPT_STDERR = 4000;
+/**
+ * kubectl runs a credential plugin before it connects, unless a request brings credentials of its own. This one, which
+ * asks what a load balancer does and as nobody, makes the connection while the plugin runs.
+ */
+const HANDSHAKE: Request = { method: "GET", path: "/livez/ping", accept: "*/*", authorization: "Anonymous" };
 
 export interface Request {
-  method: "GET" | "POST" | "PATCH";
+  method: "GET" | "POST" | "PATCH" | "DELETE";
   path: string;
   body?: string;
   contentType?: string;
   accept?: string;
+  authorization?: string;
 }
 
-/** One `kubectl proxy` on a socket in the private folder. It starts on first use, and again if it has died. */
+/**
+ * One `kubectl proxy` on a socket in the private folder. It starts on first use, and again if it has died. No other
+ * program reaches the cluster, so a credential plugin runs here alone, and its answer stays in kubectl's memory.
+ */
 export class KubectlProxy {
   private socket: Promise<string> | undefined;
-  private readonly closing = new AbortController();
+  private running = new AbortController();
+  /** The end of its standard error, which is where a credential plugin explains itself. */
+  private stderr = "";
   private readonly agent = new Agent({ keepAlive: true });
 
   constructor(private readonly connection: Connection) {}
@@ -33,35 +45,55 @@ export class KubectlProxy {
     return socket.value;
   }
 
-  async send(
-    { method, path, body, contentType = "application/json", accept = "application/json" }: Request,
-    timeoutMs: number,
-  ): Promise<Response> {
+  /** A server that stays silent for `timeoutMs` counts as unreachable. */
+  async send(message: Request, timeoutMs: number, signal?: AbortSignal): Promise<Response> {
     const socketPath = await this.open();
-    const headers = { host: "localhost", accept, "content-type": contentType };
+    const { method, path, body = "", contentType = "application/json", accept = "application/json" } = message;
+    const headers = {
+      host: "localhost",
+      accept,
+      "content-type": contentType,
+      "content-length": Buffer.byteLength(body),
+      ...(message.authorization && { authorization: message.authorization }),
+    };
+    const startedAt = performance.now();
     return new Promise((resolve, reject) => {
-      const fail = (error: Error): void => reject(new ClusterError("unreachable", error.message));
-      const outgoing = request({ socketPath, path, method, headers, agent: this.agent }, (incoming) => {
+      const cancelled = (): ClusterError => new ClusterError("cancelled", "The API server had not answered.");
+      if (signal?.aborted) return reject(cancelled());
+      const fail = (error: Error): void =>
+        reject(signal?.aborted ? cancelled() : new ClusterError("unreachable", error.message));
+      const outgoing = request({ socketPath, path, method, headers, signal, agent: this.agent }, (incoming) => {
         const chunks: Buffer[] = [];
         incoming.on("data", (chunk) => chunks.push(chunk));
         incoming.on("error", fail);
-        incoming.on("end", () =>
+        incoming.on("end", () => {
+          debug(`${method} ${path} (${incoming.statusCode}, ${Math.round(performance.now() - startedAt)} ms)`);
           resolve({
             status: incoming.statusCode ?? 0,
-            text: Buffer.concat(chunks).toString(),
-            warnings: incoming.headersDistinct.warning ?? [],
+            body: Buffer.concat(chunks.splice(0)),
+            contentType: incoming.headers["content-type"],
+            warnings: incoming.headersDistinct.warning,
             retryAfterMs: Number(incoming.headers["retry-after"]) * 1000 || undefined,
-          }),
-        );
+          });
+        });
       });
       outgoing.setTimeout(timeoutMs, () => outgoing.destroy(new Error("The API server did not answer in time.")));
       outgoing.on("error", fail).end(body);
     });
   }
 
-  /** Ends the proxy for good. Until then, it keeps this process alive. */
+  /** Ends the proxy, and the requests that it holds. Until then, it keeps this process alive. */
   close(): void {
-    this.closing.abort();
+    this.running.abort();
+  }
+
+  /** What a credential plugin has printed, without kubectl's own log lines. */
+  pluginOutput(): string {
+    return this.connection.redact(this.stderr.replace(/^[IWE]\d{4} \d\d:.*\n?/gm, "").trim());
+  }
+
+  private async shakeHands(): Promise<void> {
+    if (await this.connection.hasPlugin()) await this.send(HANDSHAKE, START_TIMEOUT_MS);
   }
 
   private start(): Promise<string> {
@@ -71,12 +103,12 @@ export class KubectlProxy {
       `--unix-socket=${socketPath}`,
       // The default refuses objects with names such as exec-x.
       "--reject-paths=^$",
-      "--reject-methods=^(PUT|DELETE)$",
       "--append-server-path",
     ];
     const startedAt = performance.now();
     const tooSlow = new AbortController();
-    const signal = AbortSignal.any([tooSlow.signal, this.closing.signal]);
+    this.running = new AbortController();
+    const signal = AbortSignal.any([tooSlow.signal, this.running.signal]);
     const timer = setTimeout(() => tooSlow.abort(), START_TIMEOUT_MS);
     return new Promise((resolve, reject) => {
       const onOutput = (chunk: Buffer): void => {
@@ -85,11 +117,15 @@ export class KubectlProxy {
         clearTimeout(timer);
         debug(`kubectl ${args.join(" ")} (serving after ${Math.round(performance.now() - startedAt)} ms)`);
         resolve(socketPath);
+        this.shakeHands().catch(() => {});
+      };
+      const onErrorOutput = (chunk: Buffer): void => {
+        this.stderr = (this.stderr + chunk).slice(-KEPT_STDERR);
       };
       this.connection
-        .run(args, { onOutput, signal })
+        .run(args, { onOutput, onErrorOutput, signal })
         .then(async (result) => {
-          if (result.stderr.includes("unknown flag")) await this.connection.requireSupportedVersion();
+          if (result.stderr.includes("unknown flag")) await this.connection.kubectl.requireSupportedVersion();
           if (result.stdout.includes("Please enter Username")) {
             throw new ClusterError(
               "setup",

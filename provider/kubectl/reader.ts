@@ -1,145 +1,121 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ApiResource } from "../cluster/cluster.ts";
 import { hasCause, unlessGone } from "../cluster/error.ts";
-import type { KubeObject, Ref } from "../manifest/identity.ts";
-import { listAt, objectAt, textAt } from "../manifest/json.ts";
-import type { Api } from "./api.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref, resourceVersionOf } from "../manifest/identity.ts";
+import { CRD, isKind } from "../manifest/kinds.ts";
+import type { Api, View } from "./api.ts";
 import { collectionPath, type Discovery, objectPath } from "./discovery.ts";
+import { type Collection, FEWEST_TO_LIST, type Listing, search, survey } from "./listing.ts";
 
-/** Fewer objects of one kind and namespace are cheaper to get one by one. */
-const FEWEST_TO_LIST = 12;
-const PAGE_SIZE = 500;
-const SNAPSHOT_SIZE = 200;
-const SNAPSHOT_LIFE_MS = 10_000;
+/** Even the metadata of other people's can hold their values, or a schema, in the last-applied annotation. */
+const NEVER_LISTED = ["secret", CRD];
+const RECENT_MS = 10_000;
 
-interface Snapshot {
-  asked: number;
-  objects?: Promise<Map<string, KubeObject>>;
-}
-
-/** What a list has told about the wanted names. If it was read to its end, the others do not exist. */
-interface Listing {
-  found: Map<string, KubeObject>;
-  isComplete: boolean;
-}
+type Found = Promise<KubeObject | undefined>;
 
 /** Reads objects. Reads that are asked for together share a list where that is cheaper. */
 export class Reader {
   private readonly gathering = new Map<string, { names: Set<string>; listing: Promise<Listing | undefined> }>();
-  private readonly snapshots = new Map<string, Snapshot>();
+  /** By collection: how many of its objects were asked for one by one, and the metadata that a survey has found. */
+  private readonly surveys = new Map<string, { asked: number; found: Map<string, KubeObject> }>();
+  /** The whole objects that refresh has read. */
+  private readonly recent = new Map<string, KubeObject>();
+  private expiry: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly api: Api,
     private readonly discovery: Discovery,
   ) {}
 
-  /** The object, or undefined if it definitely does not exist. */
-  read(ref: Ref): Promise<KubeObject | undefined> {
-    return this.find(ref, false, true);
+  read(ref: Ref): Found {
+    return this.withResource(ref, async (resource) => {
+      const listing = await this.joinListing({ resource, namespace: ref.namespace, view: "whole" }, ref.name);
+      return tells(listing, ref) ? listing.found.get(ref.name) : this.get(resource, ref, "whole");
+    });
   }
 
-  /** As `read`, but the object may be some seconds old. For refresh, which many resources do one after another. */
-  readRecent(ref: Ref): Promise<KubeObject | undefined> {
-    return this.find(ref, true, true);
+  readMetadata(ref: Ref): Found {
+    return this.withResource(ref, (resource) => this.get(resource, ref, "metadata"));
   }
 
-  /** As `read`, but the object has only its type and metadata. */
-  async readMetadata(ref: Ref): Promise<KubeObject | undefined> {
+  /** Lists nothing but metadata, so it never fetches the body of an object that was not asked for. */
+  readRecent(ref: Ref, knownVersion?: string): Found {
+    this.expiry ??= setTimeout(() => this.forgetRecent(), RECENT_MS).unref();
+    return this.withResource(ref, async (resource) => {
+      if (knownVersion !== undefined) {
+        const metadata = await this.cheapMetadata({ resource, namespace: ref.namespace, view: "metadata" }, ref);
+        if (metadata && resourceVersionOf(metadata) === knownVersion) return metadata;
+      }
+      const live = this.recent.get(keyOf(ref)) ?? (await this.get(resource, ref, "whole"));
+      if (live) this.recent.set(keyOf(ref), live);
+      return live;
+    });
+  }
+
+  async reread(ref: Ref): Found {
+    const recent = this.recent.get(keyOf(ref));
+    return recent?.apiVersion === ref.apiVersion ? recent : this.read(ref);
+  }
+
+  forgetRecent(): void {
+    clearTimeout(this.expiry);
+    this.expiry = undefined;
+    this.surveys.clear();
+    this.recent.clear();
+  }
+
+  private async withResource(ref: Ref, read: (resource: ApiResource) => Found, mayRetry = true): Found {
     const resource = await this.discovery.findInAnyVersion(ref);
-    if (resource === undefined) return undefined;
-    const { apiVersion, kind } = resource;
-    const answer = await this.api.getMetadata(objectPath(resource, ref)).catch(unlessGone);
-    return answer && ({ apiVersion, kind, metadata: objectAt(answer, "metadata") } as KubeObject);
-  }
-
-  private async find(ref: Ref, mayBeOld: boolean, mayRetry: boolean): Promise<KubeObject | undefined> {
-    const resource = await this.discovery.findInAnyVersion(ref);
-    if (resource === undefined) return undefined;
-    const listing = await this.joinListing(resource, ref);
-    if (listing?.isComplete || listing?.found.has(ref.name)) return listing.found.get(ref.name);
-    const recent = mayBeOld && !listing ? (await this.snapshotOf(resource, ref.namespace))?.get(ref.name) : undefined;
-    if (recent) return recent;
     try {
-      return (await this.api.get(objectPath(resource, ref))) as KubeObject;
+      return resource && (await read(resource));
     } catch (error) {
       if (!hasCause(error, "kind not served") || !mayRetry) return unlessGone(error);
       // Its CRD may have gone since discovery.
-      this.discovery.forget();
-      return this.find(ref, false, false);
+      this.discovery.doubt();
+      return this.withResource(ref, read, false);
     }
   }
 
-  /** Every object that matches a query, such as `{ labelSelector }`. An empty namespace means all. */
-  async list(resource: ApiResource, namespace: string, query: Record<string, string>): Promise<KubeObject[]> {
-    const objects: KubeObject[] = [];
-    for await (const { items } of this.pages(resource, namespace, query, PAGE_SIZE)) objects.push(...items);
-    return objects;
+  private async get(resource: ApiResource, ref: Ref, view: View): Found {
+    const { apiVersion, kind } = resource;
+    return { ...(await this.api.get(objectPath(resource, ref), view)), apiVersion, kind } as KubeObject;
   }
 
-  private joinListing(resource: ApiResource, { namespace, name }: Ref): Promise<Listing | undefined> {
-    const path = collectionPath(resource, namespace);
-    let group = this.gathering.get(path);
+  /** An object's metadata, if that costs less than to get it whole. */
+  private async cheapMetadata(collection: Collection, ref: Ref): Found {
+    // A CRD's schema can be megabytes.
+    if (isKind(ref, CRD)) return this.get(collection.resource, ref, "metadata");
+    const listing = await this.joinListing(collection, ref.name);
+    if (listing || NEVER_LISTED.includes(groupKindOf(ref))) return listing?.found.get(ref.name);
+
+    // With one resource for each object, Terraform asks for a few at a time.
+    const path = collectionPath(collection.resource, ref.namespace);
+    const known = this.surveys.get(path) ?? { asked: 0, found: new Map() };
+    this.surveys.set(path, known);
+    if (++known.asked === FEWEST_TO_LIST) survey(this.api, collection, known.found).catch(() => {});
+    return known.found.get(ref.name);
+  }
+
+  private joinListing(collection: Collection, name: string): Promise<Listing | undefined> | undefined {
+    const { resource, namespace, view } = collection;
+    if (NEVER_LISTED.includes(groupKindOf(resource))) return undefined;
+    const key = `${view} ${collectionPath(resource, namespace)}`;
+    let group = this.gathering.get(key);
     if (group === undefined) {
       const names = new Set<string>();
       const listing = nextTurn().then(() => {
-        this.gathering.delete(path);
+        this.gathering.delete(key);
         // Listing is only a short cut, and may be forbidden where getting is not.
-        return names.size < FEWEST_TO_LIST ? undefined : this.search(resource, namespace, names).catch(() => undefined);
+        return names.size < FEWEST_TO_LIST ? undefined : search(this.api, collection, names).catch(() => undefined);
       });
       group = { names, listing };
-      this.gathering.set(path, group);
+      this.gathering.set(key, group);
     }
     group.names.add(name);
     return group.listing;
   }
+}
 
-  /** One page of a collection, taken when enough of its objects have been asked for one by one. */
-  private snapshotOf(resource: ApiResource, namespace: string): Snapshot["objects"] {
-    const path = collectionPath(resource, namespace);
-    const snapshot = this.snapshots.get(path) ?? { asked: 0 };
-    this.snapshots.set(path, snapshot);
-    if (++snapshot.asked === FEWEST_TO_LIST) {
-      const firstPage = this.pages(resource, namespace, {}, SNAPSHOT_SIZE).next();
-      snapshot.objects = firstPage.then(
-        ({ value }) => new Map(value?.items.map((item) => [item.metadata.name, item])),
-        () => new Map(),
-      );
-      setTimeout(() => delete snapshot.objects, SNAPSHOT_LIFE_MS).unref();
-    }
-    return snapshot.objects;
-  }
-
-  /** Gives up once it has passed over as many strangers as there are names, so their number does not set the cost. */
-  private async search(resource: ApiResource, namespace: string, names: Set<string>): Promise<Listing> {
-    const found = new Map<string, KubeObject>();
-    let strangers = 0;
-    for await (const { items, isLast } of this.pages(resource, namespace, {}, Math.min(PAGE_SIZE, names.size + 8))) {
-      for (const item of items) {
-        if (names.has(item.metadata.name)) found.set(item.metadata.name, item);
-        else strangers++;
-      }
-      if (isLast) return { found, isComplete: true };
-      if (strangers >= names.size || names.size - found.size < FEWEST_TO_LIST) break;
-    }
-    return { found, isComplete: false };
-  }
-
-  private async *pages(
-    resource: ApiResource,
-    namespace: string,
-    query: Record<string, string>,
-    limit: number,
-  ): AsyncGenerator<{ items: KubeObject[]; isLast: boolean }, undefined> {
-    const { apiVersion, kind } = resource;
-    let token = "";
-    do {
-      const search = new URLSearchParams({ ...query, limit: String(limit), continue: token });
-      const page = await this.api.get(`${collectionPath(resource, namespace)}?${search}`);
-      if (page.items === undefined) throw new Error(`The server did not answer with a list of ${resource.plural}.`);
-      token = textAt(page, "metadata", "continue") ?? "";
-      // Items of built-in lists come without their type.
-      const items = listAt(page, "items").map((item) => ({ ...objectAt(item), apiVersion, kind }) as KubeObject);
-      yield { items, isLast: token === "" };
-    } while (token !== "");
-  }
+function tells(listing: Listing | undefined, { name }: Ref): listing is Listing {
+  return listing !== undefined && (listing.isComplete || listing.found.has(name));
 }

@@ -1,12 +1,13 @@
 import { ClusterError } from "../cluster/error.ts";
-import { at, type Json, type JsonObject, listAt, objectAt, parseJson, textAt } from "../manifest/json.ts";
+import { at, type Json, type JsonObject, listAt, objectAt, parseJson, stringify, textAt } from "../manifest/json.ts";
 import { failureFrom } from "./failure.ts";
 
 export interface Response {
   status: number;
-  text: string;
-  warnings: string[];
-  retryAfterMs: number | undefined;
+  body: Buffer | string;
+  contentType?: string;
+  warnings?: string[];
+  retryAfterMs?: number;
 }
 
 /** As kubectl prints them, so that one table classifies both. */
@@ -22,8 +23,13 @@ const REASONS: Record<number, string> = {
   503: "ServiceUnavailable",
 };
 
+export function responseWith(body: JsonObject): Response {
+  return { status: 200, body: stringify(body) };
+}
+
 /** The body of a success. Anything else is thrown. */
-export function decodeResponse({ status, text }: Response, redact: (text: string) => string): JsonObject {
+export function decodeResponse(response: Response, redact: (text: string) => string): JsonObject {
+  const [status, text] = [response.status, String(response.body)];
   const body = parseOrNull(text);
   if (status >= 200 && status < 300 && body !== null) return objectAt(body);
   const isStatus = at(body, "kind") === "Status";

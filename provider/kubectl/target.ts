@@ -12,8 +12,8 @@ import { type ConnectionSettings, expandHome, hasInlineSettings } from "./settin
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-/** What points kubectl, or any program that reads a kubeconfig, at the cluster. */
-export interface Target {
+/** What points kubectl at the cluster. */
+interface Target {
   env: { KUBECONFIG?: string };
   /** Default: the current one. A choice of cluster or user is already part of it. */
   context?: string;
@@ -23,6 +23,8 @@ export interface Target {
 export interface Place {
   server: string;
   namespace: string;
+  /** Its credentials come from a plugin. */
+  hasPlugin: boolean;
 }
 
 export interface Route {
@@ -38,7 +40,8 @@ export async function findRoute(settings: ConnectionSettings, view: View): Promi
   const { host, context, contextCluster, contextUser } = settings;
   if (host !== undefined) {
     const KUBECONFIG = await privateFile(stringify(overlay(settings, NO_SELECTION)));
-    return { target: { env: { KUBECONFIG } }, place: async () => ({ server: serverOf(host), namespace: "default" }) };
+    const place = { server: serverOf(host), namespace: "default", hasPlugin: settings.exec !== undefined };
+    return { target: { env: { KUBECONFIG } }, place: async () => place };
   }
   const files = await kubeconfigFiles(settings);
   const env = files ? { KUBECONFIG: files } : {};
@@ -53,6 +56,7 @@ export async function findRoute(settings: ConnectionSettings, view: View): Promi
   });
   const base = await read();
   const place = await placeOf(base, false);
+  place.hasPlugin ||= settings.exec !== undefined;
   let config = overlay(settings, base);
   // Only kubectl knows which of the files a relative path came from.
   if (!equal(config, withAbsolutePaths(config))) {
@@ -101,9 +105,9 @@ function configIn(result: ProgramResult): JsonObject {
 }
 
 /** Fails where kubectl would fall back to localhost:8080. */
-async function placeOf({ context, cluster }: Selection, mayBeInCluster: boolean): Promise<Place> {
+async function placeOf({ context, cluster, user }: Selection, mayBeInCluster: boolean): Promise<Place> {
   const server = textAt(cluster, "server");
-  if (server) return { server, namespace: context.namespace || "default" };
+  if (server) return { server, namespace: context.namespace || "default", hasPlugin: Boolean(user.exec) };
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE } = process.env;
   if (!mayBeInCluster || context.cluster || !host || !existsSync(`${SERVICE_ACCOUNT}/token`)) {
     throw noCluster(context.cluster ? "The kubeconfig names no server." : "No context names a cluster.");
@@ -111,6 +115,7 @@ async function placeOf({ context, cluster }: Selection, mayBeInCluster: boolean)
   return {
     server: `https://${host.includes(":") ? `[${host}]` : host}:${port}`,
     namespace: POD_NAMESPACE || (await readFile(`${SERVICE_ACCOUNT}/namespace`, "utf8")).trim(),
+    hasPlugin: false,
   };
 }
 

@@ -52,6 +52,10 @@ export function uidOf(object: KubeObject): string {
   return textAt(object.metadata, "uid") ?? "";
 }
 
+export function resourceVersionOf(object: KubeObject): string | undefined {
+  return textAt(object.metadata, "resourceVersion");
+}
+
 export function annotationOf(object: KubeObject | undefined, name: string): string | undefined {
   return textAt(objectAt(object, "metadata", "annotations"), name);
 }

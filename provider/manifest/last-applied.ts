@@ -3,7 +3,7 @@ import { at, isObject, mapObject, objectAt, parseJson, stringifyAsGo, withAt, wi
 import { isKind } from "./kinds.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
-/** In its place on a Secret, without the values. It needs a name of its own, or `kubectl create` would fill them in. */
+/** In its place on a Secret, without the values. Under the usual name, kubectl would take it for the document. */
 export const LAST_APPLIED_KEYS = "terraform-provider-k8s/last-applied-keys";
 const OMITTED = "(omitted)";
 

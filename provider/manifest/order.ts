@@ -30,7 +30,7 @@ const WAVES: readonly [wave: number, applies: (item: Orderable) => boolean][] = 
   [WAVE.admission, ({ ref }) => isKind(ref, API_SERVICE) || groupOf(ref) === "admissionregistration.k8s.io"],
 ];
 
-/** Within a wave these are sent first: the server checks others against them, or a new webhook could block them. */
+/** These split a wave, and go first: the server checks others against them, or a new webhook could block them. */
 const SENT_FIRST = [
   "APIService",
   "ResourceQuota",
@@ -98,11 +98,10 @@ export function inWaves<T extends Orderable>(items: readonly T[], declaredNeeds 
   }
 
   const waves: T[][] = [];
-  const rank = ({ ref }: T): number => (SENT_FIRST.includes(ref.kind) ? 0 : 1);
-  for (const item of items.toSorted((a, b) => rank(a) - rank(b))) {
-    const level = levels.get(item) ?? 0;
-    waves[level] ??= [];
-    waves[level].push(item);
+  for (const item of items) {
+    const index = 2 * (levels.get(item) ?? 0) + (SENT_FIRST.includes(item.ref.kind) ? 0 : 1);
+    waves[index] ??= [];
+    waves[index].push(item);
   }
   return waves.filter(Boolean);
 }

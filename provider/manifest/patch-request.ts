@@ -1,6 +1,6 @@
 import type { JsonObject } from "./json.ts";
 
-/** What `kubectl patch` takes. */
+/** A patch of either type that `kubectl patch` takes for an object. */
 export interface PatchRequest {
   type: "strategic" | "merge";
   body: JsonObject;

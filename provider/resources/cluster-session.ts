@@ -8,7 +8,7 @@ import { FailedCreates } from "./manifest/failed-create.ts";
 /** What the resources on one cluster share. */
 export class ClusterSession extends ClusterContext<KubectlCluster> {
   readonly failedCreates = new FailedCreates();
-  /** The configuration of each resource that has been planned here. A batch's warning may quote any of them. */
+  /** The configuration of each resource that has been planned here. A warning about a shared object may quote any of them. */
   readonly configs = new Set<Pending<ManifestValues>>();
 }
 

@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import type { Readable } from "node:stream";
 import { execa } from "execa";
 import { killGroup, superviseGroup } from "./janitor.ts";
 import { debug } from "./log.ts";
@@ -12,8 +11,6 @@ export interface ProgramOptions {
   env?: Record<string, string | undefined>;
   /** Standard input, as an open file, so that the program may also open /dev/stdin. */
   inputFile?: number;
-  /** Standard input, for as long as the stream lasts. */
-  input?: Readable;
   timeoutMs?: number;
   signal?: AbortSignal;
   /** Called with each piece of standard output as it arrives. */
@@ -33,7 +30,7 @@ export interface ProgramResult {
 
 /** Runs a program without a shell, in a process group of its own that cannot outlive this process. Never rejects. */
 export async function runProgram(file: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
-  const { cwd, env, inputFile, input, timeoutMs, signal, onOutput, onErrorOutput, logAs = basename(file) } = options;
+  const { cwd, env, inputFile, timeoutMs, signal, onOutput, onErrorOutput, logAs = basename(file) } = options;
   let ending: ProgramResult["ending"] | undefined;
   if (signal?.aborted) return { ending: "cancelled", exitCode: undefined, stdout: "", stderr: "" };
 
@@ -42,8 +39,7 @@ export async function runProgram(file: string, args: string[], options: ProgramO
     cwd,
     env,
     // execa's types list only the descriptors below 10.
-    stdin: (inputFile as 3 | undefined) ?? (input ? "pipe" : "ignore"),
-    input,
+    stdin: (inputFile as 3 | undefined) ?? "ignore",
     detached: true,
     reject: false,
     stripFinalNewline: false,

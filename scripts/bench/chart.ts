@@ -1,15 +1,16 @@
-import { CONTENDERS, TOOL_NAMES } from "./contenders.ts";
+import { CONTENDERS, type Contender, TOOL_NAMES } from "./contenders.ts";
 import type { Results } from "./results.ts";
 import type { Scenario, ScenarioName } from "./scenarios.ts";
 import { STEPS, type Step } from "./workloads.ts";
 
-const CHARTED_SCENARIOS: ScenarioName[] = ["file", "each", "small", "one"];
+const CHARTED_SCENARIOS: ScenarioName[] = ["far-one", "far-small", "far-each", "far-file"];
 const CHARTED_STEPS: Step[] = ["create", "plan", "update", "destroy"];
 const MARGIN = 16;
 const LABEL_WIDTH = 150;
 const COLUMN_WIDTH = 175;
 const LONGEST_BAR = 120;
 const ROW_HEIGHT = 20;
+const LONGEST_TEXT_BAR = 40;
 const WIDTH = 2 * MARGIN + LABEL_WIDTH + CHARTED_STEPS.length * COLUMN_WIDTH;
 
 const columnX = (column: number): number => MARGIN + LABEL_WIDTH + column * COLUMN_WIDTH;
@@ -31,11 +32,32 @@ export function drawChart(results: Results, scenarios: Record<ScenarioName, Scen
   ].join("\n");
 }
 
-function panelRows(results: Results, scenario: ScenarioName, title: string): string[] {
-  const series = TOOL_NAMES.map((tool) => ({
+/** The same comparisons in plain text, because a page in a registry can hold no image. */
+export function printChart(results: Results, scenarios: Record<ScenarioName, Scenario>): string {
+  const panels = CHARTED_SCENARIOS.flatMap((name) => {
+    const series = seriesOf(results, name);
+    const longest = Math.max(...series.flatMap(({ times }) => times));
+    const bars = CHARTED_STEPS.flatMap((step, column) =>
+      series.map(({ label, times }, row) => {
+        const seconds = times[column] ?? 0;
+        const bar = (row === 0 ? "█" : "░").repeat(Math.ceil((seconds / longest) * LONGEST_TEXT_BAR));
+        return `  ${(row === 0 ? STEPS[step] : "").padEnd(11)} ${label.padEnd(14)} ${bar} ${seconds.toFixed(1)} s`;
+      }),
+    );
+    return bars.length > 0 ? [scenarios[name].title, ...bars].join("\n") : [];
+  });
+  return ["```text", panels.join("\n\n"), "```"].join("\n");
+}
+
+function seriesOf(results: Results, scenario: ScenarioName): (Contender & { times: number[] })[] {
+  return TOOL_NAMES.map((tool) => ({
     ...CONTENDERS[tool],
     times: CHARTED_STEPS.map((step) => results.medianSeconds(scenario, tool, step)),
   })).filter(({ times }) => !times.some(Number.isNaN));
+}
+
+function panelRows(results: Results, scenario: ScenarioName, title: string): string[] {
+  const series = seriesOf(results, scenario);
   if (series.length === 0) return [];
   const longest = Math.max(...series.flatMap(({ times }) => times));
   const bar = (seconds: number, column: number, colour: string): string => {

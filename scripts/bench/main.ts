@@ -1,13 +1,13 @@
 // Times this provider against its peers. `npm run bench -- --help` lists the options.
 import { runScript } from "../script.ts";
-import { drawChart } from "./chart.ts";
+import { drawChart, printChart } from "./chart.ts";
 import { measure } from "./measure.ts";
 import { parseOptions, USAGE } from "./options.ts";
 import { writePage } from "./page.ts";
 import { Results, type Sample } from "./results.ts";
 import { startRig } from "./rig.ts";
 import { createScenarios, isChart, ROUNDS_FACTOR_IF_BRIEF, type Scenario, type ScenarioName } from "./scenarios.ts";
-import { describeResults } from "./tables.ts";
+import { describeTargets, describeTimes } from "./tables.ts";
 
 await runScript(async (script) => {
   const args = process.argv.slice(2);
@@ -49,11 +49,12 @@ await runScript(async (script) => {
   }
 
   const results = new Results(samples);
-  const tables = describeResults(results, scenarios);
-  console.log(`\n${tables}`);
+  const times = describeTimes(results, scenarios);
+  console.log(`\n${times}\n\n${describeTargets(results, scenarios)}`);
   if (!options.page) return;
   const command = ["npm run bench --", ...args].join(" ");
-  await writePage(options.page, { command, rounds: options.rounds, tables, chart: drawChart(results, scenarios) });
+  const figures = `${printChart(results, scenarios)}\n\n${times}`;
+  await writePage(options.page, { command, rounds: options.rounds, figures, chart: drawChart(results, scenarios) });
 });
 
 function logProgress(

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { availableParallelism, cpus, totalmem, type } from "node:os";
 import { HELM_PROVIDER, TOOL_SETS } from "../tools.ts";
+import { PLUGIN_SECONDS, ROUND_TRIP_MS } from "./distance.ts";
 import { ROUNDS_FACTOR_IF_BRIEF } from "./scenarios.ts";
 
 const START = "<!-- `npm run bench -- --write` replaces everything from here to the closing marker. -->";
@@ -22,7 +23,7 @@ const PROGRAMS: Record<string, string> = {
 export interface Report {
   command: string;
   rounds: number;
-  tables: string;
+  figures: string;
   chart: string;
 }
 
@@ -33,7 +34,7 @@ export async function writePage(page: string, report: Report): Promise<void> {
   const [before, rest = ""] = text.split(START);
   const after = rest.split(END)[1] ?? "\n";
   await writeFile(chartFile, report.chart);
-  await writeFile(page, [before?.trimEnd(), START, report.tables, method(report), END].join("\n\n") + after);
+  await writeFile(page, [before?.trimEnd(), START, report.figures, method(report), END].join("\n\n") + after);
 }
 
 function method({ command, rounds }: Report): string {
@@ -43,13 +44,15 @@ function method({ command, rounds }: Report): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   return `## Method and hardware
 
-- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} round${rounds === 1 ? "" : "s"}, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} with up to 5 objects, for Argo CD and for podinfo.
+- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} round${rounds === 1 ? "" : "s"}, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} for the shortest work: up to 5 objects, 30 remote ones, Argo CD and podinfo.
 - The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.
-- One control plane on loopback shares the machine with the tools. No pod runs and etcd does not sync to disk. A remote
-  cluster adds its latency to every request.
-- Generated objects are ConfigMaps, Deployments and Services in equal numbers. An update changes one field of each.
+- One control plane on loopback shares the machine with the tools. No pod runs and etcd does not sync to disk.
+- A remote cluster is the same one behind a relay that adds ${ROUND_TRIP_MS} ms to each round trip, with a credential plugin that
+  takes ${PLUGIN_SECONDS} s. Other work uses a static token.
+- Generated objects are ConfigMaps, Deployments and Services in equal numbers. An update changes one field of each, and
+  so does drift.
 - Charts are local archives, on a second control plane where Jobs complete. Their update changes one field of one
   Deployment. Their CRDs are deleted between rounds. In its empty plan, hashicorp/helm reads the release and no object.
 - A time is one whole command: \`terraform apply -auto-approve\`, \`plan\` or \`destroy -auto-approve\`. Providers have their
@@ -58,6 +61,6 @@ function method({ command, rounds }: Report): string {
 - Bare kubectl runs \`apply --openapi-patch=false\` (\`--server-side\` for Argo CD), \`get -f\` in place of a plan, and
   \`delete --wait=false\`.
 - After each step, kubectl checks that the cluster holds what was declared. An empty plan must be empty.
-- A shim on PATH counts kubectl starts, and an exit hook reads the provider's peak memory, without kubectl's. Both run
-  inside this provider's timed commands. Writes and lists are counted in the API server's audit log.`;
+- Memory is the peak of the provider's largest process in any step, without kubectl's. An exit hook reads it, and a shim
+  on PATH counts kubectl's starts. Both run inside this provider's timed commands.`;
 }

@@ -43,7 +43,7 @@ export interface Scenario {
   namespace?: string;
   /** How many ConfigMaps of other owners share the namespace. */
   neighbours?: number;
-  /** Its targets are on steps of about a second, which a moment's noise distorts, so it gets more rounds. */
+  /** Its targets are on steps of a second or two, which a moment's noise distorts, so it gets more rounds. */
   isBrief?: boolean;
   /** A scenario that it is compared with, and so takes turns with. */
   alternatesWith?: ScenarioName;
@@ -105,9 +105,9 @@ export function createScenarios(size: number, argoCdFile: string, chartsFolder =
   const few = Math.ceil(size / 10);
   const largeCount = Math.ceil((size * 2) / 3);
   return {
-    "far-one": distant(oneFile(1, RIVALS)),
-    "far-small": distant(oneFile(few, RIVALS)),
-    "far-each": distant(oneResourceEach(few)),
+    "far-one": { ...distant(oneFile(1, RIVALS)), isBrief: true },
+    "far-small": { ...distant(oneFile(few, RIVALS)), isBrief: true },
+    "far-each": { ...distant(oneResourceEach(few)), isBrief: true },
     "far-file": distant(oneFile(size, RIVALS)),
     file: { ...oneFile(size, ["k8s", "alekc", "kubectl"]), steps: ["create", "plan", "update", "touch", "destroy"] },
     each: oneResourceEach(size),

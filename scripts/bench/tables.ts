@@ -1,5 +1,5 @@
 import { table } from "../markdown.ts";
-import { CONTENDERS, TOOL_NAMES } from "./contenders.ts";
+import { CONTENDERS, TOOL_NAMES, type ToolName } from "./contenders.ts";
 import type { Results } from "./results.ts";
 import { SCENARIO_NAMES, type Scenario, type ScenarioName } from "./scenarios.ts";
 import { judge } from "./targets.ts";
@@ -9,15 +9,18 @@ type Scenarios = Record<ScenarioName, Scenario>;
 
 const ALL_STEPS = Object.keys(STEPS) as Step[];
 
-/** The figures as Markdown, for the terminal and for the page. */
-export function describeResults(results: Results, scenarios: Scenarios): string {
+/** What a user wants to know, as Markdown. */
+export function describeTimes(results: Results, scenarios: Scenarios): string {
   return [
     "## Wall time",
     "Median seconds. In brackets, a tool's time over this provider's.",
-    table(["Work", "Tool", ...Object.values(STEPS)], timeRows(results, scenarios)),
-    "## kubectl starts and memory",
-    "This provider's kubectl starts, and the peak resident memory of its largest process, in the worst round.",
-    table(["Work", ...Object.values(STEPS)], costRows(results, scenarios)),
+    table(["Work", "Tool", ...Object.values(STEPS), "Peak memory"], timeRows(results, scenarios)),
+  ].join("\n\n");
+}
+
+/** What someone who tunes the provider wants to know too. */
+export function describeTargets(results: Results, scenarios: Scenarios): string {
+  return [
     "## Targets",
     table(["Work", "Figure", "Step", "Measured", "Target", "Result"], targetRows(results, scenarios)),
   ].join("\n\n");
@@ -25,27 +28,25 @@ export function describeResults(results: Results, scenarios: Scenarios): string 
 
 function timeRows(results: Results, scenarios: Scenarios): string[][] {
   return SCENARIO_NAMES.flatMap((scenario) =>
-    TOOL_NAMES.flatMap((tool) =>
-      rowIfRun([scenarios[scenario].title, CONTENDERS[tool].label], (step) => {
-        const seconds = results.medianSeconds(scenario, tool, step);
-        const ratio = seconds / results.medianSeconds(scenario, "k8s", step);
-        if (Number.isNaN(seconds)) return "";
-        return (
-          seconds.toFixed(2) + (tool === "k8s" || Number.isNaN(ratio) ? "" : ` (${ratio.toFixed(ratio < 1 ? 2 : 1)}×)`)
-        );
-      }),
-    ),
+    TOOL_NAMES.flatMap((tool) => {
+      const times = ALL_STEPS.map((step) => timeCell(results, scenario, tool, step));
+      if (!times.some(Boolean)) return [];
+      const memory = tool === "k8s" ? `${peakMegabytesOf(results, scenario).toFixed(0)} MB` : "";
+      return [[scenarios[scenario].title, CONTENDERS[tool].label, ...times, memory]];
+    }),
   );
 }
 
-function costRows(results: Results, scenarios: Scenarios): string[][] {
-  return SCENARIO_NAMES.flatMap((scenario) =>
-    rowIfRun([scenarios[scenario].title], (step) => {
-      const starts = results.most(scenario, step, ({ kubectlStarts }) => kubectlStarts.length);
-      const megabytes = results.most(scenario, step, ({ peakMegabytes }) => peakMegabytes);
-      return Number.isNaN(starts) ? "" : `${starts}, ${megabytes.toFixed(0)} MB`;
-    }),
-  );
+function timeCell(results: Results, scenario: ScenarioName, tool: ToolName, step: Step): string {
+  const seconds = results.medianSeconds(scenario, tool, step);
+  if (Number.isNaN(seconds)) return "";
+  const ratio = seconds / results.medianSeconds(scenario, "k8s", step);
+  const isCompared = tool !== "k8s" && !Number.isNaN(ratio);
+  return seconds.toFixed(2) + (isCompared ? ` (${ratio.toFixed(ratio < 2 ? 2 : 1)}×)` : "");
+}
+
+function peakMegabytesOf(results: Results, scenario: ScenarioName): number {
+  return Math.max(...ALL_STEPS.map((step) => results.most(scenario, step, (one) => one.peakMegabytes) || 0));
 }
 
 function targetRows(results: Results, scenarios: Scenarios): string[][] {
@@ -57,9 +58,4 @@ function targetRows(results: Results, scenarios: Scenarios): string[][] {
     goal,
     isMet ? "met" : "**missed**",
   ]);
-}
-
-function rowIfRun(labels: string[], cell: (step: Step) => string): string[][] {
-  const cells = ALL_STEPS.map(cell);
-  return cells.some(Boolean) ? [[...labels, ...cells]] : [];
 }

@@ -1,5 +1,4 @@
 import { test } from "vitest";
-import { tool } from "../../scripts/tools.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import {
   ADOPTED,
@@ -13,7 +12,7 @@ import {
   withPodSpec,
   workload,
 } from "../support/objects.ts";
-import { startGateway } from "../support/servers.ts";
+import { beforeWriting, startGateway } from "../support/servers.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const importBlock = (id) => `import {\nto = k8s_manifest.test\nid = ${JSON.stringify(id)}\n}\n`;
@@ -81,10 +80,10 @@ test("what a label import brings and no content declares is released", async ({ 
   expect(await kubectl.names("configmaps", "-n", other)).toEqual(["configmap/a"]);
 });
 
-test("a credential plugin's chatter sends no error to the wrong object", async ({ expect }) => {
+test("chatter on kubectl's standard error sends no error to the wrong object", async ({ expect }) => {
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl } = workspace;
-  const shim = await createShim(workspace, 'case "$1" in apply|create|delete) echo "Renewing the token" >&2;; esac');
+  const shim = await createShim(workspace, 'case "$1" in apply|proxy) echo "Renewing the token" >&2;; esac');
   const declareBoth = (...objects) => declare(objects, 'allow_recreate = ["*"]', shim.providerBlock);
   await declareBoth(idle("a"), idle("b"));
   await terraform.apply();
@@ -98,23 +97,24 @@ test("a credential plugin's chatter sends no error to the wrong object", async (
   expect(after.map((uid, index) => uid === before[index])).toEqual([true, false]);
 });
 
-test("an object that someone makes or remakes just before a write never counts as created here", async ({ expect }) => {
+test("an object that someone makes or remakes just before a write never counts as created here", async (context) => {
+  const { expect } = context;
   const workspace = await createWorkspace();
-  const { declare, terraform, kubectl, dir } = workspace;
-  const once = (file, commands) =>
-    `case "$*" in *--dry-run*) ;; apply*) [ -e ${dir}/${file} ] || { touch ${dir}/${file}; ${commands}; } >/dev/null;; esac`;
-  const real = tool("kubectl");
-  const shim = await createShim(workspace, once("made", `${real} create configmap raced`));
+  const { declare, terraform, kubectl } = workspace;
+  const gateway = await startGateway(context, workspace);
+  beforeWriting(gateway, "raced", () => kubectl("create", "configmap", "raced"));
   const declareWith = (key) =>
     declare(
       [configMap("raced"), configMap("remade", { key }), configMap("own")],
       "server_side = true\nforce_conflicts = true",
-      shim.providerBlock,
     );
   await declareWith("1");
   expect(await terraform.apply()).toMatch(/ConfigMap\/\w+\/raced already exists and will be adopted/);
 
-  await createShim(workspace, once("remade", `${real} delete configmap remade; ${real} create configmap remade`));
+  beforeWriting(gateway, "remade", async () => {
+    await kubectl("delete", "configmap", "remade");
+    await kubectl("create", "configmap", "remade");
+  });
   await declareWith("2");
   expect(await terraform.apply()).toMatch(/ConfigMap\/\w+\/remade was recreated outside Terraform/);
   expect((await kubectl.get("configmap/remade")).metadata.annotations[ADOPTED]).toBe("true");
@@ -122,23 +122,25 @@ test("an object that someone makes or remakes just before a write never counts a
   expect(await kubectl.names("configmaps")).toEqual(["configmap/raced", "configmap/remade"]);
 });
 
-test("a claim that someone recreates just before its delete survives, and so does one with Helm's Keep", async ({
-  expect,
-}) => {
+test("an object that someone recreates just before its delete survives, and so does one with Helm's Keep", async (context) => {
+  const { expect } = context;
   const workspace = await createWorkspace();
-  const { declare, terraform, kubectl, write } = workspace;
-  const file = await write("claim.json", JSON.stringify(claim("data")));
-  const real = tool("kubectl");
-  const shim = await createShim(
-    workspace,
-    `[ "$1" = delete ] && { ${real} delete pvc data; ${real} create -f ${file}; } >/dev/null`,
-  );
+  const { declare, terraform, kubectl } = workspace;
+  const gateway = await startGateway(context, workspace);
   const kept = configMap("kept", undefined, { annotations: { "helm.sh/resource-policy": "Keep" } });
-  await declare([claim("data"), kept], "", shim.providerBlock);
+  await declare([claim("remade"), configMap("remade"), kept]);
   await terraform.apply();
+  beforeWriting(gateway, "remade", async () => {
+    await kubectl("delete", "pvc,configmap", "remade");
+    await kubectl.create(claim("remade"), configMap("remade"));
+  });
   await terraform.destroy();
-  expect(await kubectl.names("configmaps,pvc")).toEqual(["configmap/kept", "persistentvolumeclaim/data"]);
-  expect((await kubectl.get("pvc/data")).metadata.deletionTimestamp).toBeUndefined();
+  expect(await kubectl.names("configmaps,pvc")).toEqual([
+    "configmap/kept",
+    "configmap/remade",
+    "persistentvolumeclaim/remade",
+  ]);
+  expect((await kubectl.get("pvc/remade")).metadata.deletionTimestamp).toBeUndefined();
 });
 
 test("adopting names the live fields that go or change, and none of their values", async ({ expect }) => {

@@ -7,6 +7,7 @@ import { test } from "vitest";
 import { kubeconfigText } from "../../scripts/control-plane.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, object, role, secret } from "../support/objects.ts";
+import { writePlugin } from "../support/plugin.ts";
 import { startGateway } from "../support/servers.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -26,17 +27,6 @@ async function limitedToken({ kubectl }, name, resources, verbs) {
   return kubectl("create", "token", name);
 }
 
-async function execPlugin({ write, dir }, tokenLines) {
-  const credential =
-    '{"apiVersion":"client.authentication.k8s.io/v1beta1","kind":"ExecCredential","status":{"token":"%s"}}';
-  await write(
-    "plugin.sh",
-    `#!/bin/sh\necho run >> ${dir}/runs\n${tokenLines}\nprintf '${credential}' "$token"\n`,
-    0o755,
-  );
-  return async () => (await readFile(join(dir, "runs"), "utf8")).split("\n").length - 1;
-}
-
 test("each way to name a cluster works, and none reads the ambient kubeconfig", async (context) => {
   const workspace = await createWorkspace();
   const { configure, resource, terraform, kubectl, cluster, namespace, write, env } = workspace;
@@ -48,7 +38,7 @@ test("each way to name a cluster works, and none reads the ambient kubeconfig", 
     JSON.stringify({ ...config, users: [{ name: "local", user: { token: "wrong" } }] }),
   );
   const ambient = await startGateway(context, workspace);
-  await execPlugin(workspace, 'token="$1$SECOND_HALF"');
+  await writePlugin(workspace, 'token="$1$SECOND_HALF"');
 
   // Each path is relative to its kubeconfig, which is not in the working directory.
   const plugin = { apiVersion: "client.authentication.k8s.io/v1beta1", command: "../plugin.sh", args: [cluster.token] };
@@ -183,7 +173,7 @@ test("of a kuberc, only the policy for credential plugins reaches kubectl", asyn
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl, dir, write } = workspace;
   const policy = { apiVersion: "kubectl.config.k8s.io/v1beta1", kind: "Preference", credentialPluginPolicy: "DenyAll" };
-  const defaults = [{ command: "create", options: [{ name: "dry-run", default: "server" }] }];
+  const defaults = [{ command: "proxy", options: [{ name: "reject-methods", default: "POST" }] }];
   const env = { KUBERC: await write("kuberc", JSON.stringify({ ...policy, defaults })) };
   const apply = async (shim, names) => {
     await declare(
@@ -298,12 +288,12 @@ test("four verbs on one kind are enough, and read-only credentials see drift", a
   expect(await kubectl.names("configmaps,secrets")).toEqual([]);
 });
 
-test("an exec plugin runs a handful of times, and may renew a token that has expired", async ({ expect }) => {
+test("an exec plugin runs once in a process, and again for a token that has expired", async ({ expect }) => {
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl, cluster, namespace, dir } = workspace;
-  const runs = await execPlugin(
+  const runs = await writePlugin(
     workspace,
-    `token=${cluster.token}\ncase $(wc -l < ${dir}/runs) in 1|4) token=expired;; esac`,
+    `token=${cluster.token}\ncase $(wc -l < ${dir}/runs) in 1|3) token=expired;; esac`,
   );
   const objects = Array.from({ length: 60 }, (_, index) => configMap(`c${index}`));
   await declare(
@@ -313,6 +303,6 @@ test("an exec plugin runs a handful of times, and may renew a token that has exp
   );
   await terraform.apply();
   expect(await kubectl.names("configmaps")).toHaveLength(60);
-  // One run per kubectl that talks to the server, and the renewals.
-  expect(await runs()).toBeLessThan(13);
+  // The plan and the apply each start with an expired one.
+  expect(await runs()).toBe(4);
 });

@@ -1,5 +1,4 @@
 import { test } from "vitest";
-import { createShim } from "../support/kubectl-shim.ts";
 import {
   configMap,
   deployment,
@@ -22,15 +21,17 @@ const RESPELLED = {
 };
 
 test.for([
-  ["kubectl diff", ""],
-  ["the local comparison, when diff fails", '[ "$1" = diff ] && exit 2'],
-])("%s shows each hand change by field, and apply restores it", async ([, shimLines], { expect }) => {
+  ["the server", undefined],
+  ["the local comparison, when dry runs are forbidden", 403],
+])("%s shows each hand change by field, and apply restores it", async ([, fault], context) => {
+  const { expect } = context;
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl } = workspace;
-  const shim = await createShim(workspace, shimLines);
+  const gateway = await startGateway(context, workspace);
+  gateway.fault = ({ url }) => (url.includes("dryRun") ? fault : undefined);
   const web = { ...deployment("web", RESPELLED, { replicas: 2 }), status: {} };
   const objects = [web, configMap("applied"), configMap("deleted"), secret("db", { password: "declared-value" })];
-  await declare([...objects, role("reader"), service("quiet")], "", shim.providerBlock);
+  await declare([...objects, role("reader"), service("quiet")]);
   await terraform.apply();
 
   // What others add is theirs.

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { test } from "vitest";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, widget, widgetDefinition } from "../support/objects.ts";
+import { isRunning } from "../support/processes.ts";
 import { startGateway } from "../support/servers.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
@@ -63,14 +64,17 @@ test("an object whose write was never confirmed is still tracked", async (contex
 test("a kubectl that hangs is killed at the timeout", async ({ expect }) => {
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl } = workspace;
-  const shim = await createShim(workspace, '[ "$1" = delete ] && exec sleep 600');
-  await declare([configMap("a")], 'timeouts { delete = "5s" }', shim.providerBlock);
+  const shim = await createShim(workspace, '[ "$1" = apply ] && exec sleep 600');
+  const declareWith = (key) => declare([configMap("a", { key })], 'timeouts { update = "3s" }', shim.providerBlock);
+  await declareWith("1");
   await terraform.apply();
-  expect(await terraform.failedDestroy()).toMatch(/ConfigMap\/\w+\/a: delete timed out after 5s/);
+  await declareWith("2");
+  expect(await terraform.failedApply()).toMatch(/ConfigMap\/\w+\/a: apply timed out after 3s/);
+  await until(async () => !(await shim.pids()).some(isRunning));
   expect(await namesIn(terraform)).toEqual(["a"]);
   await createShim(workspace);
-  await terraform.destroy();
-  expect(await kubectl.names("configmaps")).toEqual([]);
+  await terraform.apply();
+  expect((await kubectl.get("configmap/a")).data).toEqual({ key: "2" });
 });
 
 test("a stale discovery cache neither loses nor blocks a custom resource", async ({ expect }) => {

@@ -2,8 +2,7 @@ import { mkdtemp, readdir, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, test } from "vitest";
-import { tool } from "../../scripts/tools.ts";
-import { beforeWritingDeployment, createShim } from "../support/kubectl-shim.ts";
+import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, imageOf, secret } from "../support/objects.ts";
 import { isRunning, processBetween } from "../support/processes.ts";
 import { startGateway } from "../support/servers.ts";
@@ -17,15 +16,19 @@ const ENDINGS = {
   "SIGKILL of their process group": (terraform) => process.kill(-terraform, "SIGKILL"),
 };
 
+const writesDeployment = ({ isWrite, url }) => isWrite && url.includes("/deployments");
+
 describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file", (ending) => {
-  async function createInterruptible({ expect, onTestFinished }, shellLines) {
+  async function createInterruptible(context) {
+    const { expect, onTestFinished } = context;
     const TMPDIR = await mkdtemp(join(tmpdir(), "t-"));
     onTestFinished(() => rm(TMPDIR, { recursive: true }));
     const workspace = await createWorkspace({ env: { TMPDIR } });
-    const shim = await createShim(workspace, shellLines);
+    const shim = await createShim(workspace);
+    const gateway = await startGateway(context, workspace);
     const leftovers = async () => (await readdir(TMPDIR)).filter((entry) => entry.startsWith("tf-k8s-"));
 
-    /** Ends an apply once `isStuck` holds. Later ones get a kubectl that works. */
+    /** Ends an apply once `isStuck` holds. Later ones meet no fault. */
     async function interruptApply(isStuck, ...args) {
       await shim.reset();
       await workspace.terraform.init();
@@ -36,17 +39,18 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
       ENDINGS[ending](running.pid, processBetween(running.pid, pids));
       await running;
       await until(async () => !pids.some(isRunning) && (await leftovers()).length === 0);
-      await createShim(workspace);
+      gateway.fault = () => undefined;
     }
-    return { ...workspace, shim, leftovers, interruptApply };
+    return { ...workspace, shim, gateway, leftovers, interruptApply };
   }
 
   test("in a create, and a rerun converges", async (context) => {
     const { expect } = context;
-    const workspace = await createInterruptible(context, beforeWritingDeployment("create", "exec sleep 600"));
-    const { declare, terraform, kubectl, shim, leftovers, interruptApply } = workspace;
+    const workspace = await createInterruptible(context);
+    const { declare, terraform, kubectl, shim, gateway, leftovers, interruptApply } = workspace;
+    gateway.fault = (request) => (writesDeployment(request) ? "hang" : undefined);
     await declare([secret("db", { a: "b" }), deployment("web")], "", shim.providerBlock);
-    await interruptApply(async () => (await shim.calls()).filter((call) => call.startsWith("create")).length === 2);
+    await interruptApply(() => gateway.requests.some(writesDeployment));
     if (ending === "Ctrl-C") expect((await terraform.attributes()).inventory).toMatchObject([{ name: "db" }]);
 
     const uid = await kubectl.uid("secret/db");
@@ -57,9 +61,7 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
 
   test("in an update whose answer never came, and the old content undoes it", async (context) => {
     const { expect } = context;
-    const writeAndHang = `${tool("kubectl")} "$@" >/dev/null; exec sleep 600`;
-    const workspace = await createInterruptible(context, beforeWritingDeployment("apply", writeAndHang));
-    const { declare, terraform, kubectl, shim, interruptApply } = workspace;
+    const { declare, terraform, kubectl, shim, gateway, interruptApply } = await createInterruptible(context);
     const declareOld = () =>
       declare([secret("db", { a: "old" }), configMap("leaving"), deployment("web")], "", shim.providerBlock);
     await declareOld();
@@ -68,6 +70,7 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
 
     const edited = [secret("db", { a: "old", added: "new" }), deployment("web", { image: "web:2", args: ["--new"] })];
     await declare(edited, "", shim.providerBlock);
+    gateway.fault = (request) => (writesDeployment(request) ? "hold answer" : undefined);
     await interruptApply(async () => imageOf(await kubectl.get("deployment/web")) === "web:2");
 
     await declareOld();
@@ -79,18 +82,16 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
     await terraform.emptyPlan();
   });
 
-  test("in a kubectl that resources share, and every object is tracked after a rerun", async (context) => {
+  test("among many resources, and every object is tracked after a rerun", async (context) => {
     const { expect } = context;
     const workspace = await createInterruptible(context);
-    const { terraform, kubectl, shim, interruptApply } = workspace;
-    const gateway = await startGateway(context, workspace);
+    const { terraform, kubectl, shim, gateway, interruptApply } = workspace;
     const names = ["a", "b", "c", "d", "e", "f"];
     await oneResourceEach(workspace, names, "", shim.providerBlock);
     const writes = () => gateway.requests.filter(({ isWrite }) => isWrite).length;
     gateway.fault = ({ isWrite }) => (isWrite && writes() > 3 ? "hang" : undefined);
     await interruptApply(() => writes() > 3, "-parallelism=1");
 
-    gateway.fault = () => undefined;
     const written = (await kubectl.get("configmaps")).items;
     expect(written).not.toEqual([]);
     await terraform.apply();

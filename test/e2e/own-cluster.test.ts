@@ -5,8 +5,8 @@ import { afterAll, beforeAll, describe, inject, test } from "vitest";
 import { startControlPlane } from "../../scripts/control-plane.ts";
 import { tool } from "../../scripts/tools.ts";
 import { createExample } from "../support/examples.ts";
-import { beforeWritingDeployment, createShim } from "../support/kubectl-shim.ts";
-import { configMap, deployment, object, widget, widgetDefinition } from "../support/objects.ts";
+import { createShim } from "../support/kubectl-shim.ts";
+import { configMap, deployment, imageOf, object, widget, widgetDefinition } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -89,17 +89,17 @@ describe.sequential("what would disturb the shared cluster", () => {
   test("an apply rides out a restart of the API server, and a plan fails while it is down", async ({ expect }) => {
     const workspace = await createWorkspace({ cluster: controlPlane.access });
     const { declare, terraform, kubectl, dir, write } = workspace;
-    const holdBack = beforeWritingDeployment("create", `until [ -e ${dir}/go ]; do sleep 0.1; done`);
-    const shim = await createShim(workspace, holdBack);
-    await declare([configMap("a"), deployment("web")], "", shim.providerBlock);
-    const creates = async () => (await shim.calls()).filter((call) => call.startsWith("create")).length;
+    await declare([configMap("a"), deployment("web")]);
+    await terraform.apply();
+    const shim = await createShim(workspace, `[ "$1" = apply ] && until [ -e ${dir}/go ]; do sleep 0.1; done`);
+    await declare([configMap("a"), deployment("web", { image: "web:2" })], "", shim.providerBlock);
     const applied = terraform.apply();
-    await until(async () => (await creates()) === 2);
+    await until(async () => (await shim.calls()).some((call) => call.startsWith("apply")));
     await controlPlane.stopApiServer();
     await write("go", "");
     await controlPlane.startApiServer();
     await applied;
-    expect(await kubectl.names("configmaps,deployments")).toEqual(["configmap/a", "deployment.apps/web"]);
+    expect(imageOf(await kubectl.get("deployment/web"))).toBe("web:2");
 
     await controlPlane.stopApiServer();
     expect(await terraform.failedApply()).toMatch(/cannot reach the cluster.*connection refused/);

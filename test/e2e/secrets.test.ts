@@ -43,7 +43,8 @@ test("no masked value or credential reaches a plan, an error, the debug log or a
   const outputs = [await terraform.apply()];
   expect(outputs[0]).toContain("postgres://app:(sensitive, revision 1)@db/shop");
   expect(outputs[0]).toContain('"visible"');
-  expect(outputs[0]).toMatch(/kubectl create [^(]*\(exit code 0, \d+ ms\)/);
+  expect(outputs[0]).toMatch(/kubectl version [^(]*\(exit code 0, \d+ ms\)/);
+  expect(outputs[0]).toMatch(/POST \/api\/v1\/namespaces\/\w+\/secrets\?\S+ \(201, \d+ ms\)/);
 
   await kubectl.patch("configmap/settings", { data: { licence: values[6] } });
   await kubectl(

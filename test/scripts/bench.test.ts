@@ -40,7 +40,7 @@ test("the check after a step notices an object that is missing, stale or left be
 test("writing the page again replaces the figures and keeps the text around them", async (t) => {
   const { write, home } = await createHome(t);
   const page = await write("speed.md", "# Speed\n\nBefore.\n");
-  const report = (tables) => ({ command: "npm run bench", rounds: 3, tables, chart: "<svg/>" });
+  const report = (figures) => ({ command: "npm run bench", rounds: 3, figures, chart: "<svg/>" });
   await writePage(page, report("old figures"));
   await write("speed.md", `${await readFile(page, "utf8")}\nAfter.\n`);
   await writePage(page, report("new figures"));

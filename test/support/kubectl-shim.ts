@@ -15,8 +15,3 @@ export async function createShim(workspace, before = "") {
     reset: () => workspace.write("kubectl.log", ""),
   };
 }
-
-/** Shell lines that run `action` when kubectl is about to write a Deployment with this verb. */
-export const beforeWritingDeployment = (verb, action) =>
-  `for last; do :; done
-  case "$*" in *--dry-run*) ;; ${verb}*) if grep -qs Deployment "$last"/*; then ${action}; fi;; esac`;

@@ -38,17 +38,17 @@ const REASONS = { 401: "Unauthorized", 403: "Forbidden", 429: "TooManyRequests",
 
 /**
  * Puts a gateway between a workspace and its API server. For each request, `gateway.fault` may return a status to
- * answer with, "hang", "drop", or "drop answer", which lets the request through first. With `path`, it serves
- * the cluster under that path alone.
+ * answer with, "hang", "drop", or "drop answer" or "hold answer", which let the request through first. With `path`,
+ * it serves the cluster under that path alone.
  */
 export async function startGateway(context, { cluster, namespace, write }, path = "") {
   const gateway = { fault: (_request) => undefined, requests: [] };
-  const origin = await listen(context, cluster, (incoming, outgoing) => {
+  const origin = await listen(context, cluster, async (incoming, outgoing) => {
     const { method, headers } = incoming;
     const url = incoming.url.slice(path.length);
     const seen = { method, url, accept: headers.accept, isWrite: method !== "GET" && !url.includes("dryRun") };
     gateway.requests.push(seen);
-    const fault = incoming.url.startsWith(`${path}/`) ? gateway.fault(seen) : 404;
+    const fault = incoming.url.startsWith(`${path}/`) ? await gateway.fault(seen) : 404;
     if (fault === "hang") return;
     if (fault === "drop") return incoming.socket.destroy();
     if (typeof fault === "number") {
@@ -65,6 +65,7 @@ export async function startGateway(context, { cluster, namespace, write }, path 
       return outgoing.end(fault === 404 ? "404 page not found" : JSON.stringify(status));
     }
     const forwarded = request(cluster.server + url, { method, headers, ca: readFileSync(cluster.caFile) }, (answer) => {
+      if (fault === "hold answer") return;
       if (fault === "drop answer") return incoming.socket.destroy();
       answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
     });
@@ -79,4 +80,14 @@ export async function startGateway(context, { cluster, namespace, write }, path 
     ),
   );
   return gateway;
+}
+
+/** Runs `action` once, just before the first write whose address holds `name` reaches the server. */
+export function beforeWriting(gateway, name, action) {
+  let done: Promise<unknown> | undefined;
+  gateway.fault = async ({ isWrite, url }) => {
+    if (!isWrite || !url.includes(name)) return;
+    done ??= action();
+    await done;
+  };
 }

@@ -36,7 +36,7 @@ export class Charts {
   }
 
   async access(values: ChartValues): Promise<Access> {
-    return (await this.session.connect(values.cluster)).cluster.connection.target();
+    return (await this.session.connect(values.cluster)).cluster.readOnlyAccess();
   }
 
   async load(config: ChartValues, prior: Prior | undefined): Promise<Chart> {

@@ -2,9 +2,8 @@ import type { ManifestValues } from "../../../schema/manifest.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import { type ContentCache, type Declared, readContent } from "../../manifest/declared.ts";
 import { Display, showIdentity } from "../../manifest/display.ts";
-import { type KubeObject, type Ref, refOf } from "../../manifest/identity.ts";
+import { formatRef, type KubeObject, type Ref, refOf } from "../../manifest/identity.ts";
 import { customise, customiseSome } from "../../manifest/overrides.ts";
-import { namesOf } from "../../manifest/warnings.ts";
 import type { Pending } from "../../plugin/values.ts";
 import type { ClusterSession } from "../cluster-session.ts";
 import { displayRulesOf } from "./arguments.ts";
@@ -82,9 +81,8 @@ function readableObjectsOf(values: Pending<ManifestValues>, cache: ContentCache)
 
 /** What the server has warned of in the dry runs and writes of some objects. */
 export function serverWarnings(context: ClusterSession, refs: readonly Ref[], cache: ContentCache): Diagnostic[] {
-  const diagnostics = context.cluster.takeWarnings(refs).map(({ text, refs: suspects }) => {
-    const names = namesOf(suspects.map((ref) => ({ ref })));
-    return warning(`The API server warns about ${suspects.length > 1 ? "one of " : ""}${names}`, text);
-  });
+  const diagnostics = context.cluster
+    .takeWarnings(refs)
+    .map(({ text, ref }) => warning(`The API server warns about ${formatRef(ref)}`, text));
   return redacted(diagnostics, cache, ...context.configs);
 }

@@ -2,9 +2,7 @@ import { ClusterError, hasCause } from "../../cluster/error.ts";
 import { forgetKindsUnlessServed, locate } from "../../cluster/locate.ts";
 import { listSome } from "../../diagnostics.ts";
 import { Deadline } from "../../engine/operation.ts";
-import { dryRunPatch, sendPatch } from "../../kubectl/patch.ts";
-import { isTerminating, type KubeObject, keyOf, type Ref, uidOf } from "../../manifest/identity.ts";
-import { textAt } from "../../manifest/json.ts";
+import { isTerminating, type KubeObject, keyOf, type Ref, resourceVersionOf, uidOf } from "../../manifest/identity.ts";
 import type { PatchRequest } from "../../manifest/patch-request.ts";
 import { ObjectWarnings } from "../../manifest/warnings.ts";
 import { changeBetween } from "../../patch/change.ts";
@@ -16,6 +14,7 @@ import { holds, revise } from "../../patch/revise.ts";
 import type { ClusterSession } from "../cluster-session.ts";
 import type { SharedPatches } from "./shared.ts";
 import { appliedTo, type Target, type Wanted } from "./state.ts";
+import { writeFor } from "./write.ts";
 
 type Warning = [predicate: string, detail: string];
 
@@ -42,7 +41,7 @@ export class PatchOperation extends Deadline {
   private readonly unanswered = new Map<string, { version: string | undefined; forecast: Target }>();
 
   constructor(
-    private readonly session: ClusterSession,
+    readonly session: ClusterSession,
     timeoutMs: number,
     private readonly shared: SharedPatches,
     targets: readonly Target[],
@@ -98,7 +97,7 @@ export class PatchOperation extends Deadline {
     }
     const patch = patchOf(document);
     const fields = fieldsOf(patch);
-    const version = textAt(live.metadata, "resourceVersion");
+    const version = resourceVersionOf(live);
     const lost = this.unanswered.get(key);
     const hasArrived = lost !== undefined && lost.version !== version && fields.every((field) => holds(live, field));
     const applied = appliedTo(live, hasArrived ? lost.forecast : this.targets.get(key));
@@ -111,7 +110,6 @@ export class PatchOperation extends Deadline {
 
     let stored = live;
     if (request) {
-      await this.race(dryRunPatch(this.session.cluster, live, request).catch(notFoundAsConflict));
       stored = await this.send(live, request).catch((error) => {
         if (!hasCause(error, "unreachable", "unavailable", "hung", "cancelled")) throw error;
         const forecast = record(mergePatch(unpatched, patch));
@@ -135,7 +133,7 @@ export class PatchOperation extends Deadline {
   }
 
   private send(live: KubeObject, request: PatchRequest): Promise<KubeObject> {
-    return sendPatch(this.session.cluster, live, request, this.signal).catch(notFoundAsConflict);
+    return this.write(writeFor(live, request)).catch(notFoundAsConflict) as Promise<KubeObject>;
   }
 
   private warn(ref: Ref, [predicate, detail]: Warning, paths: Path[]): void {

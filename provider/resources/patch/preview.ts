@@ -3,7 +3,6 @@ import { ClusterError, hasCause } from "../../cluster/error.ts";
 import { type Diagnostic, diagnosticsOf, listSome, warning } from "../../diagnostics.ts";
 import { forEachObject } from "../../engine/failures.ts";
 import type { KubectlCluster } from "../../kubectl/cluster.ts";
-import { dryRunPatch } from "../../kubectl/patch.ts";
 import { storedFormOf } from "../../manifest/declared.ts";
 import { formatRef, type KubeObject, keyOf } from "../../manifest/identity.ts";
 import { isBuiltIn } from "../../manifest/kinds.ts";
@@ -16,6 +15,7 @@ import { type Applied, holds, revise } from "../../patch/revise.ts";
 import type { Pending } from "../../plugin/values.ts";
 import { listLive, redacted } from "./display.ts";
 import { appliedTo, type Target, type Wanted } from "./state.ts";
+import { writeFor } from "./write.ts";
 
 /** The same apply may yet add the container or the volume that the server misses. */
 const MISSES_A_PART = /Required value|Not found/;
@@ -47,7 +47,7 @@ export async function previewPatch(
       );
       diagnostics.push(...warningsAbout(live, one, applied, planned));
       const { request } = revise(live, applied, patchOf(one.document), planned.restore === true);
-      if (request) await dryRunPatch(cluster, live, request);
+      if (request) await cluster.dryRun(writeFor(live, request));
     } catch (error) {
       if (!(error instanceof ClusterError) || isFinal(error, one)) throw error;
       diagnostics.push(warning(`${name}: the patch may be refused`, error.detail));

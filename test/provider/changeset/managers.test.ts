@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { HANDOVER_MANAGER, managerOf, mergeRulesFor } from "../../../provider/changeset/managers.ts";
+import { HANDOVER_MANAGER, mergeRulesFor } from "../../../provider/changeset/managers.ts";
+import { managerOf } from "../../../provider/cluster/mode.ts";
 import { entryOf, liveOf, managedBy, optionsWith } from "../../support/inventory.ts";
 import { configMap, LAST_APPLIED } from "../../support/objects.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { HANDOVER_MANAGER } from "../../../provider/changeset/managers.ts";
-import { creationOf, previousOf, requestFor } from "../../../provider/changeset/request.ts";
+import { creationOf, isConditional, previousOf, requestFor } from "../../../provider/changeset/request.ts";
 import { desiredOf, entryOf, heldBy, liveOf, managedBy, optionsWith } from "../../support/inventory.ts";
 import { claim, configMap, deployment, LAST_APPLIED, OWNER, secret, service } from "../../support/objects.ts";
 
@@ -40,14 +40,14 @@ describe("the writes", () => {
   test.for([
     ["a new object", "create", one],
     ["a new object, server-side", "create server-side", one, undefined, undefined, serverSide],
-    ["a new object with a null key", "create, patch", map({ k: "1", absent: null })],
+    ["a new object with a null key", "create", map({ k: "1", absent: null })],
     ["a new object too large for the annotation", "create server-side!", huge],
     ["a new object with one port twice", "create server-side!", dns],
     ["a new object that is all ignored", "create", one, undefined, undefined, { ignore_fields: ["*"] }],
     ["a change", "apply", two, one, applied(one)],
     ["a change that is all ignored", "", two, one, applied(one), { ignore_fields: ["*"] }],
     ["a change of what once had to go server-side", "apply server-side!", two, one, managed(one, ours), {}, once],
-    ["an object that has lost its annotation", "set-last-applied, apply", two, one, liveOf(one, heldBy("me"))],
+    ["an object that has lost its annotation", "apply", two, one, liveOf(one, heldBy("me"))],
     ["an adoption", "apply", two, undefined, liveOf(one)],
     ["joining a holder", "mark, apply", two, undefined, liveOf(one, heldBy("other"))],
     ["joining a holder, all ignored", "mark", two, undefined, liveOf(one, heldBy("other")), { ignore_fields: ["*"] }],
@@ -115,6 +115,26 @@ describe("what is sent", () => {
     const { annotations } = creationOf(desiredOf(one), optionsWith()).object.metadata;
     expect(annotations[OWNER]).toBe("me");
     expect(JSON.parse(annotations[LAST_APPLIED])).toMatchObject(one);
+  });
+
+  test("a null is in the annotation of a creation, and not in the object", () => {
+    const { data, metadata } = creationOf(desiredOf(map({ k: "1", absent: null })), optionsWith()).object;
+    expect([data, JSON.parse(metadata.annotations[LAST_APPLIED]).data]).toEqual([{ k: "1" }, { k: "1", absent: null }]);
+  });
+
+  test("kubectl is shown what was declared before, if the object has lost its annotation", () => {
+    const { live } = request(two, one, liveOf(one, heldBy("me"))).write;
+    expect(JSON.parse(live.metadata.annotations[LAST_APPLIED]).data).toEqual(one.data);
+  });
+
+  test.for([
+    ["a creation", true, one],
+    ["a change", true, two, one, applied(one)],
+    ["a change that is all ignored", false, two, one, applied(one), { ignore_fields: ["*"] }],
+    ["a server-side change", false, two, one, applied(one), serverSide],
+    ["joining a holder", false, two, undefined, liveOf(one, heldBy("other"), { resourceVersion: "7" })],
+  ])("%s is conditional: %s", ([, expected, ...given]) => {
+    expect(isConditional(request(...given))).toBe(expected);
   });
 
   test("a document never bears the holders' marks", () => {

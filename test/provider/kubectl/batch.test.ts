@@ -1,24 +1,21 @@
 import { expect, test } from "vitest";
 import { Batcher } from "../../../provider/kubectl/batch.ts";
+import { until } from "../../support/until.ts";
 
-test("concurrent calls share a process by their arguments, and each gets its own outcome", async () => {
+const job = (path, ...flags) => ({ path, flags });
+const many = (count) => Array.from({ length: count }, (_, index) => job(`p${index}`));
+
+test.for([
+  ["jobs that come together share a batch", many(3), [3]],
+  ["other flags take another", [job("a"), job("b", "--server-side"), job("c")], [2, 1]],
+  ["so does the same object again", [job("a"), job("b"), job("a")], [2, 1]],
+  ["many are split between the cores", many(301), [151, 150]],
+  ["no batch is too large", many(1100), [500, 500, 100]],
+])("%s", async ([, jobs, sizes]) => {
   const batches = [];
-  const batcher = new Batcher(async ({ args, objects }) => {
-    batches.push(`${args} ${objects}`);
-    return objects.map((name) => (name === "bad" ? new Error("refused") : undefined));
-  });
-  const { signal } = new AbortController();
-  const outcomes = await Promise.allSettled([
-    batcher.submit(["apply"], "a", signal),
-    batcher.submit(["delete"], "b", signal),
-    batcher.submit(["apply"], "bad", signal),
-    batcher.submit(["apply"], "given-up", AbortSignal.abort()),
-  ]);
-  expect(batches.sort()).toEqual(["apply a,bad", "delete b"]);
-  expect(outcomes.map(({ status, reason }) => reason?.cause ?? reason?.message ?? status)).toEqual([
-    "fulfilled",
-    "fulfilled",
-    "refused",
-    "cancelled",
-  ]);
+  const batcher = new Batcher(async (batch) => batches.push(batch));
+  for (const one of jobs) batcher.add(one);
+  await until(() => batches.flat().length === jobs.length);
+  expect(batches.map(({ length }) => length)).toEqual(sizes);
+  expect(new Set(batches.flat())).toEqual(new Set(jobs));
 });

@@ -1,7 +1,5 @@
 import { expect, test } from "vitest";
-import { attributeOutcomes } from "../../../provider/kubectl/attribute.ts";
 import { failureFrom } from "../../../provider/kubectl/failure.ts";
-import { configMap } from "../../support/objects.ts";
 
 const file = (index) => `"/tmp/x/3-objects/0000${index}.json"`;
 const patchError = (index, cause) =>
@@ -78,50 +76,4 @@ test.for([
   const failure = failureFrom(message);
   expect(failure.cause).toBe(cause);
   expect(failure.detail).not.toMatch(/echoed|\.json/);
-});
-
-const FORBIDDEN = "Error from server (Forbidden): no";
-test.for([
-  [
-    "by file",
-    "configmap/b\nconfigmap/a\n",
-    patchError(2, 'X "a" is invalid: a: Required value'),
-    [undefined, undefined, "invalid"],
-  ],
-  [
-    "never by order",
-    "configmap/b\n",
-    `Warning: old\n${FORBIDDEN}\nError from server (Conflict): later`,
-    ["unclear", undefined, "unclear"],
-  ],
-  [
-    "by kind and name, whatever a credential plugin prints",
-    "",
-    `Renewing the token\nThe ConfigMap "b" is invalid: ${IMMUTABLE}`,
-    ["unclear", "immutable", "unclear"],
-  ],
-  [
-    "to neither of two that a name fits",
-    "configmap/b\n",
-    `The ConfigMap "a" is invalid: ${IMMUTABLE}`,
-    ["unclear", undefined, "unclear"],
-  ],
-  [
-    "to all, if each has the same",
-    "",
-    `${FORBIDDEN}\n${FORBIDDEN}\n${FORBIDDEN}`,
-    ["forbidden", "forbidden", "forbidden"],
-  ],
-  ["to nobody else, if each names its file", "", patchError(0, "no"), ["invalid", "unclear", "unclear"]],
-  ["to none of two namesakes", "configmap/a\nconfigmap/b\n", FORBIDDEN, ["unclear", undefined, "unclear"]],
-  [
-    "to all, if the server is away",
-    "",
-    "Unable to connect to the server: EOF",
-    ["unreachable", "unreachable", "unreachable"],
-  ],
-])("attributes errors %s", ([, stdout, stderr, expected]) => {
-  const objects = [configMap("a", {}, { namespace: "x" }), configMap("b"), configMap("a", {}, { namespace: "y" })];
-  const outcomes = attributeOutcomes(objects, { ending: "exited", exitCode: 1, stdout, stderr });
-  expect(outcomes.map((outcome) => outcome?.cause ?? outcome)).toEqual(expected);
 });

@@ -1,36 +1,71 @@
 import { expect, test } from "vitest";
 import { ClusterError } from "../../../provider/cluster/error.ts";
 import { Reader } from "../../../provider/kubectl/reader.ts";
+import { OWNER } from "../../support/objects.ts";
 
 const numbered = (prefix, count) =>
   Array.from({ length: count }, (_, index) => prefix + String(index).padStart(5, "0"));
 
-test.for([
-  { wanted: 5, strangers: 5000, requests: 5, transferred: 5 },
-  { wanted: 100, strangers: 0, requests: 1, transferred: 100 },
-  { wanted: 100, strangers: 5000, requests: 101, transferred: 208 },
-  { wanted: 1200, strangers: 0, requests: 3, transferred: 1200 },
-])("reading $wanted objects beside $strangers takes $requests requests", async ({ wanted, strangers, ...expected }) => {
+/** A collection in which the strangers come first. Every object is at version 1. */
+function collectionOf({ wanted, strangers, kind = "ConfigMap" }) {
   const names = [...numbered("a", strangers), ...numbered("b", wanted)];
-  const cost = { requests: 0, transferred: 0 };
+  const cost = { requests: 0, whole: 0, metadata: 0 };
+  const answer = (found, view) => {
+    cost.requests++;
+    cost[view] += found.length;
+    const annotationsOf = (name) => (name.startsWith("b") ? { [OWNER]: "me" } : {});
+    return found.map((name) => ({ metadata: { name, resourceVersion: "1", annotations: annotationsOf(name) } }));
+  };
   const api = {
-    async get(path) {
-      const { pathname, searchParams } = new URL(path, "http://localhost");
+    async get(path, view) {
+      const found = names.filter((name) => path.endsWith(name));
+      return answer(found, view)[0] ?? Promise.reject(new ClusterError("not found", ""));
+    },
+    async list(path, view) {
+      const { searchParams } = new URL(path, "http://localhost");
       const start = Number(searchParams.get("continue"));
       const end = start + Number(searchParams.get("limit"));
-      const found = end > 0 ? names.slice(start, end) : names.filter((name) => pathname.endsWith(name));
-      cost.requests++;
-      cost.transferred += found.length;
-      const items = found.map((name) => ({ metadata: { name } }));
-      if (end > 0) return { items, metadata: { continue: end < names.length ? String(end) : "" } };
-      return items[0] ?? Promise.reject(new ClusterError("not found", ""));
+      return {
+        items: answer(names.slice(start, end), view),
+        metadata: { continue: end < names.length ? `${end}` : "" },
+      };
     },
   };
-  const resource = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps", isNamespaced: true };
-  const reader = new Reader(api, { findInAnyVersion: async () => resource });
-  const objects = await Promise.all(
-    numbered("b", wanted).map((name) => reader.read({ ...resource, namespace: "x", name })),
-  );
-  expect(objects.map(({ metadata }) => metadata.name)).toEqual(numbered("b", wanted));
+  const resource = { apiVersion: "v1", kind, plural: "things", isNamespaced: true };
+  const refs = numbered("b", wanted).map((name) => ({ ...resource, namespace: "x", name }));
+  return { cost, refs, reader: new Reader(api, { findInAnyVersion: async () => resource }) };
+}
+
+const together = (read) => (reader, refs) => Promise.all(refs.map((ref) => read(reader, ref)));
+const WAYS = {
+  read: together((reader, ref) => reader.read(ref)),
+  "refresh unchanged": together((reader, ref) => reader.readRecent(ref, "1")),
+  "refresh changed": together((reader, ref) => reader.readRecent(ref, "0")),
+  "refresh and plan": together((reader, ref) => reader.readRecent(ref).then(() => reader.reread(ref))),
+  async "refresh in turn"(reader, refs) {
+    const objects = [];
+    for (const ref of refs) objects.push(await reader.readRecent(ref, "1"));
+    return objects;
+  },
+};
+
+test.for([
+  ["read", { wanted: 5, strangers: 5000 }, { requests: 5, whole: 5, metadata: 0 }],
+  ["read", { wanted: 100, strangers: 0 }, { requests: 1, whole: 100, metadata: 0 }],
+  ["read", { wanted: 100, strangers: 5000 }, { requests: 101, whole: 204, metadata: 0 }],
+  ["read", { wanted: 1200, strangers: 0 }, { requests: 3, whole: 1200, metadata: 0 }],
+  ["read", { wanted: 100, strangers: 150, kind: "Secret" }, { requests: 100, whole: 100, metadata: 0 }],
+  ["refresh unchanged", { wanted: 5, strangers: 0 }, { requests: 5, whole: 5, metadata: 0 }],
+  ["refresh unchanged", { wanted: 100, strangers: 1 }, { requests: 1, whole: 0, metadata: 101 }],
+  ["refresh unchanged", { wanted: 100, strangers: 5000 }, { requests: 101, whole: 100, metadata: 104 }],
+  ["refresh changed", { wanted: 100, strangers: 1 }, { requests: 101, whole: 100, metadata: 101 }],
+  ["refresh and plan", { wanted: 100, strangers: 5000 }, { requests: 100, whole: 100, metadata: 0 }],
+  ["refresh in turn", { wanted: 100, strangers: 1 }, { requests: 15, whole: 12, metadata: 101 }],
+  ["refresh in turn", { wanted: 100, strangers: 5000 }, { requests: 101, whole: 100, metadata: 16 }],
+  ["refresh in turn", { wanted: 12, strangers: 150, kind: "Secret" }, { requests: 12, whole: 12, metadata: 0 }],
+])("to %s in %j costs %j", async ([way, collection, expected]) => {
+  const { reader, refs, cost } = collectionOf(collection);
+  const objects = await WAYS[way](reader, refs);
+  expect(objects.map(({ metadata }) => metadata.name)).toEqual(refs.map(({ name }) => name));
   expect(cost).toEqual(expected);
 });

@@ -19,7 +19,8 @@ test("definitions, configuration, workloads, custom resources, admission, then w
   ];
   expect(namesIn(inWaves, objects)).toEqual([
     "widgets.a.io",
-    "account,config",
+    "account",
+    "config",
     "workload",
     "custom",
     "api",

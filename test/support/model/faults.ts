@@ -11,7 +11,7 @@ export const FAULTS = {
   interrupt: { cause: "cancelled", isSent: true, interrupts: true },
 };
 
-const REQUESTS = ["read", "readRecent", "readMetadata", "list", "dryRun", "write"];
+const REQUESTS = ["read", "readRecent", "reread", "readMetadata", "list", "dryRun", "write"];
 
 /**
  * Wraps any `Cluster`. `faults` are `{ call, fault }`, by the number of the request. Requests take the times in

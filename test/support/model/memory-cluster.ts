@@ -58,19 +58,10 @@ export class MemoryCluster {
 
   read = async (ref) => this.#objects.get(keyOf(ref));
   readRecent = this.read;
+  reread = this.read;
 
   async dryRun(write) {
-    return this.#outcomeOf(write);
-  }
-
-  async diff(objects, mode) {
-    const verdicts = new Map();
-    for (const object of objects) {
-      const key = keyOf(refOf(object));
-      const merged = await this.dryRun({ verb: "apply", object, mode }).catch(() => undefined);
-      if (merged) verdicts.set(key, { differs: !isDeepStrictEqual(merged, this.#objects.get(key)), merged });
-    }
-    return verdicts;
+    return this.#outcomeOf({ ...write, resourceVersion: undefined });
   }
 
   async write(write, signal) {
@@ -78,7 +69,7 @@ export class MemoryCluster {
     if (write.verb === "delete") return this.#delete(write);
     const object = this.#outcomeOf(write);
     if (!isDeepStrictEqual(object, this.#objects.get(keyOf(refOf(object))))) this.#store(object, {});
-    return write.verb === "set-last-applied" ? undefined : this.read(refOf(object));
+    return this.read(refOf(object));
   }
 
   #store(object, metadata) {
@@ -88,15 +79,17 @@ export class MemoryCluster {
     this.#objects.set(keyOf(refOf(object)), stored);
   }
 
-  #delete({ ref, uid }) {
+  #delete({ ref, uid, resourceVersion }) {
     const live = this.#objects.get(keyOf(ref));
     if (!live) return;
-    // As with kubectl, other kinds are deleted by name alone.
+    const isOther = (asked, actual) => asked && asked !== actual;
+    if (isOther(uid, live.metadata.uid) || isOther(resourceVersion, live.metadata.resourceVersion))
+      throw new ClusterError("conflict", "Precondition failed");
     if (!KINDS[ref.kind].holdsData) return void this.#objects.delete(keyOf(ref));
-    if (uid && uid !== live.metadata.uid) throw new ClusterError("conflict", "Precondition failed: UID");
-    if (live.metadata.deletionTimestamp) return;
+    if (live.metadata.deletionTimestamp) return live;
     this.#store(live, { deletionTimestamp: new Date().toISOString() });
     setTimeout(() => this.#objects.delete(keyOf(ref)), FINALIZER_MS);
+    return this.#objects.get(keyOf(ref));
   }
 
   /** The object that a write would leave. Throws the server's refusal. */
@@ -108,9 +101,9 @@ export class MemoryCluster {
     };
     if (write.mode?.serverSide) throw new Error("This cluster has no server-side apply.");
     if (live && write.verb === "create") refuse(live.metadata.deletionTimestamp ? "terminating" : "exists");
-    if (!live && write.verb !== "create" && write.verb !== "apply") refuse("not found");
+    if (!live && write.verb !== "create") refuse("not found");
     if (write.resourceVersion && write.resourceVersion !== live.metadata.resourceVersion) refuse("conflict");
-    const object = patched(live, { metadata: {}, ...patchFor(write, live) });
+    const object = patched(live, { metadata: {}, ...patchFor(write) });
     for (const section of ["labels", "annotations"]) {
       if (Object.keys(object.metadata[section] ?? {}).length === 0) delete object.metadata[section];
     }
@@ -120,7 +113,7 @@ export class MemoryCluster {
   }
 }
 
-function patchFor(write, live) {
+function patchFor(write) {
   switch (write.verb) {
     case "create":
       return write.object;
@@ -128,10 +121,8 @@ function patchFor(write, live) {
       return write.patch;
     case "mark":
       return { metadata: markChanges(write.from, write.to) };
-    case "set-last-applied":
-      return lastAppliedPatch(write.object);
     case "apply": {
-      const previous = JSON.parse(live?.metadata.annotations?.[LAST_APPLIED] ?? "null");
+      const previous = JSON.parse(write.live.metadata.annotations?.[LAST_APPLIED] ?? "null");
       return withRemovals(patched(write.object, lastAppliedPatch(write.object)), previous);
     }
     default:

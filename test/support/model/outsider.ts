@@ -1,4 +1,5 @@
 import { refOf } from "../../../provider/manifest/identity.ts";
+import { withLastApplied } from "../../../provider/manifest/last-applied.ts";
 import { documentOf, NAMES } from "./sequences.ts";
 
 const MODE = { serverSide: false, forceConflicts: false, fieldManager: null };
@@ -39,7 +40,11 @@ export class Outsider {
     const object = this.#documentOf(name, version ?? { value, shape: Number(fixed.at(-1)) });
     if (type === "patch") return write({ verb: "patch", ref, patch: object, fieldManager: "kubectl-patch" });
     // An apply also strips the marks that the last one recorded.
-    const stored = await write({ verb: type === "apply" ? "apply" : "create", object, mode: MODE });
+    const stored = await write(
+      type === "apply" && live
+        ? { verb: "apply", object, mode: MODE, live }
+        : { verb: "create", object: type === "apply" ? withLastApplied(object, object) : object, mode: MODE },
+    );
     if (stored.metadata.uid !== live?.metadata.uid) this.made.add(stored.metadata.uid);
   }
 

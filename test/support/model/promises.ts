@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
+import { holdersOf } from "../../../provider/manifest/marks.ts";
 import { readState } from "../../../provider/resources/manifest/state.ts";
 import { NAMES } from "./sequences.ts";
 
@@ -59,6 +60,13 @@ export function checkTracked(lives, states, written) {
     const isTracked = tracked.some(({ ref }) => ref.name === name);
     assert(isTracked || !written.has(metadata.uid), `${name} was written, and is in no state`);
   }
+}
+
+/** The uids of objects that bear no mark and whose uid no state has learnt. Nothing can tell who made them. */
+export function unrecognisable(lives, states) {
+  const known = Object.values(states).flatMap((state) => (state ? readState(state).entries.map(({ uid }) => uid) : []));
+  const unmarked = Object.values(lives).filter((live) => holdersOf(live).length === 0);
+  return unmarked.map(({ metadata }) => metadata.uid).filter((uid) => !known.includes(uid));
 }
 
 /** Holds after an apply without errors. */

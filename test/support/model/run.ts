@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Configuration } from "./configuration.ts";
 import { withFaults } from "./faults.ts";
 import { Outsider } from "./outsider.ts";
-import { checkOutcome, checkTracked, checkWrite, namedAs, readPlan } from "./promises.ts";
+import { checkOutcome, checkTracked, checkWrite, namedAs, readPlan, unrecognisable } from "./promises.ts";
 import { NAMES, RESOURCES } from "./sequences.ts";
 import { apply, plan, startProvider } from "./terraform.ts";
 
@@ -55,6 +55,9 @@ class Run {
     for (const meddling of round.meddlings) {
       await outsider.meddle(meddling);
       if (meddling.type !== "patch") holders[meddling.name] = [];
+    }
+    if (round.meddlings.length > 0) {
+      for (const uid of unrecognisable(await outsider.look(), this.states)) this.written.delete(uid);
     }
 
     const { changes, errors } = await this.plan(round.order, round.planFaults);

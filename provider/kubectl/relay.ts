@@ -1,0 +1,77 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { scratchPath } from "../system/janitor.ts";
+import type { Request } from "./proxy.ts";
+import type { Response } from "./response.ts";
+
+export type Handler = (request: Request) => Promise<Response>;
+
+/** One program's way into the relay. */
+export interface Pass {
+  /** Points kubectl or Helm at the relay. */
+  env: { KUBECONFIG: string; KUBECACHEDIR: string };
+  /** A private folder that goes with the pass. */
+  folder: string;
+  revoke(): void;
+}
+
+/**
+ * Stands in for the API server on loopback, so that no program but `kubectl proxy` needs the cluster's credentials.
+ * Any user of the machine can reach the port, so each request must bear the password of a pass.
+ */
+export class Relay {
+  private readonly handlers = new Map<string | undefined, Handler>();
+  private port: Promise<number> | undefined;
+
+  async admit(handler: Handler): Promise<Pass> {
+    this.port ??= this.listen();
+    const login = `relay:${randomUUID()}`;
+    // Over plain HTTP, a kubeconfig's user is not sent, but a login in the address is.
+    const server = `http://${login}@127.0.0.1:${await this.port}`;
+    const folder = scratchPath("relay");
+    const env = { KUBECONFIG: join(folder, "kubeconfig"), KUBECACHEDIR: join(folder, "cache") };
+    mkdirSync(folder, { mode: 0o700 });
+    writeFileSync(env.KUBECONFIG, kubeconfigFor(server), { mode: 0o600 });
+    const authorization = `Basic ${btoa(login)}`;
+    this.handlers.set(authorization, handler);
+    const revoke = (): void => {
+      this.handlers.delete(authorization);
+      rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    };
+    return { env, folder, revoke };
+  }
+
+  private async listen(): Promise<number> {
+    const server = createServer((incoming, outgoing) => {
+      this.answer(incoming, outgoing).catch((error: Error) => outgoing.writeHead(502).end(error.message));
+    });
+    await once(server.listen(0, "127.0.0.1").unref(), "listening");
+    return (server.address() as AddressInfo).port;
+  }
+
+  private async answer(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const { method, url: path = "", headers } = incoming;
+    const handler = this.handlers.get(headers.authorization);
+    if (!handler) return void outgoing.writeHead(401, { connection: "close" }).end();
+    const { accept, "content-type": contentType } = headers;
+    const response = await handler({ method, path, accept, contentType, body: await text(incoming) } as Request);
+    outgoing.setHeader("content-type", response.contentType ?? "application/json");
+    if (response.retryAfterMs) outgoing.setHeader("retry-after", response.retryAfterMs / 1000);
+    outgoing.writeHead(response.status).end(response.body);
+  }
+}
+
+function kubeconfigFor(server: string): string {
+  return JSON.stringify({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "relay", cluster: { server } }],
+    contexts: [{ name: "relay", context: { cluster: "relay" } }],
+    "current-context": "relay",
+  });
+}
