@@ -34,7 +34,7 @@ export async function preview(
     computing.then(({ writes }) => writes),
   );
   try {
-    const [expected] = await Promise.all([computing, cluster.prepareToWrite()]);
+    const expected = await computing;
     const departures = await forEachObject(expected.removals, "read failed", (change) =>
       lookAt(context, change, options),
     );
@@ -42,9 +42,10 @@ export async function preview(
     const trial = new Trial(context, desired, prior, expected.writes);
     // An error here would leave spared objects in no state. The apply meets the same error, and keeps their entries.
     const mustGoOn = prior.isNew && expected.writes.some(({ ref }) => claims.spared.has(keyOf(ref)));
-    const writes = await forEachObject(expected.writes, "the dry run failed", (change) =>
+    const trying = forEachObject(expected.writes, "the dry run failed", (change) =>
       stopping.race(trial.run(change)).catch((error) => (mustGoOn ? change : Promise.reject(error))),
     );
+    const [, writes] = await Promise.all([cluster.prepareToWrite(), trying]);
     for (const change of writes) claim.previewed.set(keyOf(change.ref), change);
     const changeset = { writes, removals };
     return { changeset, warnings: [...announce(changeset, options, showing), ...trial.warnings.diagnostics()] };

@@ -10,6 +10,7 @@ import { responseWith } from "./response.ts";
 
 // With the default, kubectl parses the OpenAPI document again for each object. The merge is the same.
 const WITHOUT_OPENAPI = "--openapi-patch=false";
+const NO_CHANGE: PatchRequest = { type: "merge", body: {} };
 
 /**
  * The patches of client-side apply. kubectl is shown the live object, and its patch is kept and not passed on: by
@@ -37,21 +38,25 @@ export class ClientSidePatches {
     return patch;
   }
 
-  private async compute({ object, live }: ApplyWrite, resource: ApiResource): Promise<PatchRequest> {
+  /** Resolves as soon as kubectl has sent the patch, while it goes on with other objects. */
+  private compute({ object, live }: ApplyWrite, resource: ApiResource): Promise<PatchRequest> {
     const ref = refOf(object);
-    let patch: PatchRequest = { type: "merge", body: {} };
-    const serve: Handler = async ({ method, body = "", contentType = "" }) => {
-      if (method === "GET") return responseWith(withAt(live, ["metadata", "managedFields"], undefined));
-      patch = { type: contentType.includes("strategic") ? "strategic" : "merge", body: objectAt(parseJson(body)) };
-      return responseWith(stubOf(ref));
-    };
-    const application = { object, resource, path: objectPath(resource, ref), serve };
-    await this.applier.apply({ ...application, flags: [WITHOUT_OPENAPI] }).catch((error) => {
-      // Without the server's schema, kubectl can merge only the fields that it was compiled with.
-      if (!hasCause(error, "newer than kubectl")) throw error;
-      return this.applier.apply({ ...application, flags: [] });
+    return new Promise((resolve, reject) => {
+      const serve: Handler = async ({ method, body = "", contentType = "" }) => {
+        if (method === "GET") return responseWith(withAt(live, ["metadata", "managedFields"], undefined));
+        resolve({ type: contentType.includes("strategic") ? "strategic" : "merge", body: objectAt(parseJson(body)) });
+        return responseWith(stubOf(ref));
+      };
+      const application = { object, resource, path: objectPath(resource, ref), serve };
+      this.applier
+        .apply({ ...application, flags: [WITHOUT_OPENAPI] })
+        .catch((error) => {
+          // Without the server's schema, kubectl can merge only the fields that it was compiled with.
+          if (!hasCause(error, "newer than kubectl")) throw error;
+          return this.applier.apply({ ...application, flags: [] });
+        })
+        .then(() => resolve(NO_CHANGE), reject);
     });
-    return patch;
   }
 }
 

@@ -26,6 +26,8 @@ export class KubectlCluster implements Cluster {
   private readonly writer: Writer;
   private readonly relay = new Relay();
   private readOnlyPass: Promise<Pass> | undefined;
+  /** The process that applies refreshes nothing, so there each dry run is followed by its write. */
+  private hasRefreshed = false;
 
   constructor(settings: ConnectionSettings, stopped: AbortSignal) {
     this.connection = new Connection(settings);
@@ -46,7 +48,10 @@ export class KubectlCluster implements Cluster {
   forgetKinds: Cluster["forgetKinds"] = () => this.discovery.forget();
 
   read: Cluster["read"] = (ref) => this.reader.read(ref);
-  readRecent: Cluster["readRecent"] = (ref, knownVersion) => this.reader.readRecent(ref, knownVersion);
+  readRecent: Cluster["readRecent"] = (ref, knownVersion) => {
+    this.hasRefreshed = true;
+    return this.reader.readRecent(ref, knownVersion);
+  };
   reread: Cluster["reread"] = (ref) => this.reader.reread(ref);
   readMetadata: Cluster["readMetadata"] = (ref) => this.reader.readMetadata(ref);
   list: Cluster["list"] = (resource, namespace, query) =>
@@ -54,8 +59,10 @@ export class KubectlCluster implements Cluster {
   readLog: Cluster["readLog"] = (pod, query) => this.history.readLog(pod, query);
   readFinalState: Cluster["readFinalState"] = (seen) => this.history.readFinalState(seen);
 
-  dryRun: Cluster["dryRun"] = (write, options) =>
-    this.writer.dryRun(write, options).catch((error) => this.rethrow(error, write));
+  dryRun: Cluster["dryRun"] = (write, options) => {
+    if (!this.hasRefreshed) this.writer.prepare(write);
+    return this.writer.dryRun(write, options).catch((error) => this.rethrow(error, write));
+  };
   write: Cluster["write"] = (write, signal) => {
     this.reader.forgetRecent();
     return this.writer.write(write, signal).catch((error) => this.rethrow(error, write));
@@ -63,7 +70,8 @@ export class KubectlCluster implements Cluster {
   takeWarnings: Cluster["takeWarnings"] = (refs) => this.warnings.take(refs);
 
   async prepareToWrite(): Promise<void> {
-    await Promise.all([this.api.open(), this.connection.kubectl.requireSupportedVersion()]);
+    await this.api.open();
+    await this.connection.kubectl.requireSupportedVersion();
   }
 
   /** The environment in which another program, such as Helm, reads this cluster as the same user. */

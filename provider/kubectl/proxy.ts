@@ -9,10 +9,11 @@ import type { Response } from "./response.ts";
 const START_TIMEOUT_MS = 15_000;
 const KEPT_STDERR = 4000;
 /**
- * kubectl runs a credential plugin before it connects, unless a request brings credentials of its own. This one, which
- * asks what a load balancer does and as nobody, makes the connection while the plugin runs.
+ * kubectl runs a credential plugin before it connects, unless a request brings credentials of its own. So this one makes
+ * the connection while the plugin runs. It is withdrawn before a distant server can get it, and kubectl keeps the connection.
  */
 const HANDSHAKE: Request = { method: "GET", path: "/livez/ping", accept: "*/*", authorization: "Anonymous" };
+const HANDSHAKE_MS = 20;
 
 export interface Request {
   method: "GET" | "POST" | "PATCH" | "DELETE";
@@ -62,7 +63,9 @@ export class KubectlProxy {
       if (signal?.aborted) return reject(cancelled());
       const fail = (error: Error): void =>
         reject(signal?.aborted ? cancelled() : new ClusterError("unreachable", error.message));
-      const outgoing = request({ socketPath, path, method, headers, signal, agent: this.agent }, (incoming) => {
+      // An empty server name spares Node a regular expression that is slow to compile.
+      const options = { socketPath, servername: "", path, method, headers, signal, agent: this.agent };
+      const outgoing = request(options, (incoming) => {
         const chunks: Buffer[] = [];
         incoming.on("data", (chunk) => chunks.push(chunk));
         incoming.on("error", fail);
@@ -93,7 +96,7 @@ export class KubectlProxy {
   }
 
   private async shakeHands(): Promise<void> {
-    if (await this.connection.hasPlugin()) await this.send(HANDSHAKE, START_TIMEOUT_MS);
+    if (await this.connection.hasPlugin()) await this.send(HANDSHAKE, HANDSHAKE_MS);
   }
 
   private start(): Promise<string> {

@@ -64,6 +64,15 @@ export class Writer {
     return this.api.dryRun(await this.changeFor(unconditional, "toTry"));
   }
 
+  /** Has kubectl compute a patch that is likely to be needed soon. A failure shows then. */
+  prepare(write: DocumentWrite | PatchWrite): void {
+    if (write.verb !== "apply" || write.mode.serverSide) return;
+    this.discovery
+      .require(write.object)
+      .then((resource) => this.patches.toTry(write, resource))
+      .catch(() => {});
+  }
+
   private async changeFor(write: DocumentWrite | PatchWrite, purpose: "toTry" | "toSend"): Promise<Change> {
     const ref = write.verb === "patch" ? write.ref : refOf(write.object);
     const resource = await this.discovery.require(ref);

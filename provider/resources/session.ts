@@ -31,6 +31,11 @@ export class Session {
     return this.own ? ignoredVariables(this.own, process.env) : [];
   }
 
+  /** False in the process that only validates. */
+  get isConfigured(): boolean {
+    return this.config !== undefined;
+  }
+
   /** False while the cluster is still to be created. Nothing may then be asked of its server. */
   isClusterKnown(name: ClusterName | Unknown): boolean {
     if (name === null) return this.own !== undefined;
@@ -61,6 +66,14 @@ export class Session {
       import("./cluster-session.ts").then(({ openCluster }) => openCluster(settings, this.stopped));
     this.connected.set(name, connected);
     return connected;
+  }
+
+  /** Starts kubectl while Terraform is still talking. A failure shows when the cluster is needed. */
+  warmUp(name: ClusterName | Unknown): void {
+    if (name instanceof Unknown || !this.isClusterKnown(name)) return;
+    this.connect(name)
+      .then(({ cluster }) => cluster.api.open())
+      .catch(() => {});
   }
 
   private settingsFor(name: ClusterName): ConnectionSettings {

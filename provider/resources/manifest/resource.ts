@@ -21,6 +21,8 @@ export function createManifestResource(session: Session): Resource<ManifestValue
   return {
     validate(config, warn) {
       validateArguments(config);
+      // A plan follows, which parses the content only if it has changed.
+      if (session.isConfigured) return session.warmUp(config.cluster);
       const { content } = config;
       try {
         if (typeof content === "string" && content.length <= LONGEST_VALIDATED_CONTENT)
@@ -31,7 +33,11 @@ export function createManifestResource(session: Session): Resource<ManifestValue
         warn(warning(`The content will fail the plan: ${summary}`, detail));
       }
     },
-    upgrade: upgradeManifest,
+    upgrade(version, stateJson) {
+      const values = upgradeManifest(version, stateJson);
+      session.warmUp(values.cluster);
+      return values;
+    },
     read: (stored) => readManifest(session, stored),
     plan: (request) => planManifest(session, request),
     async apply({ prior, planned, config, private: text }) {
