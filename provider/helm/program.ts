@@ -1,16 +1,12 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, delimiter, resolve } from "node:path";
 import { Problem } from "../diagnostics.ts";
-import { digestOf } from "../manifest/json.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { describeEnding, type ProgramResult, runProgram, succeeded } from "../system/program.ts";
-import { Cache } from "./cache.ts";
+import { rememberedVersion } from "../system/program-version.ts";
 
 const OLDEST_MINOR_OF_3 = 14;
 const TIMEOUT_MS = 10 * 60 * 1000;
 const VERSION_TIMEOUT_MS = 15_000;
 const VERSION = /\bv(\d+)\.(\d+)/;
-const SMALLEST_HELM_BYTES = 30e6;
 const LONGEST_CAUSE = 2000;
 const INSTALL_HINT = `Install Helm 4, or 3.${OLDEST_MINOR_OF_3} or later (https://helm.sh/docs/intro/install/), or set helm_path.`;
 
@@ -34,7 +30,7 @@ export class Helm {
 
   /** Such as "4.2". Fails if that is not supported. */
   supportedVersion(): Promise<string> {
-    this.version ??= this.askVersion().then((answer) => {
+    this.version ??= rememberedVersion("helm", this.path, () => this.askVersion()).then((answer) => {
       const [, major, minor] = VERSION.exec(answer) ?? [];
       if (major === "4" || (major === "3" && Number(minor) >= OLDEST_MINOR_OF_3)) return `${major}.${minor}`;
       throw new Problem(`Helm ${major}.${minor} is not supported`, INSTALL_HINT);
@@ -50,16 +46,11 @@ export class Helm {
     throw new HelmError(step, causeIn(failedUpdate ?? result.stderr) || `helm ended with ${describeEnding(result)}.`);
   }
 
-  /** Asking takes as long as rendering a small chart, so each executable is asked once. */
   private async askVersion(): Promise<string> {
-    const [cache, key] = [new Cache("helm-versions"), identityOf(this.path)];
-    const cached = String((key && (await cache.read(key))) ?? "");
-    if (VERSION.test(cached)) return cached;
     const { stdout, stderr } = await this.start(["version", "--short"], {}, VERSION_TIMEOUT_MS);
     if (!VERSION.test(stdout)) {
       throw new Problem(`"${this.path}" does not tell its version`, `${causeIn(stderr)}\n\n${INSTALL_HINT}`.trim());
     }
-    if (key) await cache.write(key, stdout);
     return stdout;
   }
 
@@ -83,15 +74,6 @@ export class Helm {
     if (result.ending !== "exited") throw new Problem(`helm ${args[0]} did not finish (${result.ending})`);
     return result;
   }
-}
-
-/** Undefined for a script or a version manager's shim, which may lead to another helm each time. */
-function identityOf(program: string): string | undefined {
-  const folders = program.includes("/") ? [""] : (process.env.PATH ?? "").split(delimiter);
-  const found = folders.map((folder) => resolve(folder, program)).find((path) => existsSync(path));
-  if (found === undefined) return undefined;
-  const [path, { size, ctimeMs }] = [realpathSync(found), statSync(found)];
-  return basename(path) === "helm" && size > SMALLEST_HELM_BYTES ? digestOf([path, size, ctimeMs]) : undefined;
 }
 
 function causeIn(stderr: string): string {

@@ -76,7 +76,6 @@ export class KubectlCluster implements Cluster {
 
   /** The environment in which another program, such as Helm, reads this cluster as the same user. */
   async readOnlyAccess(): Promise<Pass["env"]> {
-    await this.connection.defaultNamespace();
     this.readOnlyPass ??= this.relay.admit((request) => this.api.forward(request));
     return (await this.readOnlyPass).env;
   }

@@ -22,6 +22,11 @@ export class Connection {
     return this.redacted(await this.kubectl.run([...args, ...flags], { ...options, env: { ...env, ...options.env } }));
   }
 
+  /** Fails if the settings name no kubeconfig that exists. It seldom needs kubectl, and so is quick. */
+  async requireKubeconfig(): Promise<void> {
+    await this.findRoute();
+  }
+
   /** The context's namespace. Fails where kubectl would fall back to localhost:8080. */
   async defaultNamespace(): Promise<string> {
     return (await this.findPlace()).namespace;

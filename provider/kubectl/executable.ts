@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { ClusterError } from "../cluster/error.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { type ProgramOptions, type ProgramResult, runProgram } from "../system/program.ts";
+import { rememberedVersion } from "../system/program-version.ts";
 import { pluginPolicy } from "./kuberc.ts";
 import { expandHome } from "./settings.ts";
 
@@ -12,7 +13,7 @@ const LOCAL_COMMAND_TIMEOUT_MS = 15_000;
 
 /** The kubectl program, free of the user's aliases and default flags. */
 export class Executable {
-  private version: Promise<{ name: string; minor: number }> | undefined;
+  private version: Promise<string> | undefined;
   private kuberc: Promise<string | undefined> | undefined;
 
   constructor(private readonly path = "kubectl") {}
@@ -31,21 +32,21 @@ export class Executable {
   }
 
   async requireSupportedVersion(): Promise<void> {
-    const { name, minor } = await this.readVersion();
-    if (minor < OLDEST_MINOR) throw new ClusterError("setup", INSTALL_HINT, `kubectl ${name} is too old`);
+    this.version ??= rememberedVersion("kubectl", expandHome(this.path), () => this.askVersion());
+    const name = await this.version;
+    if (minorOf(name) < OLDEST_MINOR) throw new ClusterError("setup", INSTALL_HINT, `kubectl ${name} is too old`);
   }
 
-  private readVersion(): Promise<{ name: string; minor: number }> {
-    this.version ??= this.runLocally(["version", "--client", "-o", "json"]).then(({ stdout }) => {
-      const [name = "", minor] = /v1\.(\d+)\.\d+/.exec(stdout) ?? [];
-      return { name, minor: Number(minor) };
-    });
-    return this.version;
+  /** Such as "v1.34.3". Empty if it does not say. */
+  private async askVersion(): Promise<string> {
+    const { stdout } = await this.runLocally(["version", "--client", "-o", "json"]);
+    return /v1\.\d+\.\d+/.exec(stdout)?.[0] ?? "";
   }
 
   private async writeKuberc(): Promise<string | undefined> {
     const policy = await pluginPolicy(process.env);
-    if (policy === undefined || (await this.readVersion()).minor < FIRST_MINOR_WITH_PLUGIN_POLICY) return undefined;
+    // Asked afresh: gcloud's kubectl runs another release for each cluster, and a policy must not be missed.
+    if (policy === undefined || minorOf(await this.askVersion()) < FIRST_MINOR_WITH_PLUGIN_POLICY) return undefined;
     const path = scratchPath("kuberc");
     await writeFile(path, policy);
     return path;
@@ -60,4 +61,8 @@ export class Executable {
     const why = result.stderr === "ENOENT" ? "was not found" : `cannot be run (${result.stderr})`;
     throw new ClusterError("setup", `"${program}" ${why}. ${INSTALL_HINT}`, "Cannot start kubectl");
   }
+}
+
+function minorOf(version: string): number {
+  return Number(version.split(".")[1]);
 }

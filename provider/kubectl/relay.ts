@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { devNull } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { scratchPath } from "../system/janitor.ts";
@@ -34,7 +35,8 @@ export class Relay {
     // Over plain HTTP, a kubeconfig's user is not sent, but a login in the address is.
     const server = `http://${login}@127.0.0.1:${await this.port}`;
     const folder = scratchPath("relay");
-    const env = { KUBECONFIG: join(folder, "kubeconfig"), KUBECACHEDIR: join(folder, "cache") };
+    // No later program could use a cache, and writing one takes a folder for each API group.
+    const env = { KUBECONFIG: join(folder, "kubeconfig"), KUBECACHEDIR: devNull };
     mkdirSync(folder, { mode: 0o700 });
     writeFileSync(env.KUBECONFIG, kubeconfigFor(server), { mode: 0o600 });
     const authorization = `Basic ${btoa(login)}`;

@@ -61,6 +61,6 @@ function method({ command, rounds }: Report): string {
 - Bare kubectl runs \`apply --openapi-patch=false\` (\`--server-side\` for Argo CD), \`get -f\` in place of a plan, and
   \`delete --wait=false\`.
 - After each step, kubectl checks that the cluster holds what was declared. An empty plan must be empty.
-- Memory is the peak of the provider's largest process in any step, without kubectl's. An exit hook reads it, and a shim
-  on PATH counts kubectl's starts. Both run inside this provider's timed commands.`;
+- Memory is the peak of the provider's largest process in any step, without kubectl's. A hook reads it and counts kubectl's
+  starts, inside this provider's timed commands.`;
 }

@@ -30,6 +30,6 @@ export async function startRig({ signal, defer }: Script, rollsOut = false): Pro
   const distance = await createDistance(home, controlPlane.access);
   defer(distance.stop);
   const env = await createSandbox(home, [PEER_MIRROR, HELM_MIRROR]);
-  const probes = await createProbes(home, env.PATH ?? "");
+  const probes = await createProbes(home);
   return { home, env, cluster: controlPlane.access, distance, audit, probes, signal, stop: controlPlane.stop };
 }

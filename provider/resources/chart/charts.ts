@@ -36,7 +36,9 @@ export class Charts {
   }
 
   async access(values: ChartValues): Promise<Access> {
-    return (await this.session.connect(values.cluster)).cluster.readOnlyAccess();
+    const { cluster } = await this.session.connect(values.cluster);
+    await cluster.api.open();
+    return cluster.readOnlyAccess();
   }
 
   async load(config: ChartValues, prior: Prior | undefined): Promise<Chart> {

@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import { version as providerVersion } from "../../../package.json";
 import { typeOfBlock } from "../../../schema/block.ts";
 import { chartBlock } from "../../../schema/chart.ts";
-import { Cache } from "../../helm/cache.ts";
 import { hashFiles } from "../../helm/chart.ts";
 import type { Renderer } from "../../helm/render.ts";
 import { decodeBlock, encodeValue } from "../../plugin/values.ts";
+import { Cache } from "../../system/cache.ts";
 import type { Config } from "./arguments.ts";
 import type { ManifestPlan, Prior } from "./as-manifest.ts";
 

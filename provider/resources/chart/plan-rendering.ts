@@ -3,7 +3,8 @@ import { hasCause } from "../../cluster/error.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import { asksCluster, failsWhereItAsksCluster, mayRenderWithCluster } from "../../helm/forecast.ts";
 import { HelmError } from "../../helm/program.ts";
-import type { Access, Rendering } from "../../helm/render.ts";
+import type { Rendering } from "../../helm/render.ts";
+import type { KubectlCluster } from "../../kubectl/cluster.ts";
 import type { Result } from "../../plugin/api.ts";
 import { known, Unknown } from "../../plugin/values.ts";
 import { documentsIn, objectsOf } from "../manifest/documents.ts";
@@ -25,7 +26,7 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
   const release = formatRelease(inputs);
   // Started early. A failure is thrown where the version is awaited.
   charts.helm.supportedVersion().catch(() => {});
-  const [access, attempt] = await Promise.all([accessIfAny(charts, inputs, prior), charts.attempt(inputs, prior)]);
+  const [cluster, attempt] = await Promise.all([clusterIfAny(charts, inputs, prior), charts.attempt(inputs, prior)]);
   const { renderer } = attempt;
   const memory = new PlanMemory(config, prior, renderer, await charts.helm.supportedVersion());
   const recalled = await memory.recall();
@@ -33,12 +34,15 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
   // An override, for one, may select an object that only the cluster's capabilities bring.
   const mayPassWithCluster = (error: Problem): boolean =>
     error instanceof HelmError ? mayRenderWithCluster(renderer, error) : asksCluster(renderer);
+  const access = await cluster?.readOnlyAccess();
   const rendering = access && renderer.against(access);
   const offline = (): Promise<Tried<Forecast>> =>
     tried(foresee(charts, prior, config, renderer, rendering), mayPassWithCluster);
   const [online, early] = await Promise.all([
     rendering && tried(rendering, (error) => error instanceof HelmError),
     recalled ? undefined : offline(),
+    // Helm starts beside kubectl, whose failure is then the cause to report.
+    cluster?.prepareToWrite(),
   ]);
   const real = online?.value;
   const { value: forecast, error: offlineError } = early ?? (real ? {} : await offline());
@@ -97,15 +101,16 @@ function tried<T>(work: Promise<T>, isTolerated: (error: Problem) => boolean): P
   );
 }
 
-async function accessIfAny(charts: Charts, values: ChartValues, prior: Prior | undefined): Promise<Access | undefined> {
-  if (!charts.session.isClusterKnown(values.cluster)) return undefined;
-  const { cluster } = await charts.session.connect(values.cluster);
+async function clusterIfAny(
+  { session }: Charts,
+  { cluster: name }: ChartValues,
+  prior: Prior | undefined,
+): Promise<KubectlCluster | undefined> {
+  if (!session.isClusterKnown(name)) return undefined;
+  const { cluster } = await session.connect(name);
   try {
-    // What the dry run needs starts meanwhile, one program at a time. A failure shows when it is needed.
-    cluster.api.open().catch(() => {});
-    const access = await charts.access(values);
-    cluster.prepareToWrite().catch(() => {});
-    return access;
+    await cluster.connection.requireKubeconfig();
+    return cluster;
   } catch (error) {
     // The same apply may write the file.
     if (prior || !hasCause(error, "no kubeconfig yet")) throw error;

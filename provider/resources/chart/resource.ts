@@ -24,6 +24,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
     validate(config) {
       validateChartArguments(config);
       validateArguments(asManifest(config, "", []));
+      session.warmUp(config.cluster);
     },
     upgrade(version, stateJson) {
       refuseNewerFormat(version, CHART_STATE_VERSION);

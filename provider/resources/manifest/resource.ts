@@ -33,11 +33,7 @@ export function createManifestResource(session: Session): Resource<ManifestValue
         warn(warning(`The content will fail the plan: ${summary}`, detail));
       }
     },
-    upgrade(version, stateJson) {
-      const values = upgradeManifest(version, stateJson);
-      session.warmUp(values.cluster);
-      return values;
-    },
+    upgrade: upgradeManifest,
     read: (stored) => readManifest(session, stored),
     plan: (request) => planManifest(session, request),
     async apply({ prior, planned, config, private: text }) {

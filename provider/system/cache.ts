@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { privateCacheFolder } from "../system/cache-folder.ts";
+import { privateCacheFolder } from "./cache-folder.ts";
 
 const MAX_AGE_MS = 30 * 86_400_000;
 
