@@ -12,6 +12,8 @@ const INSTALL_HINT = `Install Helm 4, or 3.${OLDEST_MINOR_OF_3} or later (https:
 
 /** These would overrule the kubeconfig that Helm is given, or print values. */
 const OVERRULING = /^HELM_(?:KUBE|NAMESPACE$|DEBUG$|DRIVER)/;
+/** A small chart then renders without a garbage collection, and a fifth sooner. */
+const RARE_COLLECTION = { GOGC: "off", GOMEMLIMIT: "400MiB" };
 const NOISE = /^(?:WARNING: |level=(?:INFO|WARN) |\w+\.go:\d+: |Use --debug flag|[EWI]\d{4} \d\d:)/;
 /** `repo update` prints its cause on standard output, and in Helm 3 succeeds all the same. */
 const FAILED_UPDATE = /^\.\.\.Unable to get an update from .*\n\s*(.*)/m;
@@ -60,7 +62,12 @@ export class Helm {
     timeoutMs: number,
   ): Promise<ProgramResult> {
     const cleared = Object.keys(process.env).flatMap((name) => (OVERRULING.test(name) ? [[name, undefined]] : []));
-    const env = { ...Object.fromEntries(cleared), KUBECONFIG: scratchPath("no-kubeconfig"), GOGC: "400", ...more };
+    const env = {
+      ...Object.fromEntries(cleared),
+      KUBECONFIG: scratchPath("no-kubeconfig"),
+      ...RARE_COLLECTION,
+      ...more,
+    };
     const result = await runProgram(this.path, args, {
       env,
       timeoutMs,
