@@ -8,13 +8,17 @@ import { declaredPartOf } from "./server-fields.ts";
 export type Declared = ReadonlyMap<string, Located>;
 
 /** Terraform passes the same content to several calls, so each is parsed once. Nothing may change the documents. */
-export type ContentCache = Map<string | object, Declared>;
+export class ContentCache {
+  readonly byText = new Map<string, Declared>();
+  /** With overrides. Weak, because each call brings its own copy of the content and of `manifests`. */
+  readonly byValues = new WeakMap<object, Declared>();
+}
 
 export function readContent(content: string, cache?: ContentCache): Declared {
   const declared =
-    cache?.get(content) ??
+    cache?.byText.get(content) ??
     byKey(parseObjects(content).map(({ object, place }) => ({ object: declaredPartOf(object), place })));
-  cache?.set(content, declared);
+  cache?.byText.set(content, declared);
   return declared;
 }
 

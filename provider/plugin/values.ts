@@ -1,4 +1,4 @@
-import { Decoder, Encoder, ExtData } from "@msgpack/msgpack";
+import { decode, Encoder, ExtData } from "@msgpack/msgpack";
 import type { DynamicValue, TypedValue, ValueType } from "../../schema/block.ts";
 
 /** An attribute that is not wholly known yet. It keeps its wire form, because a plan must echo that exactly. */
@@ -56,11 +56,9 @@ const keyDecoder = {
     return key === "__proto__" ? DISGUISED_PROTO : key;
   },
 };
-const decoder = new Decoder({ useBigInt64: true, keyDecoder });
-const encoder = new Encoder({ maxDepth: 1000 });
 
 export function decodeValue(bytes: Buffer | undefined, type: ValueType): unknown {
-  return bytes?.length ? fromWire(decoder.decode(bytes), type) : null;
+  return bytes?.length ? fromWire(decode(bytes, { useBigInt64: true, keyDecoder }), type) : null;
 }
 
 /** Decodes an object. An attribute that holds an unknown value at any depth becomes one `Unknown`. */
@@ -72,7 +70,9 @@ export function decodeBlock(bytes: Buffer | undefined, type: ValueType): unknown
 }
 
 export function encodeValue(value: unknown, type: ValueType): Buffer {
-  return Buffer.from(encoder.encodeSharedRef(toWire(value, type)));
+  // A shared encoder would keep its largest result, and need a copy of each.
+  const { buffer, byteOffset, length } = new Encoder({ maxDepth: 1000 }).encodeSharedRef(toWire(value, type));
+  return Buffer.from(buffer, byteOffset, length);
 }
 
 function holdsUnknown(value: unknown): boolean {

@@ -1,7 +1,7 @@
 import type { ConnectionValues, ProviderValues } from "../../schema/provider.ts";
 import { type Diagnostic, listSome, Problem } from "../diagnostics.ts";
 import type { ConnectionSettings } from "../kubectl/settings.ts";
-import type { ContentCache } from "../manifest/declared.ts";
+import { ContentCache } from "../manifest/declared.ts";
 import { entriesOf, isWhollyKnown, known, type Pending, Unknown } from "../plugin/values.ts";
 import type { ClusterSession } from "./cluster-session.ts";
 import { ignoredVariables, settingsOf, settingsOfEntry } from "./provider-settings.ts";
@@ -11,7 +11,7 @@ export type ClusterName = string | null;
 
 /** One provider block, and all that its resources share, for the life of one process. */
 export class Session {
-  readonly contents: ContentCache = new Map();
+  readonly contents = new ContentCache();
   /** The ids of resources that this process has refreshed. The process that applies refreshes none. */
   readonly refreshed = new Set<string>();
   private config: Pending<ProviderValues> | undefined;

@@ -98,12 +98,12 @@ function cacheDocuments(
   objects: () => KubeObject[],
   sources?: Rendered["sources"],
 ): void {
-  if (session.contents.has(content)) return;
+  if (session.contents.byText.has(content)) return;
   const located = objects().map((object) => ({
     object: declaredPartOf(object),
     place: `From ${sources?.get(keyOf(refOf(object))) ?? "the stored rendering"}`,
   }));
-  session.contents.set(content, byKey(located));
+  session.contents.byText.set(content, byKey(located));
 }
 
 /** A stored rendering has one JSON document on every other line. */

@@ -11,13 +11,13 @@ import { customisationOf } from "./customisation.ts";
 
 /** The documents of a configuration or a state, with its overrides. Undefined if they are unknown or were write-only. */
 export function documentsIn(values: Pending<ManifestValues>, cache: ContentCache): Declared | undefined {
-  const cached = cache.get(values);
+  const cached = cache.byValues.get(values);
   if (cached) return cached;
   const [written, customisation] = [writtenDocumentsIn(values, cache), customisationOf(values)];
   if (!written || !customisation) return undefined;
   const isPlain = customisation.overrides.length + customisation.exclude.length === 0;
   const declared = isPlain ? written : customiseSome(written, customisation).declared;
-  cache.set(values, declared);
+  cache.byValues.set(values, declared);
   return declared;
 }
 
