@@ -8,6 +8,7 @@ import {
   LOGIN,
   startChartRepository,
 } from "../support/charts.ts";
+import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, imageOf, service, widget, widgetDefinition } from "../support/objects.ts";
 
 const SECRET = `{{ $live := (lookup "v1" "Secret" .Release.Namespace "keys").data | default dict }}
@@ -125,6 +126,16 @@ test("a chart plans before its cluster exists, and a new name replaces it", asyn
   expect(await kubectl.names("configmaps", "-n", `${namespace}-new`)).toEqual(["configmap/two"]);
   await terraform.destroy();
   expect(await kubectl.get(`namespace/${namespace}-new`)).toBeDefined();
+});
+
+test("without a configured cluster, the error says so and does not blame the chart", async ({ expect }) => {
+  const workspace = await createChartWorkspace(chartFiles({ "a.yaml": configMap("a") }));
+  // Only commands that dial nothing get through, so even a fault here cannot reach kubectl's default address.
+  const offline = await createShim(workspace, 'case "$1" in config|version) ;; *) exit 1;; esac');
+  await workspace.declareChart('name = "one"', offline.providerBlock);
+  const env = { KUBECONFIG: await workspace.write("empty", "") };
+  const { all } = await workspace.terraform.run(["plan"], [1], { env });
+  expect(all.match(/(?:Error|Warning): .*/g)).toEqual(["Error: No cluster is configured"]);
 });
 
 test("a range stays resolved until version changes, and a new version shows as fields", async (context) => {
