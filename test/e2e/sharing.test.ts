@@ -17,7 +17,8 @@ test.for(["false", "true"])(
       content     = ${JSON.stringify(JSON.stringify(objects))}
       server_side = ${mode}
     }`);
-    await declare(["a", "b", "c", "d"]);
+    // More than Terraform applies at once, so that their marks cross. That must not count as drift.
+    await declare([..."abcdefghijklmn"]);
     await terraform.apply();
     const uid = await kubectl.uid(name);
     expect(await terraform.emptyPlan()).not.toContain("Warning");
