@@ -10,13 +10,8 @@ case $0 in
   *) folder=. ;;
 esac
 
-# Parsing root certificates takes Node longer than the rest of its start, and the plugin makes no TLS connection of its
-# own. So Node gets none, and start.cjs gives child programs the user's settings back.
-export TF_K8S_SAVED_NODE_EXTRA_CA_CERTS="${NODE_EXTRA_CA_CERTS-}" TF_K8S_SAVED_SSL_CERT_FILE="${SSL_CERT_FILE-}"
+# With this variable, Node parses all of its root certificates as it starts, and the plugin makes no TLS connection of
+# its own. start.cjs gives it back for child programs.
+export TF_K8S_SAVED_CA_CERTS="${NODE_EXTRA_CA_CERTS-}"
 unset NODE_EXTRA_CA_CERTS
-export SSL_CERT_FILE=/dev/null
-case ${NODE_OPTIONS-} in
-  *--use-*-ca*) roots= ;; # Node refuses two such flags.
-  *) roots=--use-openssl-ca ;;
-esac
-exec node $roots "$folder/start.cjs" "$@"
+exec node "$folder/start.cjs" "$@"

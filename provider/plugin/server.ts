@@ -1,13 +1,12 @@
-import { X509Certificate } from "node:crypto";
-import { promisify } from "node:util";
+import { once } from "node:events";
 import { type handleUnaryCall, Server, ServerCredentials } from "@grpc/grpc-js";
 import { ProviderService } from "../../schema/wire/generated/tfplugin6.ts";
 import type { Calls } from "./calls.ts";
 import { createCertificate } from "./certificate.ts";
+import { createMutualTlsServer } from "./mutual-tls.ts";
 
 const MAX_MESSAGE_BYTES = 1024 * 1024 * 1024;
 const PARENT_CHECK_MS = 200;
-const ANSWER_FLUSH_MS = 3;
 
 /** Serves `calls` on a unix socket, prints the handshake, and exits when Terraform says so or dies. */
 export async function serve(calls: Calls, socketPath: string, clientCertificate: string): Promise<void> {
@@ -20,19 +19,17 @@ export async function serve(calls: Calls, socketPath: string, clientCertificate:
     ProviderService,
     Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, unary(call)])),
   );
-  const shutDown: handleUnaryCall<unknown, null> = (_call, respond) => {
-    respond(null, null);
-    setTimeout(() => process.exit(0), ANSWER_FLUSH_MS);
-  };
+  // Terraform waits for the exit, and not for an answer.
+  const shutDown = (): never => process.exit(0);
   server.register("/plugin.GRPCController/Shutdown", shutDown, () => Buffer.alloc(0), Object, "unary");
 
-  const { der, keyPem } = createCertificate();
-  const identity = { private_key: Buffer.from(keyPem), cert_chain: Buffer.from(new X509Certificate(der).toString()) };
-  const credentials = ServerCredentials.createSsl(Buffer.from(clientCertificate), [identity], true);
-  await promisify(server.bindAsync.bind(server))(`unix:${socketPath}`, credentials);
+  const certificate = createCertificate();
+  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
+  const listener = createMutualTlsServer(certificate, clientCertificate, (socket) => injector.injectConnection(socket));
+  await once(listener.listen(socketPath), "listening");
 
   followParent();
-  process.stdout.write(`1|6|unix|${socketPath}|grpc|${der.toString("base64").replace(/=+$/, "")}\n`);
+  process.stdout.write(`1|6|unix|${socketPath}|grpc|${certificate.der.toString("base64").replace(/=+$/, "")}\n`);
 }
 
 function unary(call: (request: never) => Promise<unknown>): handleUnaryCall<unknown, unknown> {

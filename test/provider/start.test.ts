@@ -93,11 +93,6 @@ test.for([[{}], [{ NODE_EXTRA_CA_CERTS: "/no such/extra.pem", SSL_CERT_FILE: "/n
   },
 );
 
-test("the user's own choice of root certificates does not clash with the launcher's", async (t) => {
-  const { run } = await createPlugin(t);
-  t.expect(await run({ NODE_OPTIONS: "--use-bundled-ca" })).toBe("first");
-});
-
 test("without Node, the launcher names the version that package.json asks for", async (t) => {
   const { run, home } = await createPlugin(t);
   await t.expect(run({ PATH: home })).rejects.toThrow(`needs Node.js ${engines.node.replace(">=", "")} or later`);
