@@ -100,8 +100,8 @@ export interface Cluster {
   /** Call when kinds may have come or gone. */
   forgetKinds(): void;
 
-  /** The object, or undefined if it definitely does not exist. */
-  read(ref: Ref): Promise<KubeObject | undefined>;
+  /** The object, or undefined if it definitely does not exist. With `seen`, an earlier read, it may only be as new as that. */
+  read(ref: Ref, seen?: KubeObject): Promise<KubeObject | undefined>;
   /** For refresh. The object may be some seconds old, and may have only its metadata if it is still at `knownVersion`. */
   readRecent(ref: Ref, knownVersion?: string): Promise<KubeObject | undefined>;
   /** For a plan: as `read`, unless refresh has just read the whole object. */

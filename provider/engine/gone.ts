@@ -7,17 +7,17 @@ import { READY, waiting } from "../manifest/readiness.ts";
 import type { Awaited } from "./wait.ts";
 
 const MOST_INSTANCES = 10;
-/** A CRD that no instance holds is gone sooner. */
-const POLLS_BEFORE_LISTING = 3;
+/** A CRD that no instance holds is gone sooner, and a list would make the server load its schema first. */
+const LIST_AFTER_MS = 3000;
 
 /** Passes once this very object has gone, even if another has taken its name. */
 export function untilGone(cluster: Cluster, object: KubeObject): Awaited {
-  let polls = 0;
+  const listFrom = Date.now() + LIST_AFTER_MS;
   return {
     ref: refOf(object),
     async check(live) {
       if (live === undefined || uidOf(live) !== uidOf(object)) return READY;
-      const instances = isKind(live, CRD) && ++polls > POLLS_BEFORE_LISTING ? await instancesOf(cluster, live) : [];
+      const instances = isKind(live, CRD) && Date.now() > listFrom ? await instancesOf(cluster, live) : [];
       const lines = instances.map((one) => `${formatRef(refOf(one))} (${describeFinalizers(one)})`);
       const held = lines.length > 0 ? `\n  These objects of its kind are left: ${listSome(lines, MOST_INSTANCES)}` : "";
       return waiting(whatHolds(live) + held);

@@ -38,8 +38,8 @@ export class Deadline {
   }
 
   /** One attempt to read an object. */
-  read(ref: Ref): Promise<KubeObject | undefined> {
-    return this.race(this.cluster.read(ref));
+  read(ref: Ref, seen?: KubeObject): Promise<KubeObject | undefined> {
+    return this.race(this.cluster.read(ref, seen));
   }
 
   /** One attempt to write. */

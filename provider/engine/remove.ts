@@ -85,7 +85,7 @@ function remove(operation: Operation, planned: RemovalChange): Promise<Awaited[]
         resourceVersion: mustRead ? undefined : resourceVersionOf(live),
       };
       const left = isTerminating(live) ? live : await operation.write(deletion);
-      if (left) return [{ ...untilGone(operation.cluster, live), onReady: () => inventory.delete(ref) }];
+      if (left) return [{ ...untilGone(operation.cluster, live), live: left, onReady: () => inventory.delete(ref) }];
     }
     if (live && action === "release") {
       await mark(operation, live, isSharedRelease(change) ? marksWithout(live, options, change.entry) : {});

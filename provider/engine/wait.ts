@@ -17,6 +17,9 @@ export interface Awaited {
   onReady?: (live: KubeObject | undefined) => void;
 }
 
+/** Slowing down this gradually, a wait ends little later than what it waits for. */
+const POLLS_PER_PACE = 4;
+
 interface Laggard extends Awaited {
   reason: string;
   hasFailed?: boolean;
@@ -35,7 +38,7 @@ export async function waitFor(deadline: Deadline, objects: readonly Awaited[], g
       const others = laggards.filter(({ hasFailed }) => !hasFailed);
       throw new Problem(`${namesOf(failed)} failed`, await explain(deadline, [...failed, ...others]));
     }
-    if (!(await pause(round, deadline.signal))) {
+    if (!(await pause(Math.floor(round / POLLS_PER_PACE), deadline.signal))) {
       const summary = `${namesOf(laggards)} is not ${goal}: ${deadline.describeEnd("waiting")}`;
       throw new Problem(summary, await explain(deadline, laggards));
     }
@@ -44,7 +47,7 @@ export async function waitFor(deadline: Deadline, objects: readonly Awaited[], g
 
 async function poll(deadline: Deadline, laggard: Laggard, isFirst: boolean): Promise<Laggard | undefined> {
   try {
-    const live = (isFirst && laggard.live) || (await deadline.read(laggard.ref));
+    const live = (isFirst && laggard.live) || (await deadline.read(laggard.ref, laggard.live));
     // Its kind may be on its way too.
     if (live === undefined) await forgetKindsUnlessServed(deadline.cluster, laggard.ref);
     const readiness = await laggard.check(live);

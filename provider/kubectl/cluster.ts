@@ -47,7 +47,7 @@ export class KubectlCluster implements Cluster {
   allKinds: Cluster["allKinds"] = (isWanted) => this.discovery.all(isWanted);
   forgetKinds: Cluster["forgetKinds"] = () => this.discovery.forget();
 
-  read: Cluster["read"] = (ref) => this.reader.read(ref);
+  read: Cluster["read"] = (ref, seen) => this.reader.read(ref, seen);
   readRecent: Cluster["readRecent"] = (ref, knownVersion) => {
     this.hasRefreshed = true;
     return this.reader.readRecent(ref, knownVersion);

@@ -27,8 +27,9 @@ export class Reader {
     private readonly discovery: Discovery,
   ) {}
 
-  read(ref: Ref): Found {
+  read(ref: Ref, seen?: KubeObject): Found {
     return this.withResource(ref, async (resource) => {
+      if (seen && isKind(ref, CRD)) return this.getIfChanged(resource, ref, seen);
       const listing = await this.joinListing({ resource, namespace: ref.namespace, view: "whole" }, ref.name);
       return tells(listing, ref) ? listing.found.get(ref.name) : this.get(resource, ref, "whole");
     });
@@ -76,9 +77,19 @@ export class Reader {
     }
   }
 
-  private async get(resource: ApiResource, ref: Ref, view: View): Found {
+  /** With `notOlderThan`, a resource version, the server answers from its cache. */
+  private async get(resource: ApiResource, ref: Ref, view: View, notOlderThan?: string): Found {
     const { apiVersion, kind } = resource;
-    return { ...(await this.api.get(objectPath(resource, ref), view)), apiVersion, kind } as KubeObject;
+    const query = notOlderThan ? `?${new URLSearchParams({ resourceVersion: notOlderThan })}` : "";
+    return { ...(await this.api.get(objectPath(resource, ref) + query, view)), apiVersion, kind } as KubeObject;
+  }
+
+  /** Decoding a large schema for each poll would keep the server from the very work that is awaited. */
+  private async getIfChanged(resource: ApiResource, ref: Ref, seen: KubeObject): Found {
+    const known = resourceVersionOf(seen);
+    const metadata = await this.get(resource, ref, "metadata", known);
+    const current = metadata && resourceVersionOf(metadata);
+    return current === known ? seen : this.get(resource, ref, "whole", current);
   }
 
   /** An object's metadata, if that costs less than to get it whole. */

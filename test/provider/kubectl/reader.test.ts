@@ -69,3 +69,22 @@ test.for([
   expect(objects.map(({ metadata }) => metadata.name)).toEqual(refs.map(({ name }) => name));
   expect(cost).toEqual(expected);
 });
+
+test.for([
+  ["unchanged", "7", ["metadata ?resourceVersion=7"], { spec: "seen" }],
+  ["changed", "9", ["metadata ?resourceVersion=7", "whole ?resourceVersion=9"], { spec: "read" }],
+  ["gone", undefined, ["metadata ?resourceVersion=7"], undefined],
+])("polling a CRD that is %s fetches its schema only if it has changed", async ([, version, expected, result]) => {
+  const resource = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", plural: "crds" };
+  const requests = [];
+  async function get(path, view) {
+    requests.push(`${view} ${new URL(path, "http://localhost").search}`);
+    if (version === undefined) throw new ClusterError("not found", "");
+    return { metadata: { resourceVersion: version }, ...(view === "whole" && { spec: "read" }) };
+  }
+  const reader = new Reader({ get }, { findInAnyVersion: async () => resource });
+  const seen = { metadata: { resourceVersion: "7" }, spec: "seen" };
+  const live = await reader.read({ ...resource, namespace: "", name: "a" }, seen);
+  expect(live && { spec: live.spec }).toEqual(result);
+  expect(requests).toEqual(expected);
+});
