@@ -48,7 +48,6 @@ function method({ command, rounds }: Report): string {
 - The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.
-- This provider is installed from its npm package, and runs on that Node.
 - One control plane on loopback shares the machine with the tools. No pod runs and etcd does not sync to disk.
 - A remote cluster is the same one behind a relay that adds ${ROUND_TRIP_MS} ms to each round trip, with a credential plugin that
   takes ${PLUGIN_SECONDS} s. Other work uses a static token.
