@@ -26,7 +26,7 @@ test("an application with an autoscaler and a migration Job", async ({ expect })
     const applied = terraform.apply(`-var=namespace=${namespace}`, `-var=release=${release}`);
     await until(() => running("job/migrate", `nginx:${release}`));
     expect(await running("deployment/web", `nginx:${release}`)).toBeUndefined();
-    await kubectl.release("job-name=migrate", "nginx");
+    await kubectl.releaseJob("migrate", "nginx");
     const { spec } = await until(() => running("deployment/web", `nginx:${release}`));
     expect(spec.replicas).toBe(replicas);
     await kubectl("set", "image", "deployment/web", "web=nginx");

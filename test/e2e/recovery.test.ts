@@ -70,13 +70,13 @@ test("after a failed wait the plan shows what is not ready, and a failed Job run
   await declare([migrate, deployment("web", { image: "web:held" }), configMap("a")], "wait = true");
   const failed = terraform.failedApply();
   const firstRun = await until(() => kubectl.uid("job/migrate"));
-  await kubectl.release("job-name=migrate", "migrate:crash");
+  await kubectl.releaseJob("migrate", "migrate:crash");
   expect(await failed).toMatch(/Job\/\w+\/migrate failed/);
   const web = await kubectl.uid("deployment/web");
 
   const retried = terraform.apply();
   await until(async () => ![firstRun, undefined].includes(await kubectl.uid("job/migrate")));
-  await kubectl.release("job-name=migrate", "migrate:1");
+  await kubectl.releaseJob("migrate", "migrate:1");
   await kubectl.release("app=web", "web:1");
   const plan = await retried;
   expect(plan.match(/- "\(status\)" = "not ready"/g)).toHaveLength(2);

@@ -99,7 +99,7 @@ test("a Job that is removed as it ends fails or succeeds as it did, or is said t
     };
     await declare([job(name, "migrate:held", { backoffLimit: 0, ttlSecondsAfterFinished: 0 })], "wait = true");
     const applied = apply();
-    await kubectl.release(`job-name=${name}`, image);
+    await kubectl.releaseJob(name, image);
     await until(async () => !(await kubectl.uid(`job/${name}`)));
     gateway.fault = ({ url }) => (refused.test(url) ? 403 : undefined);
     return applied;

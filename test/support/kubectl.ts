@@ -17,6 +17,15 @@ export function createKubectl(cluster, namespace = "default") {
     const text = await kubectl("get", ...args, "--ignore-not-found", "-o", "json");
     return text ? JSON.parse(text) : undefined;
   };
+  /** Waits for pods with a `held` image, and gives them another, which decides how they go on. */
+  const release = async (selector, image) => {
+    const pods = await until(async () => {
+      const { items = [] } = (await get("pods", "-l", selector, "--field-selector=status.phase=Running")) ?? {};
+      const held = items.filter(({ spec }) => spec.containers[0].image.endsWith("held"));
+      return held.length > 0 && held.map(({ metadata }) => `pod/${metadata.name}`);
+    });
+    await kubectl("set", "image", ...pods, `*=${image}`);
+  };
   return Object.assign(kubectl, {
     run,
     get,
@@ -25,14 +34,11 @@ export function createKubectl(cluster, namespace = "default") {
     apply: (...objects) => run(["apply", "-f", "-"], { input: stream(objects) }),
     create: (...objects) => run(["create", "-f", "-"], { input: stream(objects) }),
     patch: (name, patch) => kubectl("patch", name, "--type=merge", "-p", JSON.stringify(patch)),
-    /** Waits for pods with a `held` image, and gives them another, which decides how they go on. */
-    async release(selector, image) {
-      const pods = await until(async () => {
-        const { items = [] } = (await get("pods", "-l", selector, "--field-selector=status.phase=Running")) ?? {};
-        const held = items.filter(({ spec }) => spec.containers[0].image.endsWith("held"));
-        return held.length > 0 && held.map(({ metadata }) => `pod/${metadata.name}`);
-      });
-      await kubectl("set", "image", ...pods, `*=${image}`);
+    release,
+    /** An earlier Job of that name may have left a pod, which must not pass for this one's. */
+    async releaseJob(name, image) {
+      const { metadata } = await until(() => get(`job/${name}`));
+      await release(`controller-uid=${metadata.uid}`, image);
     },
     /** For what has no controller here, such as a load balancer or a custom resource. */
     setStatus: (name, status) =>
