@@ -44,9 +44,6 @@ export default defineConfig({
           globalSetup: "test/support/global-setup.ts",
           testTimeout: 300_000,
           hookTimeout: 180_000,
-          // Tests spend much of their time waiting, for example for a namespace to go.
-          sequence: { concurrent: true },
-          maxConcurrency: 2,
         },
       },
     ],

@@ -9,7 +9,7 @@ import { configMap } from "../support/objects.ts";
 import { startGateway } from "../support/servers.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
-describe.sequential("several clusters in one provider block", () => {
+describe("several clusters in one provider block", () => {
   let second;
   beforeAll(async () => {
     second = await startControlPlane();

@@ -28,7 +28,7 @@ async function bundleText(name, kubectl) {
 }
 
 // These bring webhooks and fixed names, so they get a cluster of their own.
-describe.sequential("real install files", () => {
+describe("real install files", () => {
   let controlPlane;
   beforeAll(async () => {
     if (existsSync(CORPUS)) controlPlane = await startControlPlane();

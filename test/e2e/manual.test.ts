@@ -53,7 +53,7 @@ const PREPARATIONS = [
 ];
 
 // Some blocks share a namespace.
-describe.sequential("HCL in the manual", () => {
+describe("HCL in the manual", () => {
   test.for(BLOCKS)("$place", async ({ hcl }, { expect }) => {
     const workspace = await createWorkspace();
     const { terraform, write, namespace } = workspace;

@@ -10,7 +10,7 @@ import { configMap, deployment, imageOf, object, widget, widgetDefinition } from
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
-describe.sequential("what would disturb the shared cluster", () => {
+describe("what would disturb the shared cluster", () => {
   let controlPlane;
   let certificate;
   let key;
