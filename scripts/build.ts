@@ -20,8 +20,6 @@ const bundle = {
   format: "cjs",
   logLevel: "warning",
   metafile: true,
-  // grpc-js loads it only to serve channelz and load reports, which the plugin does not.
-  external: ["@grpc/proto-loader"],
 } satisfies BuildOptions;
 
 const [plugin, cli] = await Promise.all([

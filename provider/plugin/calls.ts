@@ -1,34 +1,28 @@
-import { type Block, type DynamicValue, typeOfBlock } from "../../schema/block.ts";
-import type * as wire from "../../schema/wire/generated/tfplugin6.ts";
+import { type DynamicValue, typeOfBlock } from "../../schema/block.ts";
+import * as wire from "../../schema/wire/generated/tfplugin6.ts";
 import { type Diagnostic, diagnosticOf } from "../diagnostics.ts";
 import type { Catalogue, Implementation, Resource, Result, Source } from "./api.ts";
 import { describeProvider } from "./describe.ts";
 import { encodeDiagnostics } from "./diagnostics.ts";
+import { type Attributes, dispatcher, named } from "./dispatch.ts";
 import { decodeBlock, decodeValue, encodeValue } from "./values.ts";
 
-type Service = typeof wire.ProviderService;
+type Methods = typeof wire.ProviderDefinition.methods;
 export type Calls = {
-  [K in keyof Service]: (
-    request: ReturnType<Service[K]["requestDeserialize"]>,
-  ) => Promise<Parameters<Service[K]["responseSerialize"]>[0]>;
+  [K in keyof Methods]: (
+    request: ReturnType<Methods[K]["requestType"]["decode"]>,
+  ) => Promise<ReturnType<Methods[K]["responseType"]["decode"]>>;
 };
 
-type Decode = (value: wire.DynamicValue | undefined) => Record<string, unknown>;
-type Attributes = ReturnType<Decode>;
-
-/** One handler for each call of the protocol. Protobuf and msgpack stop here. */
+/** One handler for each call of the protocol. */
 export function createCalls<C extends Catalogue>(catalogue: C, provider: Implementation<C>): Calls {
   const resource = dispatcher<Resource<Attributes>>(catalogue.resources, provider.resources);
   const dataSource = dispatcher<Source<Attributes>>(catalogue.dataSources, provider.dataSources);
   const ephemeral = dispatcher<Source<Attributes>>(catalogue.ephemeralResources, provider.ephemeralResources);
-  const validateWith =
-    (dispatch: Dispatch<Pick<Resource<Attributes>, "validate">>) =>
-    ({ typeName, config }: wire.ConfigRequest): Promise<wire.Outcome> =>
-      dispatch(typeName, (target, decode) => {
-        const diagnostics: Diagnostic[] = [];
-        target.validate(decode(config), (warning) => diagnostics.push(warning));
-        return { values: null, diagnostics };
-      });
+  const read = (target: Source<Attributes>, { config }: { config: Attributes }): Promise<Result<unknown>> =>
+    target.read(config);
+  const importResource = resource<wire.ImportRequest>((target, { id }) => target.import(id));
+  const openEphemeral = ephemeral<wire.ConfigRequest>(read);
   const nothing = async (): Promise<wire.Empty> => ({});
 
   return {
@@ -46,54 +40,39 @@ export function createCalls<C extends Catalogue>(catalogue: C, provider: Impleme
       return { diagnostics: encodeDiagnostics(warnings) };
     },
 
-    validateResourceConfig: validateWith(resource),
-    upgradeResourceState: ({ typeName, version, rawState }) =>
-      resource(typeName, (target) => ({ values: target.upgrade(version, String(rawState?.json)) })),
-    readResource: (request) =>
-      resource(
-        request.typeName,
-        (target, decode) => target.read({ values: decode(request.currentState), private: String(request.private) }),
-        { state: request.currentState, private: request.private },
-      ),
-    planResourceChange: (request) =>
-      resource(request.typeName, (target, decode) =>
-        target.plan({
-          prior: decode(request.priorState),
-          config: decode(request.config),
-          private: String(request.priorPrivate),
-        }),
-      ),
-    applyResourceChange: (request) =>
-      resource(
-        request.typeName,
-        (target, decode) =>
-          target.apply({
-            prior: decode(request.priorState),
-            planned: decode(request.plannedState),
-            config: decode(request.config),
-            private: String(request.plannedPrivate),
-          }),
-        { state: request.priorState, private: request.plannedPrivate },
-      ),
-    async importResourceState({ typeName, id }) {
-      const { diagnostics, ...imported } = await resource(typeName, (target) => target.import(id));
-      return { imported: imported.state ? [{ typeName, ...imported }] : [], diagnostics };
+    validateResourceConfig: resource<wire.ConfigRequest>(validate),
+    upgradeResourceState: resource((target, { version, rawState }) => ({ values: target.upgrade(version, rawState) })),
+    readResource: resource(
+      (target, request) => target.read({ values: request.currentState, private: request.private }),
+      (request) => ({ values: request.currentState, private: request.private }),
+    ),
+    planResourceChange: resource((target, { priorState, config, priorPrivate }) =>
+      target.plan({ prior: priorState, config, private: priorPrivate }),
+    ),
+    applyResourceChange: resource(
+      (target, { priorState, plannedState, config, plannedPrivate }) =>
+        target.apply({ prior: priorState, planned: plannedState, config, private: plannedPrivate }),
+      ({ priorState, plannedPrivate }) => ({ values: priorState, private: plannedPrivate }),
+    ),
+    async importResourceState(request) {
+      const { diagnostics, ...imported } = await importResource(request);
+      const hasFailed = diagnostics.some(({ severity }) => severity === wire.Diagnostic_Severity.ERROR);
+      return { imported: hasFailed ? [] : [{ typeName: request.typeName, ...imported }], diagnostics };
     },
-    moveResourceState: (request) =>
-      resource(request.targetTypeName, (target) =>
-        target.move({
-          providerAddress: request.sourceProviderAddress,
-          typeName: request.sourceTypeName,
-          stateJson: String(request.sourceState?.json),
-          private: String(request.sourcePrivate),
-        }),
-      ),
+    moveResourceState: resource((target, request) =>
+      target.move({
+        providerAddress: request.sourceProviderAddress,
+        typeName: request.sourceTypeName,
+        stateJson: request.sourceState,
+        private: request.sourcePrivate,
+      }),
+    ),
 
-    validateDataResourceConfig: validateWith(dataSource),
-    readDataSource: ({ typeName, config }) => dataSource(typeName, (target, decode) => target.read(decode(config))),
-    validateEphemeralResourceConfig: validateWith(ephemeral),
-    async openEphemeralResource({ typeName, config }) {
-      const { state, diagnostics } = await ephemeral(typeName, (target, decode) => target.read(decode(config)));
+    validateDataResourceConfig: dataSource<wire.ConfigRequest>(validate),
+    readDataSource: dataSource<wire.ConfigRequest>(read),
+    validateEphemeralResourceConfig: ephemeral<wire.ConfigRequest>(validate),
+    async openEphemeralResource(request) {
+      const { state, diagnostics } = await openEphemeral(request);
       return { result: state, diagnostics };
     },
 
@@ -111,38 +90,8 @@ export function createCalls<C extends Catalogue>(catalogue: C, provider: Impleme
   };
 }
 
-type Dispatch<Target> = (
-  typeName: string,
-  act: (target: Target, decode: Decode) => Result<unknown> | Promise<Result<unknown>>,
-  onError?: Partial<wire.StateResponse>,
-) => Promise<wire.StateResponse & wire.PlanResponse>;
-
-/** Failures become diagnostics, because Terraform reads a gRPC error as a crash. */
-function dispatcher<Target>(
-  blocks: Record<string, Block>,
-  loaders: Record<string, () => Promise<unknown>>,
-): Dispatch<Target> {
-  const types = Object.fromEntries(Object.entries(blocks).map(([name, block]) => [name, typeOfBlock(block)]));
-  return async (typeName, act, onError) => {
-    try {
-      const type = named(types, typeName);
-      const target = (await named(loaders, typeName)()) as Target;
-      const result = await act(target, (value) => decodeBlock(value?.msgpack, type) as Attributes);
-      return {
-        state: { msgpack: encodeValue(result.values, type) },
-        private: Buffer.from(result.private ?? ""),
-        diagnostics: encodeDiagnostics(result.diagnostics),
-        requiresReplace: (result.replace ?? []).map((attributeName) => ({ steps: [{ attributeName }] })),
-      };
-    } catch (error) {
-      const diagnostics = encodeDiagnostics([diagnosticOf(error)]);
-      return { private: Buffer.alloc(0), ...onError, diagnostics, requiresReplace: [] };
-    }
-  };
-}
-
-function named<T>(table: Record<string, T>, name: string): T {
-  const entry = table[name];
-  if (entry === undefined) throw new Error(`This provider has nothing called ${name}.`);
-  return entry;
+function validate(target: Pick<Resource<Attributes>, "validate">, { config }: { config: Attributes }): Result<null> {
+  const diagnostics: Diagnostic[] = [];
+  target.validate(config, (warning) => diagnostics.push(warning));
+  return { values: null, diagnostics };
 }

@@ -1,39 +1,30 @@
 import { once } from "node:events";
-import { type handleUnaryCall, Server, ServerCredentials } from "@grpc/grpc-js";
-import { ProviderService } from "../../schema/wire/generated/tfplugin6.ts";
+import { type MessageFns, ProviderDefinition } from "../../schema/wire/generated/tfplugin6.ts";
 import type { Calls } from "./calls.ts";
 import { createCertificate } from "./certificate.ts";
+import { createGrpcServer, type Method } from "./grpc.ts";
 import { createMutualTlsServer } from "./mutual-tls.ts";
 
-const MAX_MESSAGE_BYTES = 1024 * 1024 * 1024;
 const PARENT_CHECK_MS = 200;
 
 /** Serves `calls` on a unix socket, prints the handshake, and exits when Terraform says so or dies. */
 export async function serve(calls: Calls, socketPath: string, clientCertificate: string): Promise<void> {
-  const server = new Server({
-    "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
-    "grpc.max_send_message_length": MAX_MESSAGE_BYTES,
-    "grpc.enable_channelz": 0,
-  });
-  server.addService(
-    ProviderService,
-    Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, unary(call)])),
-  );
+  const methods = new Map<string, Method>();
+  for (const [key, { name, requestType, responseType }] of Object.entries(ProviderDefinition.methods)) {
+    const call = calls[key as keyof Calls] as (request: unknown) => Promise<unknown>;
+    const encode = (response: unknown): Uint8Array => (responseType as MessageFns<unknown>).encode(response).finish();
+    methods.set(`/${ProviderDefinition.fullName}/${name}`, (bytes) => call(requestType.decode(bytes)).then(encode));
+  }
   // Terraform waits for the exit, and not for an answer.
-  const shutDown = (): never => process.exit(0);
-  server.register("/plugin.GRPCController/Shutdown", shutDown, () => Buffer.alloc(0), Object, "unary");
+  methods.set("/plugin.GRPCController/Shutdown", () => process.exit(0));
 
+  const server = createGrpcServer(methods);
   const certificate = createCertificate();
-  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
-  const listener = createMutualTlsServer(certificate, clientCertificate, (socket) => injector.injectConnection(socket));
+  const listener = createMutualTlsServer(certificate, clientCertificate, (socket) => server.emit("connection", socket));
   await once(listener.listen(socketPath), "listening");
 
   followParent();
   process.stdout.write(`1|6|unix|${socketPath}|grpc|${certificate.der.toString("base64").replace(/=+$/, "")}\n`);
-}
-
-function unary(call: (request: never) => Promise<unknown>): handleUnaryCall<unknown, unknown> {
-  return ({ request }, respond) => void call(request as never).then((response) => respond(null, response), respond);
 }
 
 function followParent(): void {

@@ -57,12 +57,17 @@ const keyDecoder = {
   },
 };
 
-export function decodeValue(bytes: Buffer | undefined, type: ValueType): unknown {
-  return bytes?.length ? fromWire(decode(bytes, { useBigInt64: true, keyDecoder }), type) : null;
+/** The same memory, not a copy. */
+export function bufferOf({ buffer, byteOffset, length }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, length);
+}
+
+export function decodeValue(bytes: Uint8Array | undefined, type: ValueType): unknown {
+  return bytes?.length ? fromWire(decode(bufferOf(bytes), { useBigInt64: true, keyDecoder }), type) : null;
 }
 
 /** Decodes an object. An attribute that holds an unknown value at any depth becomes one `Unknown`. */
-export function decodeBlock(bytes: Buffer | undefined, type: ValueType): unknown {
+export function decodeBlock(bytes: Uint8Array | undefined, type: ValueType): unknown {
   const block = decodeValue(bytes, type) as Record<string, unknown> | null;
   if (block === null) return null;
   for (const name of Object.keys(block)) if (holdsUnknown(block[name])) block[name] = new Unknown(block[name]);
@@ -71,8 +76,7 @@ export function decodeBlock(bytes: Buffer | undefined, type: ValueType): unknown
 
 export function encodeValue(value: unknown, type: ValueType): Buffer {
   // A shared encoder would keep its largest result, and need a copy of each.
-  const { buffer, byteOffset, length } = new Encoder({ maxDepth: 1000 }).encodeSharedRef(toWire(value, type));
-  return Buffer.from(buffer, byteOffset, length);
+  return bufferOf(new Encoder({ maxDepth: 1000 }).encodeSharedRef(toWire(value, type)));
 }
 
 function holdsUnknown(value: unknown): boolean {

@@ -3,9 +3,8 @@ plugins:
   - local: protoc-gen-ts_proto
     out: generated
     opt:
-      - outputServices=grpc-js
-      - outputClientImpl=false
+      - outputServices=generic-definitions
       - outputJsonMethods=false
+      - outputPartialMethods=false
       - useOptionals=messages
-      - env=node
       - esModuleInterop=true

@@ -1,12 +1,12 @@
 import { deepStrictEqual } from "node:assert";
 import { X509Certificate } from "node:crypto";
 import { dirname } from "node:path";
-import { Client, credentials, type MethodDefinition } from "@grpc/grpc-js";
+import { Client, credentials } from "@grpc/grpc-js";
 import { decode, encode } from "@msgpack/msgpack";
 import { execa } from "execa";
 import { createCertificate } from "../../provider/plugin/certificate.ts";
 import { catalogue } from "../../schema/index.ts";
-import { ProviderService } from "../../schema/wire/generated/tfplugin6.ts";
+import { type MessageFns, ProviderDefinition } from "../../schema/wire/generated/tfplugin6.ts";
 
 const TIMEOUT_MS = 60_000;
 const HANDSHAKE = /^1\|6\|unix\|(.+)\|grpc\|(.+)$/;
@@ -41,18 +41,27 @@ export async function smokeTest(executable: string): Promise<void> {
 }
 
 async function checkAnswers(client: Client): Promise<void> {
-  const { resourceSchemas } = await call(client, ProviderService.getProviderSchema, {});
+  const { resourceSchemas } = await call(client, ProviderDefinition.methods.getProviderSchema, {});
   deepStrictEqual(Object.keys(resourceSchemas).sort(), Object.keys(catalogue.resources).sort());
 
-  const text = { msgpack: Buffer.from(encode(DOCUMENT)), json: Buffer.alloc(0) };
-  const { result, error } = await call(client, ProviderService.callFunction, { name: "split", arguments: [text] });
+  const text = { msgpack: encode(DOCUMENT) };
+  const { result, error } = await call(client, ProviderDefinition.methods.callFunction, {
+    name: "split",
+    arguments: [text],
+  });
   if (!result) throw new Error(`The function split failed: ${error?.text}`);
   deepStrictEqual(Object.keys(decode(result.msgpack) as object), ["configmap/smoke"]);
 }
 
-function call<In, Out>(client: Client, method: MethodDefinition<In, Out>, request: In): Promise<Out> {
+function call<In, Out>(
+  client: Client,
+  method: { name: string; requestType: MessageFns<In>; responseType: MessageFns<Out> },
+  request: In,
+): Promise<Out> {
+  const path = `/${ProviderDefinition.fullName}/${method.name}`;
+  const serialize = (message: In): Buffer => Buffer.from(method.requestType.encode(message).finish());
   return new Promise((resolve, reject) => {
-    client.makeUnaryRequest(method.path, method.requestSerialize, method.responseDeserialize, request, (error, out) =>
+    client.makeUnaryRequest(path, serialize, method.responseType.decode, request, (error, out) =>
       error ? reject(error) : resolve(out as Out),
     );
   });
