@@ -57,7 +57,7 @@ export class KubectlProxy {
       "content-length": Buffer.byteLength(body),
       ...(message.authorization && { authorization: message.authorization }),
     };
-    const startedAt = performance.now();
+    const startedAt = Date.now();
     return new Promise((resolve, reject) => {
       const cancelled = (): ClusterError => new ClusterError("cancelled", "The API server had not answered.");
       if (signal?.aborted) return reject(cancelled());
@@ -70,7 +70,7 @@ export class KubectlProxy {
         incoming.on("data", (chunk) => chunks.push(chunk));
         incoming.on("error", fail);
         incoming.on("end", () => {
-          debug(`${method} ${path} (${incoming.statusCode}, ${Math.round(performance.now() - startedAt)} ms)`);
+          debug(`${method} ${path} (${incoming.statusCode}, ${Date.now() - startedAt} ms)`);
           resolve({
             status: incoming.statusCode ?? 0,
             body: Buffer.concat(chunks.splice(0)),
@@ -108,7 +108,7 @@ export class KubectlProxy {
       "--reject-paths=^$",
       "--append-server-path",
     ];
-    const startedAt = performance.now();
+    const startedAt = Date.now();
     const tooSlow = new AbortController();
     this.running = new AbortController();
     const signal = AbortSignal.any([tooSlow.signal, this.running.signal]);
@@ -118,7 +118,7 @@ export class KubectlProxy {
         // Without credentials, kubectl prints a prompt instead.
         if (!chunk.includes("Starting to serve")) return;
         clearTimeout(timer);
-        debug(`kubectl ${args.join(" ")} (serving after ${Math.round(performance.now() - startedAt)} ms)`);
+        debug(`kubectl ${args.join(" ")} (serving after ${Date.now() - startedAt} ms)`);
         resolve(socketPath);
         this.shakeHands().catch(() => {});
       };

@@ -1,5 +1,7 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
 import { basename } from "node:path";
-import { execa } from "execa";
+import type { Readable } from "node:stream";
 import { killGroup, superviseGroup } from "./janitor.ts";
 import { debug } from "./log.ts";
 
@@ -30,42 +32,57 @@ export interface ProgramResult {
 
 /** Runs a program without a shell, in a process group of its own that cannot outlive this process. Never rejects. */
 export async function runProgram(file: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
-  const { cwd, env, inputFile, timeoutMs, signal, onOutput, onErrorOutput, logAs = basename(file) } = options;
-  let ending: ProgramResult["ending"] | undefined;
+  const { cwd, env, inputFile = "ignore", signal, logAs = basename(file) } = options;
   if (signal?.aborted) return { ending: "cancelled", exitCode: undefined, stdout: "", stderr: "" };
+  const startedAt = Date.now();
+  let result: ProgramResult;
+  try {
+    const child = spawn(file, args, {
+      cwd,
+      env: { ...process.env, ...env },
+      stdio: [inputFile, "pipe", "pipe"],
+      detached: true,
+    });
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    result = await follow(child, child.pid, options);
+  } catch (error) {
+    result = { ending: "not started", exitCode: undefined, stdout: "", stderr: String(Object(error).code) };
+  }
+  debug(`${logAs} (${describeEnding(result)}, ${Date.now() - startedAt} ms)`);
+  return result;
+}
 
-  const startedAt = performance.now();
-  const child = execa(file, args, {
-    cwd,
-    env,
-    // execa's types list only the descriptors below 10.
-    stdin: (inputFile as 3 | undefined) ?? "ignore",
-    detached: true,
-    reject: false,
-    stripFinalNewline: false,
-    maxBuffer: MAX_OUTPUT_BYTES,
-  });
-  const { pid } = child;
-  const endWatch = pid === undefined ? undefined : superviseGroup(pid);
+async function follow(child: ChildProcess, group: number, options: ProgramOptions): Promise<ProgramResult> {
+  const { timeoutMs, signal, onOutput, onErrorOutput } = options;
+  const endWatch = superviseGroup(group);
+  let ending: ProgramResult["ending"] | undefined;
   const stop = (reason: ProgramResult["ending"]): void => {
     ending ??= reason;
-    if (pid !== undefined) killGroup(pid);
+    killGroup(group);
   };
   const cancel = (): void => stop("cancelled");
   const timer = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs, "timed out");
   signal?.addEventListener("abort", cancel);
-  if (onOutput) child.stdout?.on("data", onOutput);
-  if (onErrorOutput) child.stderr?.on("data", onErrorOutput);
 
-  const result = await child;
+  function collect(stream: Readable | null, onChunk?: (chunk: Buffer) => void): () => string {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    stream?.on("data", (chunk: Buffer) => {
+      onChunk?.(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_OUTPUT_BYTES) stop("killed");
+      else chunks.push(chunk);
+    });
+    return () => String(Buffer.concat(chunks));
+  }
+  const [stdout, stderr] = [collect(child.stdout, onOutput), collect(child.stderr, onErrorOutput)];
+
+  const [code] = await once(child, "close");
   clearTimeout(timer);
   signal?.removeEventListener("abort", cancel);
-  endWatch?.();
-  ending ??= pid === undefined ? "not started" : result.exitCode === undefined ? "killed" : "exited";
-  const { exitCode, stdout = "", stderr = "" } = result;
-  const outcome: ProgramResult = { ending, exitCode, stdout, stderr: pid === undefined ? String(result.code) : stderr };
-  debug(`${logAs} (${describeEnding(outcome)}, ${Math.round(performance.now() - startedAt)} ms)`);
-  return outcome;
+  endWatch();
+  ending ??= code === null ? "killed" : "exited";
+  return { ending, exitCode: code ?? undefined, stdout: stdout(), stderr: stderr() };
 }
 
 export function succeeded(result: ProgramResult): boolean {
