@@ -63,7 +63,9 @@ export function bufferOf({ buffer, byteOffset, length }: Uint8Array): Buffer {
 }
 
 export function decodeValue(bytes: Uint8Array | undefined, type: ValueType): unknown {
-  return bytes?.length ? fromWire(decode(bufferOf(bytes), { useBigInt64: true, keyDecoder }), type) : null;
+  // The library's own decoder of text would drop a byte order mark.
+  const options = { rawStrings: true, useBigInt64: true, keyDecoder };
+  return bytes?.length ? fromWire(decode(bufferOf(bytes), options), type) : null;
 }
 
 /** Decodes an object. An attribute that holds an unknown value at any depth becomes one `Unknown`. */
@@ -85,7 +87,8 @@ function holdsUnknown(value: unknown): boolean {
 }
 
 /** `keepsNumbers` leaves a number as it came, because Terraform's have more digits than a double. */
-function fromWire(value: unknown, type: ValueType, keepsNumbers = false): unknown {
+function fromWire(raw: unknown, type: ValueType, keepsNumbers = false): unknown {
+  const value = raw instanceof Buffer ? String(raw) : raw;
   if (value === null || value instanceof ExtData || type === "string" || type === "bool") return value;
   if (type === "number") return keepsNumbers ? value : exactNumber(value as number | bigint | string);
   if (type === "dynamic" || type === "typed") {

@@ -58,6 +58,16 @@ test("form alone plans nothing, and an empty plan starts kubectl twice", async (
   expect((await shim.calls()).map((call) => call.split(" ")[0]).sort()).toEqual(["config", "proxy"]);
 });
 
+test("a long file that starts with a byte order mark is created and updated", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  for (const text of ["a".repeat(300), "b".repeat(300)]) {
+    await declare([`\uFEFF${JSON.stringify(configMap("a", { text }))}`]);
+    await terraform.apply();
+    expect((await kubectl.get("configmap/a")).data).toEqual({ text });
+  }
+  await terraform.emptyPlan();
+});
+
 test("identity is resolved: a new apiVersion or a spelled-out namespace keeps the uid", async ({ expect }) => {
   const { declare, terraform, kubectl, namespace } = await createWorkspace();
   const spec = { maxReplicas: 3, scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" } };
