@@ -8,6 +8,8 @@ import { collectionPath } from "./discovery.ts";
 /** Fewer objects of one kind and namespace are cheaper to get one by one. */
 export const FEWEST_TO_LIST = 12;
 const PAGE_SIZE = 500;
+/** Reading a page takes four times its size in memory, and an object can have a megabyte. */
+const SEARCH_PAGE_SIZES = { metadata: PAGE_SIZE, whole: 120 };
 /** Room in a page for the few objects that a cluster adds to each namespace. */
 const SPARE = 4;
 
@@ -35,7 +37,8 @@ export async function listAll(api: Api, collection: Collection, query: Record<st
 export async function search(api: Api, collection: Collection, names: ReadonlySet<string>): Promise<Listing> {
   const found = new Map<string, KubeObject>();
   let strangers = 0;
-  for await (const { items, isLast } of pages(api, collection, () => names.size + SPARE)) {
+  const size = Math.min(names.size + SPARE, SEARCH_PAGE_SIZES[collection.view]);
+  for await (const { items, isLast } of pages(api, collection, () => size)) {
     for (const item of items) {
       if (names.has(item.metadata.name)) found.set(item.metadata.name, item);
       else strangers++;

@@ -1,4 +1,5 @@
 import { createServer, type Http2Server, type ServerHttp2Stream } from "node:http2";
+import { tidyUpAround } from "./garbage.ts";
 
 /** Answers one request. It should keep nothing of `request` while it waits, because that can be very large. */
 export type Method = (request: Buffer) => Promise<Uint8Array>;
@@ -27,7 +28,12 @@ export function createGrpcServer(methods: ReadonlyMap<string, Method>): Http2Ser
     const method = methods.get(headers[":path"] ?? "");
     if (method === undefined) return refuse(stream, STATUS.unimplemented, "This provider has no such call.");
     receive(stream)
-      .then(method)
+      .then((request) => {
+        // By then it has been decoded, and the work has not begun.
+        const { length } = request;
+        queueMicrotask(() => tidyUpAround(length));
+        return method(request);
+      })
       .then(
         (response) => answer(stream, response),
         (error: Error) => refuse(stream, STATUS.unknown, error.message),
@@ -50,6 +56,7 @@ function receive(stream: ServerHttp2Stream): Promise<Buffer> {
         reject(new Error("The request is compressed, or over 1 GiB."));
         return;
       }
+      if (!message) tidyUpAround(length);
       message ??= Buffer.allocUnsafe(length);
       received += chunk.copy(message, received - PREFIX_BYTES, inPrefix);
       if (received < PREFIX_BYTES + length) return;

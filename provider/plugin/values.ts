@@ -1,5 +1,7 @@
 import { decode, Encoder, ExtData } from "@msgpack/msgpack";
 import type { DynamicValue, TypedValue, ValueType } from "../../schema/block.ts";
+import { keepText } from "../long-texts.ts";
+import { tidyUpAround } from "./garbage.ts";
 
 /** An attribute that is not wholly known yet. It keeps its wire form, because a plan must echo that exactly. */
 export class Unknown {
@@ -77,8 +79,18 @@ export function decodeBlock(bytes: Uint8Array | undefined, type: ValueType): unk
 }
 
 export function encodeValue(value: unknown, type: ValueType): Buffer {
-  // A shared encoder would keep its largest result, and need a copy of each.
-  return bufferOf(new Encoder({ maxDepth: 1000 }).encodeSharedRef(toWire(value, type)));
+  const wire = toWire(value, type);
+  const characters = charactersIn(wire);
+  tidyUpAround(characters);
+  // A buffer that grows is copied, while the unused part of one costs nothing. A shared encoder would keep its own.
+  const encoder = new Encoder({ maxDepth: 1000, initialBufferSize: 2048 + 2 * characters });
+  return bufferOf(encoder.encodeSharedRef(wire));
+}
+
+function charactersIn(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || value === null) return 0;
+  return Object.values(value).reduce((sum: number, member) => sum + charactersIn(member), 0);
 }
 
 function holdsUnknown(value: unknown): boolean {
@@ -88,8 +100,10 @@ function holdsUnknown(value: unknown): boolean {
 
 /** `keepsNumbers` leaves a number as it came, because Terraform's have more digits than a double. */
 function fromWire(raw: unknown, type: ValueType, keepsNumbers = false): unknown {
-  const value = raw instanceof Buffer ? String(raw) : raw;
-  if (value === null || value instanceof ExtData || type === "string" || type === "bool") return value;
+  // A view would keep the whole request.
+  if (raw instanceof ExtData) return new ExtData(raw.type, Uint8Array.from(raw.data as Uint8Array));
+  const value = raw instanceof Buffer ? keepText(raw) : raw;
+  if (value === null || type === "string" || type === "bool") return value;
   if (type === "number") return keepsNumbers ? value : exactNumber(value as number | bigint | string);
   if (type === "dynamic" || type === "typed") {
     const [text, actual] = value as [Buffer, unknown];
@@ -112,7 +126,7 @@ function toWire(value: unknown, type: ValueType): unknown {
     const typed = type === "typed" ? (value as TypedValue) : { type: typeOf(value as DynamicValue), value };
     return [Buffer.from(JSON.stringify(typed.type).normalize()), toWire(typed.value, typed.type)];
   }
-  if (type === "string") return (value as string).normalize();
+  if (type === "string") return keepText((value as string).normalize());
   if (type === "bool") return value;
   // As text, 0.1 is the number that HCL's 0.1 is, and integers keep every digit.
   if (type === "number") return Number.isSafeInteger(value) ? value : String(value);

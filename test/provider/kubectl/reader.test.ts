@@ -53,7 +53,7 @@ test.for([
   ["read", { wanted: 5, strangers: 5000 }, { requests: 5, whole: 5, metadata: 0 }],
   ["read", { wanted: 100, strangers: 0 }, { requests: 1, whole: 100, metadata: 0 }],
   ["read", { wanted: 100, strangers: 5000 }, { requests: 101, whole: 204, metadata: 0 }],
-  ["read", { wanted: 1200, strangers: 0 }, { requests: 3, whole: 1200, metadata: 0 }],
+  ["read", { wanted: 1200, strangers: 0 }, { requests: 10, whole: 1200, metadata: 0 }],
   ["read", { wanted: 100, strangers: 150, kind: "Secret" }, { requests: 100, whole: 100, metadata: 0 }],
   ["refresh unchanged", { wanted: 5, strangers: 0 }, { requests: 5, whole: 5, metadata: 0 }],
   ["refresh unchanged", { wanted: 100, strangers: 1 }, { requests: 1, whole: 0, metadata: 101 }],
