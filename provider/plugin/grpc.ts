@@ -74,9 +74,10 @@ function answer(stream: ServerHttp2Stream, response: Uint8Array): void {
   prefix.writeUInt32BE(response.length, 1);
   stream.respond(HEADERS, { waitForTrailers: true });
   stream.once("wantTrailers", () => stream.sendTrailers({ "grpc-status": STATUS.ok }));
+  // Node frees the buffers of a write that ends with an empty one before it has sent them.
   stream.cork();
-  stream.write(prefix);
-  stream.end(response);
+  for (const part of [prefix, response]) if (part.length > 0) stream.write(part);
+  stream.end();
 }
 
 function refuse(stream: ServerHttp2Stream, status: number, message: string): void {

@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { connect } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { Client, credentials, status } from "@grpc/grpc-js";
 import { test } from "vitest";
 import { createGrpcServer } from "../../../provider/plugin/grpc.ts";
@@ -37,7 +39,7 @@ async function start(t, methods = {}) {
     const [[headers], body] = await answer;
     return { error: headers["grpc-message"] && decodeURIComponent(headers["grpc-message"]), body: [...body] };
   }
-  return { call, send };
+  return { server, call, send };
 }
 
 test("messages of any size pass side by side, unchanged", async (t) => {
@@ -86,4 +88,23 @@ test("a call that is given up leaves the server working", async (t) => {
   await t.expect(slow).rejects.toMatchObject({ code: status.CANCELLED });
   await sleep(100);
   t.expect(String(await call("/test/Echo", Buffer.from("b")))).toBe("b");
+});
+
+test.for([0, 1, 100])("answers of %i bytes stay whole if garbage is collected while they are sent", async (size, t) => {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  const litter = [];
+  const { call, server } = await start(t, { "/test/Sized": async () => Buffer.alloc(size, 7) });
+  server.on("stream", (stream) =>
+    stream.on("wantTrailers", () => {
+      collect({ type: "minor" });
+      collect({ type: "minor" });
+      litter.push(Array.from({ length: 200 }, () => Buffer.allocUnsafeSlow(5).fill(0xff)));
+    }),
+  );
+  for (let round = 0; round < 10; round++) {
+    const answers = await Promise.all(Array.from({ length: 40 }, () => call("/test/Sized", Buffer.of(1))));
+    t.expect(answers).toEqual(answers.map(() => Buffer.alloc(size, 7)));
+    litter.length = 0;
+  }
 });
