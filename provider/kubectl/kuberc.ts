@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { ClusterError } from "../cluster/error.ts";
@@ -14,7 +14,7 @@ const POLICY = /credentialPlugin/;
 export async function pluginPolicy(env: NodeJS.ProcessEnv): Promise<string | undefined> {
   if (env.KUBERC === "off" || env.KUBECTL_KUBERC?.toLowerCase() === "false") return undefined;
   const path = env.KUBERC || join(homedir(), ".kube", "kuberc");
-  const text = await readFile(path, "utf8").catch(() => "");
+  const text = textOf(path);
   if (!POLICY.test(text)) return undefined;
   const { parseDocuments } = await import("../manifest/documents.ts");
   try {
@@ -29,5 +29,14 @@ export async function pluginPolicy(env: NodeJS.ProcessEnv): Promise<string | und
   } catch (error) {
     const { summary, detail } = diagnosticOf(error);
     throw new ClusterError("setup", `${summary}. ${detail}`, `Cannot read the credential plugin policy in ${path}`);
+  }
+}
+
+/** Not in the background: parsing a content could then come between this and the start of kubectl. */
+function textOf(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
   }
 }

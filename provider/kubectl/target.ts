@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { ClusterError } from "../cluster/error.ts";
@@ -39,7 +38,7 @@ type View = (flags: string[], env: Target["env"]) => Promise<ProgramResult>;
 export async function findRoute(settings: ConnectionSettings, view: View): Promise<Route> {
   const { host, context, contextCluster, contextUser } = settings;
   if (host !== undefined) {
-    const KUBECONFIG = await privateFile(stringify(overlay(settings, NO_SELECTION)));
+    const KUBECONFIG = privateFile(stringify(overlay(settings, NO_SELECTION)));
     const place = { server: serverOf(host), namespace: "default", hasPlugin: settings.exec !== undefined };
     return { target: { env: { KUBECONFIG } }, place: async () => place };
   }
@@ -51,19 +50,19 @@ export async function findRoute(settings: ConnectionSettings, view: View): Promi
   }
 
   const below = files ?? (process.env.KUBECONFIG || join(homedir(), ".kube", "config"));
-  const layered = async (config: JsonObject): Promise<Target["env"]> => ({
-    KUBECONFIG: (await privateFile(stringify(config))) + delimiter + below,
+  const layered = (config: JsonObject): Target["env"] => ({
+    KUBECONFIG: privateFile(stringify(config)) + delimiter + below,
   });
   const base = await read();
-  const place = await placeOf(base, false);
+  const place = placeOf(base, false);
   place.hasPlugin ||= settings.exec !== undefined;
   let config = overlay(settings, base);
   // Only kubectl knows which of the files a relative path came from.
   if (!equal(config, withAbsolutePaths(config))) {
-    const flattened = configIn(await view(["--minify", "--flatten"], await layered(overlay({}, base))));
+    const flattened = configIn(await view(["--minify", "--flatten"], layered(overlay({}, base))));
     config = overlay(settings, select(flattened, {}));
   }
-  return { target: { env: await layered(config) }, place: async () => place };
+  return { target: { env: layered(config) }, place: async () => place };
 }
 
 /** The value for KUBECONFIG, or undefined for kubectl's own choice. */
@@ -105,7 +104,7 @@ function configIn(result: ProgramResult): JsonObject {
 }
 
 /** Fails where kubectl would fall back to localhost:8080. */
-async function placeOf({ context, cluster, user }: Selection, mayBeInCluster: boolean): Promise<Place> {
+function placeOf({ context, cluster, user }: Selection, mayBeInCluster: boolean): Place {
   const server = textAt(cluster, "server");
   if (server) return { server, namespace: context.namespace || "default", hasPlugin: Boolean(user.exec) };
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE } = process.env;
@@ -114,13 +113,13 @@ async function placeOf({ context, cluster, user }: Selection, mayBeInCluster: bo
   }
   return {
     server: `https://${host.includes(":") ? `[${host}]` : host}:${port}`,
-    namespace: POD_NAMESPACE || (await readFile(`${SERVICE_ACCOUNT}/namespace`, "utf8")).trim(),
+    namespace: POD_NAMESPACE || readFileSync(`${SERVICE_ACCOUNT}/namespace`, "utf8").trim(),
     hasPlugin: false,
   };
 }
 
-async function privateFile(text: string): Promise<string> {
+function privateFile(text: string): string {
   const path = scratchPath("kubeconfig");
-  await writeFile(path, text, { mode: 0o600 });
+  writeFileSync(path, text, { mode: 0o600 });
   return path;
 }
