@@ -5,6 +5,10 @@ import pLimit from "p-limit";
 const PROCESSES = 2;
 /** A batch leaves when nothing has joined it for this long. */
 const QUIET_MS = 3;
+/** Terraform works on 10 resources at a time, and would stand idle if most of them waited here. */
+const WORTH_A_START = 4;
+/** About as long as a start takes. */
+const LINGER_MS = 120;
 /** Below this, another kubectl costs more to start than it saves. */
 const FEWEST_TO_SPLIT = 40;
 const LARGEST_BATCH = 500;
@@ -23,7 +27,10 @@ export class Batcher<J extends Job> {
   private readonly slots = pLimit(PROCESSES);
 
   /** `run` must not reject. */
-  constructor(private readonly run: (batch: J[]) => Promise<void>) {}
+  constructor(
+    private readonly run: (batch: J[]) => Promise<void>,
+    private readonly lingerMs = LINGER_MS,
+  ) {}
 
   add(job: J): void {
     this.waiting.push(job);
@@ -36,8 +43,16 @@ export class Batcher<J extends Job> {
     while (this.waiting.length > 0) {
       for (let size = 0; size < this.waiting.length; await sleep(QUIET_MS)) size = this.waiting.length;
       await this.slots.map(inBatches(this.waiting.splice(0)), (batch) => this.run(batch));
+      await this.linger();
     }
     this.isDraining = false;
+  }
+
+  /** Jobs that came during a batch show that more are on their way. A start for every one or two would take a core. */
+  private async linger(): Promise<void> {
+    const until = Date.now() + this.lingerMs;
+    const areFew = (): boolean => this.waiting.length > 0 && this.waiting.length < WORTH_A_START;
+    while (areFew() && Date.now() < until) await sleep(QUIET_MS);
   }
 }
 
