@@ -47,7 +47,7 @@ test.for(Object.keys(ROUTES))(
     const installed = join(project, "node_modules/terraform-provider-k8s");
     t.expect(await readdir(installed)).toContain("LICENSE");
     const notices = await readFile(join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8");
-    for (const library of ["@grpc/grpc-js", "execa", "js-yaml"]) t.expect(notices).toContain(`\n${library} `);
+    for (const library of ["@msgpack/msgpack", "js-yaml", "tar"]) t.expect(notices).toContain(`\n${library} `);
     // Every build of one commit must match the same lock file.
     const bundle = await readFile(join(installed, "dist/plugin/provider.cjs"));
     t.expect(bundle.equals(await readFile(PLUGIN_BUNDLE))).toBe(true);

@@ -59,7 +59,7 @@ test("install writes the same bytes for four platforms, with no path of this mac
   t.expect(platforms).toEqual(["darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64"]);
   const [first, ...others] = await Promise.all(platforms.map((name) => readFolder(join(packages, name))));
   t.expect(others).toEqual([first, first, first]);
-  t.expect(first["THIRD-PARTY-NOTICES.txt"]).toMatch(/^@grpc\/grpc-js .*\n\nApache License/m);
+  t.expect(first["THIRD-PARTY-NOTICES.txt"]).toMatch(/^js-yaml .*\n\n\(The MIT License\)/m);
   const text = Object.values(first).join("");
   t.expect([home, ROOT, process.execPath].filter((path) => text.includes(path))).toEqual([]);
 });
