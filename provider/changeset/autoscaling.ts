@@ -1,8 +1,8 @@
-import { pathsFor } from "../manifest/fields.ts";
-import { groupKindOf, type KubeObject, keyOf, type Ref } from "../manifest/identity.ts";
-import { withoutFields } from "../manifest/ignored.ts";
-import { at, textAt } from "../manifest/json.ts";
-import type { Step } from "../manifest/path.ts";
+import { pathsFor } from "../kube/fields/fields.ts";
+import { withoutFields } from "../kube/fields/ignored.ts";
+import type { Step } from "../kube/fields/path.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref } from "../kube/object/identity.ts";
+import { at, textAt } from "../kube/object/json.ts";
 import type { ApplyOptions } from "./options.ts";
 
 export const REPLICAS = ["spec", "replicas"];

@@ -1,6 +1,6 @@
-import { parentRefOf } from "../applyset/parent.ts";
-import { keyOf, type Ref } from "../manifest/identity.ts";
-import { inWaves } from "../manifest/order.ts";
+import { parentRefOf } from "../inventory/application.ts";
+import { keyOf, type Ref } from "../kube/object/identity.ts";
+import { inWaves } from "../kube/object/order.ts";
 import { scaledBy } from "./autoscaling.ts";
 import type { DesiredObject, PriorState } from "./desired.ts";
 import type { ApplyOptions } from "./options.ts";

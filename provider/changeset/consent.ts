@@ -1,10 +1,10 @@
 import { Problem } from "../diagnostics.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
-import { formatRef, groupKindOf, type KubeObject, type Ref } from "../manifest/identity.ts";
-import { CRD, isKind, JOB } from "../manifest/kinds.ts";
-import { anySelects, type Selector, selects } from "../manifest/selector.ts";
-import { namesOf } from "../manifest/warnings.ts";
+import { anySelects, type Selector, selects } from "../kube/fields/selector.ts";
+import { formatRef, groupKindOf, type KubeObject, type Ref } from "../kube/object/identity.ts";
+import { CRD, isKind, JOB } from "../kube/object/kinds.ts";
+import { namesOf } from "../kube/object/warnings.ts";
 import type { ApplyOptions, DeletionPolicy } from "./options.ts";
 
 /** Deleting one of these deletes stored data with it. */

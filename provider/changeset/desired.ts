@@ -1,12 +1,12 @@
 import { type InventoryEntry, isImported } from "../inventory/entry.ts";
-import { type Declared, storedFormOf } from "../manifest/declared.ts";
-import { type Field, pathsFor } from "../manifest/fields.ts";
-import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../manifest/identity.ts";
-import { withoutFields } from "../manifest/ignored.ts";
-import { equal, textAt } from "../manifest/json.ts";
-import { kindDefinedBy } from "../manifest/kinds.ts";
-import { resolveNamespace } from "../manifest/namespace.ts";
-import { duplicateProblem, type Located } from "../manifest/objects.ts";
+import { type Field, pathsFor } from "../kube/fields/fields.ts";
+import { withoutFields } from "../kube/fields/ignored.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../kube/object/identity.ts";
+import { equal, textAt } from "../kube/object/json.ts";
+import { kindDefinedBy } from "../kube/object/kinds.ts";
+import { resolveNamespace } from "../kube/object/namespace.ts";
+import { type Declared, storedFormOf } from "../kube/parse/declared.ts";
+import { duplicateProblem, type Located } from "../kube/parse/objects.ts";
 import type { ApplyOptions } from "./options.ts";
 
 /** What a resource's configuration asks for. */

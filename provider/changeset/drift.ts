@@ -1,14 +1,14 @@
 import type { Fingerprint } from "../inventory/entry.ts";
-import { valuesAtDeclaredPaths, withDrift } from "../manifest/compare.ts";
-import { spelledAs, storedFormOf } from "../manifest/declared.ts";
-import { fieldChanges } from "../manifest/field-changes.ts";
-import { type KubeObject, resourceVersionOf, withIdentityOf } from "../manifest/identity.ts";
-import { withLiveFields, withoutFields } from "../manifest/ignored.ts";
-import { digestOf, equal, objectAt } from "../manifest/json.ts";
-import { isBuiltIn } from "../manifest/kinds.ts";
-import { lastAppliedOf, lastAppliedTextOf } from "../manifest/last-applied.ts";
-import { marksOf } from "../manifest/marks.ts";
-import { declaredPartOf } from "../manifest/server-fields.ts";
+import { valuesAtDeclaredPaths, withDrift } from "../kube/fields/compare.ts";
+import { fieldChanges } from "../kube/fields/field-changes.ts";
+import { withLiveFields, withoutFields } from "../kube/fields/ignored.ts";
+import { type KubeObject, resourceVersionOf, withIdentityOf } from "../kube/object/identity.ts";
+import { digestOf, equal, objectAt } from "../kube/object/json.ts";
+import { isBuiltIn } from "../kube/object/kinds.ts";
+import { lastAppliedOf, lastAppliedTextOf } from "../kube/object/last-applied.ts";
+import { marksOf } from "../kube/object/marks.ts";
+import { declaredPartOf } from "../kube/object/server-fields.ts";
+import { spelledAs, storedFormOf } from "../kube/parse/declared.ts";
 import type { ApplyOptions } from "./options.ts";
 import { type Subject, unmanagedPathsOf } from "./request.ts";
 

@@ -1,10 +1,10 @@
 import { type ApplyMode, CLIENT_SIDE_MANAGER, managerOf } from "../cluster/mode.ts";
 import { unfinishedWorkOf } from "../inventory/entry.ts";
-import type { KubeObject } from "../manifest/identity.ts";
-import { lastAppliedOf } from "../manifest/last-applied.ts";
-import { type FieldOwner, fieldOwnersOf } from "../manifest/managed-fields.ts";
-import type { MergeRules } from "../manifest/merge.ts";
-import type { Step } from "../manifest/path.ts";
+import type { Step } from "../kube/fields/path.ts";
+import { type FieldOwner, fieldOwnersOf } from "../kube/merge/managed-fields.ts";
+import type { MergeRules } from "../kube/merge/merge.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
+import { lastAppliedOf } from "../kube/object/last-applied.ts";
 import type { ApplyOptions } from "./options.ts";
 import type { Subject } from "./request.ts";
 

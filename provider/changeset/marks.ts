@@ -1,8 +1,8 @@
-import { appIdOf } from "../applyset/parent.ts";
+import { appIdOf } from "../inventory/application.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
 import { countsAsAdopted, otherHoldersOf, wasAdopted } from "../inventory/ownership.ts";
-import type { KubeObject } from "../manifest/identity.ts";
-import { type Marks, marksOf } from "../manifest/marks.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
+import { type Marks, marksOf } from "../kube/object/marks.ts";
 import type { ApplyOptions } from "./options.ts";
 
 /** The marks that an object bears once this resource has written it. */

@@ -1,9 +1,9 @@
-import type { App } from "../applyset/parent.ts";
 import type { ApplyMode } from "../cluster/mode.ts";
-import type { Field } from "../manifest/fields.ts";
-import type { Ref } from "../manifest/identity.ts";
-import { type Selector, selects } from "../manifest/selector.ts";
-import type { Check } from "../manifest/wait-for.ts";
+import type { App } from "../inventory/application.ts";
+import type { Field } from "../kube/fields/fields.ts";
+import { type Selector, selects } from "../kube/fields/selector.ts";
+import type { Ref } from "../kube/object/identity.ts";
+import type { Check } from "../kube/status/wait-for.ts";
 
 /** How one resource manages its objects. */
 export interface ApplyOptions {

@@ -1,10 +1,10 @@
 import { type InventoryEntry, isMissing } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
-import { formatRef, groupKindOf, type KubeObject, keyOf, type Ref, refOf, stubOf } from "../manifest/identity.ts";
-import { at, type Json, listAt } from "../manifest/json.ts";
-import { comesWithNamespace, isKind } from "../manifest/kinds.ts";
-import { inDeletionWaves } from "../manifest/order.ts";
-import { anySelects } from "../manifest/selector.ts";
+import { anySelects } from "../kube/fields/selector.ts";
+import { formatRef, groupKindOf, type KubeObject, keyOf, type Ref, refOf, stubOf } from "../kube/object/identity.ts";
+import { at, type Json, listAt } from "../kube/object/json.ts";
+import { comesWithNamespace, isKind } from "../kube/object/kinds.ts";
+import { inDeletionWaves } from "../kube/object/order.ts";
 import { needsPruneConsent } from "./consent.ts";
 import type { ApplyOptions } from "./options.ts";
 

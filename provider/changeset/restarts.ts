@@ -1,11 +1,11 @@
 import { isMissing } from "../inventory/entry.ts";
-import { storedFormOf } from "../manifest/declared.ts";
-import { formatRef, groupKindOf, isTerminating, type KubeObject, keyOf, uidOf } from "../manifest/identity.ts";
-import { ignoresEverything, withoutFields } from "../manifest/ignored.ts";
-import { equal, type JsonObject, objectAt } from "../manifest/json.ts";
-import { lastAppliedOf } from "../manifest/last-applied.ts";
-import { readinessOf } from "../manifest/readiness.ts";
-import { configUsedBy, rollsOut, templateOf } from "../manifest/workload.ts";
+import { ignoresEverything, withoutFields } from "../kube/fields/ignored.ts";
+import { formatRef, groupKindOf, isTerminating, type KubeObject, keyOf, uidOf } from "../kube/object/identity.ts";
+import { equal, type JsonObject, objectAt } from "../kube/object/json.ts";
+import { lastAppliedOf } from "../kube/object/last-applied.ts";
+import { configUsedBy, rollsOut, templateOf } from "../kube/object/workload.ts";
+import { storedFormOf } from "../kube/parse/declared.ts";
+import { readinessOf } from "../kube/status/readiness.ts";
 import type { ApplyOptions } from "./options.ts";
 import { unmanagedPathsOf } from "./request.ts";
 import type { WriteChange } from "./writes.ts";

@@ -1,8 +1,8 @@
 import { Inventory, type InventoryEntry, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
-import { groupKindOf, type KubeObject, keyOf, type Ref } from "../manifest/identity.ts";
-import { at, listAt, textAt } from "../manifest/json.ts";
-import { isBuiltIn, isKind, JOB } from "../manifest/kinds.ts";
-import { anySelects, type Selector } from "../manifest/selector.ts";
+import { anySelects, type Selector } from "../kube/fields/selector.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref } from "../kube/object/identity.ts";
+import { at, listAt, textAt } from "../kube/object/json.ts";
+import { isBuiltIn, isKind, JOB } from "../kube/object/kinds.ts";
 import { contentsOf } from "./consent.ts";
 import { type DesiredObject, declaresSame } from "./desired.ts";
 import type { ApplyOptions } from "./options.ts";

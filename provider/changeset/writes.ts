@@ -1,12 +1,12 @@
-import { type App, appIdOf } from "../applyset/parent.ts";
 import type { ApplyMode } from "../cluster/mode.ts";
 import { Problem } from "../diagnostics.ts";
+import { type App, appIdOf } from "../inventory/application.ts";
 import { type InventoryEntry, isImported, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
 import { isOwned } from "../inventory/ownership.ts";
-import { formatRef, isTerminating, type KubeObject } from "../manifest/identity.ts";
-import { isKind, JOB } from "../manifest/kinds.ts";
-import { holdersOf, marksOf } from "../manifest/marks.ts";
-import { readinessOf } from "../manifest/readiness.ts";
+import { formatRef, isTerminating, type KubeObject } from "../kube/object/identity.ts";
+import { isKind, JOB } from "../kube/object/kinds.ts";
+import { holdersOf, marksOf } from "../kube/object/marks.ts";
+import { readinessOf } from "../kube/status/readiness.ts";
 import { requireRecreateConsent } from "./consent.ts";
 import { type DesiredObject, declaresSame } from "./desired.ts";
 import { type ApplyOptions, waitRuleFor } from "./options.ts";

@@ -1,7 +1,7 @@
-import type { KubeObject, Ref, Typed } from "../manifest/identity.ts";
-import type { JsonObject } from "../manifest/json.ts";
-import type { Marks } from "../manifest/marks.ts";
-import type { PatchRequest } from "../manifest/patch-request.ts";
+import type { PatchRequest } from "../kube/merge/patch-request.ts";
+import type { KubeObject, Ref, Typed } from "../kube/object/identity.ts";
+import type { JsonObject } from "../kube/object/json.ts";
+import type { Marks } from "../kube/object/marks.ts";
 import type { ApplyMode } from "./mode.ts";
 
 export interface ApiResource extends Typed {

@@ -1,5 +1,5 @@
 import { Problem } from "../diagnostics.ts";
-import type { FieldError } from "../manifest/transition-rules.ts";
+import type { FieldError } from "../kube/merge/transition-rules.ts";
 
 /** What went wrong, as far as it decides what happens next. */
 export type Cause =

@@ -1,5 +1,5 @@
-import type { Ref, Typed } from "../manifest/identity.ts";
-import { resolveNamespace } from "../manifest/namespace.ts";
+import type { Ref, Typed } from "../kube/object/identity.ts";
+import { resolveNamespace } from "../kube/object/namespace.ts";
 import type { Cluster } from "./cluster.ts";
 
 /** Where an object is, given the scope of its kind and the context. A kind that is not served counts as namespaced. */

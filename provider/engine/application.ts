@@ -1,4 +1,5 @@
-import { membersWithin } from "../applyset/members.ts";
+import type { Write } from "../cluster/cluster.ts";
+import { hasCause } from "../cluster/error.ts";
 import {
   type App,
   appIdOf,
@@ -7,12 +8,11 @@ import {
   parentRefOf,
   scopeOfParent,
   widened,
-} from "../applyset/parent.ts";
-import type { Write } from "../cluster/cluster.ts";
-import { hasCause } from "../cluster/error.ts";
-import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf } from "../manifest/identity.ts";
-import { withLastApplied } from "../manifest/last-applied.ts";
+} from "../inventory/application.ts";
+import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf } from "../kube/object/identity.ts";
+import { withLastApplied } from "../kube/object/last-applied.ts";
 import { forEachObject } from "./failures.ts";
+import { membersWithin } from "./members.ts";
 import type { Operation } from "./operation.ts";
 
 const CLIENT_SIDE = { serverSide: false, forceConflicts: false, fieldManager: null };

@@ -1,5 +1,5 @@
 import type { Observation, WriteChange } from "../changeset/writes.ts";
-import { keyOf, type Ref } from "../manifest/identity.ts";
+import { keyOf, type Ref } from "../kube/object/identity.ts";
 
 /** How a resource's writes have ended. */
 export type ClaimOutcome = "written" | "failed";

@@ -1,6 +1,6 @@
 import { decideRemovals } from "../changeset/removals.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
-import { keyOf, type Ref } from "../manifest/identity.ts";
+import { keyOf, type Ref } from "../kube/object/identity.ts";
 import { settleParent } from "./application.ts";
 import type { Operation } from "./operation.ts";
 import { removeObjects } from "./remove.ts";

@@ -3,11 +3,11 @@ import type { ApplyOptions } from "../changeset/options.ts";
 import { requestFor, type Subject, type WriteRequest } from "../changeset/request.ts";
 import type { DocumentWrite, PatchWrite } from "../cluster/cluster.ts";
 import { fingerprintIn, type InventoryEntry } from "../inventory/entry.ts";
-import type { KubeObject } from "../manifest/identity.ts";
-import { equal } from "../manifest/json.ts";
-import { marksOf } from "../manifest/marks.ts";
-import { declaredPartOf } from "../manifest/server-fields.ts";
-import type { ObjectWarnings } from "../manifest/warnings.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
+import { equal } from "../kube/object/json.ts";
+import { marksOf } from "../kube/object/marks.ts";
+import { declaredPartOf } from "../kube/object/server-fields.ts";
+import type { ObjectWarnings } from "../kube/object/warnings.ts";
 import type { ClusterContext } from "./context.ts";
 
 /** An object that has changed in a way that may or may not be drift. */

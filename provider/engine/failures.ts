@@ -1,7 +1,7 @@
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
 import { type Diagnostic, diagnosticOf, diagnosticsOf, Problem, Problems } from "../diagnostics.ts";
-import type { Ref } from "../manifest/identity.ts";
-import { namesOf } from "../manifest/warnings.ts";
+import type { Ref } from "../kube/object/identity.ts";
+import { namesOf } from "../kube/object/warnings.ts";
 
 const MOST_ERRORS = 20;
 

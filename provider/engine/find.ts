@@ -1,13 +1,13 @@
-import { membersOf } from "../applyset/members.ts";
-import { type App, isParent } from "../applyset/parent.ts";
 import type { ApiResource, Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
 import { locate } from "../cluster/locate.ts";
 import { type Diagnostic, listSome, Problem, warning } from "../diagnostics.ts";
-import { formatRef, groupKindOf, groupOf, type KubeObject, type Ref } from "../manifest/identity.ts";
-import { isBuiltIn } from "../manifest/kinds.ts";
-import { isControllersChild } from "../manifest/server-fields.ts";
+import { type App, isParent } from "../inventory/application.ts";
+import { formatRef, groupKindOf, groupOf, type KubeObject, type Ref } from "../kube/object/identity.ts";
+import { isBuiltIn } from "../kube/object/kinds.ts";
+import { isControllersChild } from "../kube/object/server-fields.ts";
 import { forEachObject } from "./failures.ts";
+import { membersOf } from "./members.ts";
 
 export type Query =
   | { type: "ref"; ref: Ref }

@@ -1,13 +1,13 @@
-import { applicationWithId } from "../applyset/members.ts";
 import { declaresReplicas, HPA, scaledBy } from "../changeset/autoscaling.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { previousOf } from "../changeset/request.ts";
 import { type Intent, isOthersMember, type Observation } from "../changeset/writes.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
-import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
-import { holdersOf, marksOf } from "../manifest/marks.ts";
+import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
+import { holdersOf, marksOf } from "../kube/object/marks.ts";
 import type { ClusterContext } from "./context.ts";
+import { applicationWithId } from "./members.ts";
 
 /** Reads a declared object, and whatever else the changeset needs to know in its case. */
 export async function observeDeclared(

@@ -6,7 +6,7 @@ import type { ApplyOptions } from "../changeset/options.ts";
 import type { Departure, RemovalChange } from "../changeset/removals.ts";
 import { hasCause } from "../cluster/error.ts";
 import type { Diagnostic } from "../diagnostics.ts";
-import { keyOf } from "../manifest/identity.ts";
+import { keyOf } from "../kube/object/identity.ts";
 import type { ClusterContext } from "./context.ts";
 import { forEachObject } from "./failures.ts";
 import { resolveIn } from "./resolve.ts";

@@ -1,11 +1,10 @@
-import { membersOf } from "../applyset/members.ts";
-import { type App, appIdOf, parentRefOf } from "../applyset/parent.ts";
 import { fingerprintOf } from "../changeset/drift.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
 import { locate } from "../cluster/locate.ts";
 import type { Diagnostic } from "../diagnostics.ts";
+import { type App, appIdOf, parentRefOf } from "../inventory/application.ts";
 import {
   type Fingerprint,
   fingerprintIn,
@@ -17,13 +16,14 @@ import {
   unfinishedWorkOf,
 } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
-import { isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../manifest/identity.ts";
-import { expiresByItself, isKind } from "../manifest/kinds.ts";
-import { HOLDER_PREFIX, holdersOf, marksOf } from "../manifest/marks.ts";
-import { ObjectWarnings } from "../manifest/warnings.ts";
+import { isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
+import { expiresByItself, isKind } from "../kube/object/kinds.ts";
+import { HOLDER_PREFIX, holdersOf, marksOf } from "../kube/object/marks.ts";
+import { ObjectWarnings } from "../kube/object/warnings.ts";
 import type { ClusterContext } from "./context.ts";
 import { confirmDrift, hasAdditions, type Suspect } from "./drift.ts";
 import { forEachObject } from "./failures.ts";
+import { membersOf } from "./members.ts";
 
 export interface Refreshed {
   entries: InventoryEntry[];

@@ -6,12 +6,12 @@ import type { DeleteWrite } from "../cluster/cluster.ts";
 import { unlessGone } from "../cluster/error.ts";
 import { Problem } from "../diagnostics.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
-import { formatRef, isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../manifest/identity.ts";
-import { type Marks, marksOf } from "../manifest/marks.ts";
+import { formatRef, isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
+import { type Marks, marksOf } from "../kube/object/marks.ts";
 import { forEachObject } from "./failures.ts";
-import { untilGone } from "./gone.ts";
 import type { Operation } from "./operation.ts";
-import { type Awaited, waitFor } from "./wait.ts";
+import { untilGone } from "./wait/gone.ts";
+import { type Awaited, waitFor } from "./wait/wait.ts";
 
 /** Reads objects that are no longer declared, and deletes or releases each, as `decide` says. */
 export async function removeObjects(

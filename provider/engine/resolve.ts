@@ -7,7 +7,7 @@ import {
 } from "../changeset/desired.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
-import { groupKindOf } from "../manifest/identity.ts";
+import { groupKindOf } from "../kube/object/identity.ts";
 
 /** The declared objects with their identities, as far as the cluster can tell the scope of their kinds yet. */
 export async function resolveIn(cluster: Cluster, desired: DesiredState, prior: PriorState): Promise<DesiredObject[]> {

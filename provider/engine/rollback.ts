@@ -2,12 +2,12 @@ import { decidePrunes } from "../changeset/changeset.ts";
 import type { PriorState } from "../changeset/desired.ts";
 import { decideRollback, type Rollback } from "../changeset/rollback.ts";
 import { type Diagnostic, diagnosticsOf } from "../diagnostics.ts";
-import { formatRef } from "../manifest/identity.ts";
-import { namesOf } from "../manifest/warnings.ts";
+import { formatRef } from "../kube/object/identity.ts";
+import { namesOf } from "../kube/object/warnings.ts";
 import { writeObjects } from "./apply.ts";
 import { Operation } from "./operation.ts";
-import { waitUntilReady } from "./ready.ts";
 import { removeObjects } from "./remove.ts";
+import { waitUntilReady } from "./wait/ready.ts";
 
 const MOST_NAMES = 20;
 

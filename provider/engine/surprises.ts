@@ -3,8 +3,8 @@ import { droppedFields } from "../changeset/drift.ts";
 import type { WriteRequest } from "../changeset/request.ts";
 import type { WriteChange } from "../changeset/writes.ts";
 import { listSome } from "../diagnostics.ts";
-import { type KubeObject, keyOf } from "../manifest/identity.ts";
-import { holdersOf } from "../manifest/marks.ts";
+import { type KubeObject, keyOf } from "../kube/object/identity.ts";
+import { holdersOf } from "../kube/object/marks.ts";
 import type { Operation } from "./operation.ts";
 
 const MOST_FIELDS = 20;

@@ -5,17 +5,17 @@ import { decideWrite, type Intent, type WriteChange } from "../changeset/writes.
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
 import { type InventoryEntry, inState } from "../inventory/entry.ts";
 import { observe, otherHoldersOf } from "../inventory/ownership.ts";
-import { isTerminating, type KubeObject, keyOf, type Ref, refOf, uidOf } from "../manifest/identity.ts";
-import { expiresByItself, isBuiltIn } from "../manifest/kinds.ts";
-import { areSameMarks, type Marks, marksOf } from "../manifest/marks.ts";
-import { resolveNamespace } from "../manifest/namespace.ts";
-import { untilGone, whatHolds } from "./gone.ts";
+import { isTerminating, type KubeObject, keyOf, type Ref, refOf, uidOf } from "../kube/object/identity.ts";
+import { expiresByItself, isBuiltIn } from "../kube/object/kinds.ts";
+import { areSameMarks, type Marks, marksOf } from "../kube/object/marks.ts";
+import { resolveNamespace } from "../kube/object/namespace.ts";
 import { observeDeclared } from "./observe.ts";
 import type { Operation } from "./operation.ts";
 import { requireReplacement } from "./recreate.ts";
 import { deletionOf } from "./remove.ts";
 import { reportSurprises } from "./surprises.ts";
-import { waitFor } from "./wait.ts";
+import { untilGone, whatHolds } from "./wait/gone.ts";
+import { waitFor } from "./wait/wait.ts";
 
 /** A declared object during an apply. `live` is what its write returned, if it has been written. */
 export interface Applied extends DesiredObject, Subject {

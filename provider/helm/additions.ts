@@ -1,4 +1,4 @@
-import { at, isObject, type Json, type JsonObject } from "../manifest/json.ts";
+import { at, isObject, type Json, type JsonObject } from "../kube/object/json.ts";
 
 // `helm template` lacks some of what `helm install` does. Two templates, added to a copy of the chart, make up for it.
 

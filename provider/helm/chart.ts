@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import yaml from "js-yaml";
 import { Parser } from "tar";
 import { Problem } from "../diagnostics.ts";
-import { type Json, textAt } from "../manifest/json.ts";
+import { type Json, textAt } from "../kube/object/json.ts";
 import { ignoredBy } from "./helmignore.ts";
 
 /** By path within the chart. */

@@ -1,6 +1,6 @@
-import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
-import { at, equal, isObject, type Json, mapObject, objectAt } from "../manifest/json.ts";
-import { isKind } from "../manifest/kinds.ts";
+import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
+import { at, equal, isObject, type Json, mapObject, objectAt } from "../kube/object/json.ts";
+import { isKind } from "../kube/object/kinds.ts";
 
 const GENERATED = "(generated)";
 

@@ -1,4 +1,4 @@
-import { annotationOf, type KubeObject } from "../manifest/identity.ts";
+import { annotationOf, type KubeObject } from "../kube/object/identity.ts";
 
 export type HookEvent = `${"pre" | "post"}-${"install" | "upgrade" | "delete"}`;
 export type DeletePolicy = "before-hook-creation" | "hook-succeeded" | "hook-failed";

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { namingSource } from "../diagnostics.ts";
-import { parseDocuments } from "../manifest/documents.ts";
-import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
-import { at, type Json, objectAt, textAt, withAt } from "../manifest/json.ts";
-import { objectsIn } from "../manifest/objects.ts";
+import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
+import { at, type Json, objectAt, textAt, withAt } from "../kube/object/json.ts";
+import { parseDocuments } from "../kube/parse/documents.ts";
+import { objectsIn } from "../kube/parse/objects.ts";
 
 export interface ReleaseName {
   name: string;

@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Problem } from "../diagnostics.ts";
-import { digestOf } from "../manifest/json.ts";
+import { digestOf } from "../kube/object/json.ts";
 import { Cache } from "../system/cache.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { type Chart, unpackChart } from "./chart.ts";

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import { Problem } from "../diagnostics.ts";
-import { type KubeObject, labelOf } from "../manifest/identity.ts";
-import { at, isObject, type Json, type JsonObject, listAt, objectAt, parseJson, textAt } from "../manifest/json.ts";
+import { type KubeObject, labelOf } from "../kube/object/identity.ts";
+import { at, isObject, type Json, type JsonObject, listAt, objectAt, parseJson, textAt } from "../kube/object/json.ts";
 import type { Chart } from "./chart.ts";
 import { objectsInOutput, type ReleaseName, withOwnership, withoutRepeats } from "./objects.ts";
 import { mergedValues, readValues, type Values } from "./values.ts";

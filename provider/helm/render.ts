@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type KubeObject, keyOf, refOf } from "../manifest/identity.ts";
-import { stringify, textAt, withUnicodeEscapes } from "../manifest/json.ts";
+import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
+import { stringify, textAt, withUnicodeEscapes } from "../kube/object/json.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { additionsFor, REPORT } from "./additions.ts";
 import type { Capabilities } from "./capabilities.ts";

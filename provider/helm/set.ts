@@ -1,5 +1,5 @@
 import { Problem } from "../diagnostics.ts";
-import type { Json } from "../manifest/json.ts";
+import type { Json } from "../kube/object/json.ts";
 
 /** How a value is read: as by Helm's --set, --set-string or --set-literal. */
 const SET_TYPES = ["auto", "string", "literal"];

@@ -1,6 +1,6 @@
 import { namingSource, Problem } from "../diagnostics.ts";
-import { parseDocuments } from "../manifest/documents.ts";
-import { at, isObject, type Json, type JsonObject, objectAt, put } from "../manifest/json.ts";
+import { at, isObject, type Json, type JsonObject, objectAt, put } from "../kube/object/json.ts";
+import { parseDocuments } from "../kube/parse/documents.ts";
 import { type Assignment, parseSetting, type Setting } from "./set.ts";
 
 /** The user's values, in the form in which they reach Helm: files. */

@@ -1,6 +1,6 @@
-import { hasStatus, showIdentity, withStatus } from "../manifest/display.ts";
-import { keyOf, type Ref } from "../manifest/identity.ts";
-import { equal } from "../manifest/json.ts";
+import { hasStatus, showIdentity, withStatus } from "../kube/mask/display.ts";
+import { keyOf, type Ref } from "../kube/object/identity.ts";
+import { equal } from "../kube/object/json.ts";
 import {
   type EntryStatus,
   fingerprintIn,

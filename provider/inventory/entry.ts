@@ -1,4 +1,4 @@
-import { type KubeObject, keyOf, type Ref } from "../manifest/identity.ts";
+import { type KubeObject, keyOf, type Ref } from "../kube/object/identity.ts";
 
 /** What a resource knows about one object. All but `document` is stored: see codec.ts. */
 export interface InventoryEntry {

@@ -1,6 +1,6 @@
-import { annotationOf, type KubeObject, uidOf } from "../manifest/identity.ts";
-import { kindDefinedBy } from "../manifest/kinds.ts";
-import { holdersOf, marksOf } from "../manifest/marks.ts";
+import { annotationOf, type KubeObject, uidOf } from "../kube/object/identity.ts";
+import { kindDefinedBy } from "../kube/object/kinds.ts";
+import { holdersOf, marksOf } from "../kube/object/marks.ts";
 import { type InventoryEntry, inState, isMissing, type Origin, unfinishedWorkOf } from "./entry.ts";
 
 /** The other resources that declare an object. An import ends the hold of those that it found there. */

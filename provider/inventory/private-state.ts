@@ -1,5 +1,5 @@
 import { Problem } from "../diagnostics.ts";
-import type { Ref } from "../manifest/identity.ts";
+import type { Ref } from "../kube/object/identity.ts";
 
 const FORMAT = 1;
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { ClusterError, hasCause } from "../cluster/error.ts";
-import type { KubeObject, Ref } from "../manifest/identity.ts";
-import type { JsonObject } from "../manifest/json.ts";
+import type { KubeObject, Ref } from "../kube/object/identity.ts";
+import type { JsonObject } from "../kube/object/json.ts";
 import type { Connection } from "./connection.ts";
 import { KubectlProxy, type Request } from "./proxy.ts";
 import { decodeResponse, type Response } from "./response.ts";

@@ -1,5 +1,5 @@
 import { ClusterError, hasCause } from "../cluster/error.ts";
-import { listAt, textAt } from "../manifest/json.ts";
+import { listAt, textAt } from "../kube/object/json.ts";
 import type { Api } from "./api.ts";
 
 interface Capabilities {

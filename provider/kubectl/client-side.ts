@@ -1,8 +1,8 @@
 import type { ApiResource, ApplyWrite } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
-import { refOf, resourceVersionOf, stubOf } from "../manifest/identity.ts";
-import { digestOf, objectAt, parseJson, withAt } from "../manifest/json.ts";
-import type { PatchRequest } from "../manifest/patch-request.ts";
+import type { PatchRequest } from "../kube/merge/patch-request.ts";
+import { refOf, resourceVersionOf, stubOf } from "../kube/object/identity.ts";
+import { digestOf, objectAt, parseJson, withAt } from "../kube/object/json.ts";
 import type { Applier } from "./apply.ts";
 import { objectPath } from "./discovery.ts";
 import type { Handler } from "./relay.ts";

@@ -1,8 +1,8 @@
 import type { Cluster, Write } from "../cluster/cluster.ts";
 import { ClusterError, hasCause } from "../cluster/error.ts";
-import { groupOf } from "../manifest/identity.ts";
-import { isBuiltIn } from "../manifest/kinds.ts";
-import { breaksOnlyImmutability } from "../manifest/transition-rules.ts";
+import { breaksOnlyImmutability } from "../kube/merge/transition-rules.ts";
+import { groupOf } from "../kube/object/identity.ts";
+import { isBuiltIn } from "../kube/object/kinds.ts";
 import { Api } from "./api.ts";
 import { Applier } from "./apply.ts";
 import { Connection } from "./connection.ts";

@@ -1,4 +1,4 @@
-import { SecretFinder } from "../manifest/secrets.ts";
+import { SecretFinder } from "../kube/mask/secrets.ts";
 import type { ProgramOptions, ProgramResult } from "../system/program.ts";
 import { Executable } from "./executable.ts";
 import { type ConnectionSettings, credentialsIn } from "./settings.ts";

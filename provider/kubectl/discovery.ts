@@ -1,7 +1,7 @@
 import type { ApiResource, ServedKind } from "../cluster/cluster.ts";
 import { ClusterError, hasCause } from "../cluster/error.ts";
-import { groupOf, type Ref, type Typed } from "../manifest/identity.ts";
-import { at, type JsonObject, listAt, textAt } from "../manifest/json.ts";
+import { groupOf, type Ref, type Typed } from "../kube/object/identity.ts";
+import { at, type JsonObject, listAt, textAt } from "../kube/object/json.ts";
 import type { Api } from "./api.ts";
 import { stableResourceOf } from "./stable-kinds.ts";
 

@@ -1,5 +1,5 @@
 import { type Cause, ClusterError } from "../cluster/error.ts";
-import type { FieldError } from "../manifest/transition-rules.ts";
+import type { FieldError } from "../kube/merge/transition-rules.ts";
 import { describeEnding, type ProgramResult } from "../system/program.ts";
 
 /** The first match decides. Messages of kubectl and of the API server both pass through here. */

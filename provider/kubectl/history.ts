@@ -1,6 +1,6 @@
 import type { LogQuery } from "../cluster/cluster.ts";
-import { type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../manifest/identity.ts";
-import { objectAt, parseJson, textAt } from "../manifest/json.ts";
+import { type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
+import { objectAt, parseJson, textAt } from "../kube/object/json.ts";
 import type { Api } from "./api.ts";
 import { collectionPath, type Discovery, objectPath } from "./discovery.ts";
 

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { ClusterError } from "../cluster/error.ts";
 import { diagnosticOf } from "../diagnostics.ts";
-import { mapObject, objectAt, stringify } from "../manifest/json.ts";
+import { mapObject, objectAt, stringify } from "../kube/object/json.ts";
 
 const POLICY = /credentialPlugin/;
 
@@ -16,7 +16,7 @@ export async function pluginPolicy(env: NodeJS.ProcessEnv): Promise<string | und
   const path = env.KUBERC || join(homedir(), ".kube", "kuberc");
   const text = textOf(path);
   if (!POLICY.test(text)) return undefined;
-  const { parseDocuments } = await import("../manifest/documents.ts");
+  const { parseDocuments } = await import("../kube/parse/documents.ts");
   try {
     // All documents stay, because kubectl takes the first whose version it knows.
     const documents = parseDocuments(text).map(({ value }) =>

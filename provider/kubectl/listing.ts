@@ -1,7 +1,7 @@
 import type { ApiResource } from "../cluster/cluster.ts";
-import type { KubeObject } from "../manifest/identity.ts";
-import { listAt, objectAt, textAt } from "../manifest/json.ts";
-import { holdersOf } from "../manifest/marks.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
+import { listAt, objectAt, textAt } from "../kube/object/json.ts";
+import { holdersOf } from "../kube/object/marks.ts";
 import type { Api, View } from "./api.ts";
 import { collectionPath } from "./discovery.ts";
 

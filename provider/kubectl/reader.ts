@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ApiResource } from "../cluster/cluster.ts";
 import { hasCause, unlessGone } from "../cluster/error.ts";
-import { groupKindOf, type KubeObject, keyOf, type Ref, resourceVersionOf } from "../manifest/identity.ts";
-import { CRD, isKind } from "../manifest/kinds.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref, resourceVersionOf } from "../kube/object/identity.ts";
+import { CRD, isKind } from "../kube/object/kinds.ts";
 import type { Api, View } from "./api.ts";
 import { collectionPath, type Discovery, objectPath } from "./discovery.ts";
 import { type Collection, FEWEST_TO_LIST, type Listing, search, survey } from "./listing.ts";

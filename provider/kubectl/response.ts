@@ -1,6 +1,6 @@
 import { ClusterError } from "../cluster/error.ts";
+import { at, type Json, type JsonObject, listAt, objectAt, parseJson, stringify, textAt } from "../kube/object/json.ts";
 import { LONG_TEXT, reuseTexts } from "../long-texts.ts";
-import { at, type Json, type JsonObject, listAt, objectAt, parseJson, stringify, textAt } from "../manifest/json.ts";
 import { failureFrom } from "./failure.ts";
 
 export interface Response {

@@ -1,9 +1,9 @@
 import type { ApiResource, ApplyWrite, DocumentWrite } from "../cluster/cluster.ts";
 import { managerOf } from "../cluster/mode.ts";
-import { type KubeObject, refOf } from "../manifest/identity.ts";
-import { at, stringifyAsGo, withAt } from "../manifest/json.ts";
-import { LAST_APPLIED } from "../manifest/last-applied.ts";
-import { fieldOwnersOf } from "../manifest/managed-fields.ts";
+import { fieldOwnersOf } from "../kube/merge/managed-fields.ts";
+import { type KubeObject, refOf } from "../kube/object/identity.ts";
+import { at, stringifyAsGo, withAt } from "../kube/object/json.ts";
+import { LAST_APPLIED } from "../kube/object/last-applied.ts";
 import type { Api, Change } from "./api.ts";
 import type { Applier } from "./apply.ts";
 import { objectPath } from "./discovery.ts";

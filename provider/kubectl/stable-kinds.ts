@@ -1,5 +1,5 @@
 import type { ApiResource } from "../cluster/cluster.ts";
-import type { Typed } from "../manifest/identity.ts";
+import type { Typed } from "../kube/object/identity.ts";
 
 /** Common kinds that every supported server has, so that no request need wait for discovery. */
 const STABLE_KINDS: Record<string, { namespaced?: string; clusterScoped?: string }> = {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { ClusterError } from "../cluster/error.ts";
-import { equal, type JsonObject, objectAt, parseJson, stringify, textAt } from "../manifest/json.ts";
+import { equal, type JsonObject, objectAt, parseJson, stringify, textAt } from "../kube/object/json.ts";
 import { scratchPath } from "../system/janitor.ts";
 import type { ProgramResult } from "../system/program.ts";
 import { describeEnding, succeeded } from "../system/program.ts";
@@ -84,7 +84,7 @@ async function kubeconfigFiles(settings: ConnectionSettings): Promise<string | u
 
 /** The text of a kubeconfig, such that it means the same in the private folder. */
 async function relocatable(text: string): Promise<string> {
-  const { parseDocuments } = await import("../manifest/documents.ts");
+  const { parseDocuments } = await import("../kube/parse/documents.ts");
   try {
     const config = objectAt(parseDocuments(text)[0]?.value);
     const absolute = withAbsolutePaths(config);

@@ -1,5 +1,5 @@
 import type { ServerWarning } from "../cluster/cluster.ts";
-import { keyOf, type Ref } from "../manifest/identity.ts";
+import { keyOf, type Ref } from "../kube/object/identity.ts";
 
 /** Collects the Warning headers of writes and dry runs, such as Pod Security's and those on deprecated versions. */
 export class ServerWarnings {

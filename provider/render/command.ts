@@ -1,6 +1,6 @@
 import { open, rm, writeFile } from "node:fs/promises";
-import type { KubeObject } from "../manifest/identity.ts";
-import { type Json, stringify } from "../manifest/json.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
+import { type Json, stringify } from "../kube/object/json.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { runProgram } from "../system/program.ts";
 import { readOutput } from "./output.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Problem } from "../diagnostics.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
 import { kustomize } from "../kubectl/kustomize.ts";
-import type { KubeObject } from "../manifest/identity.ts";
 import { KUSTOMIZATION_NAMES, manifestNamesIn, namesIn, readText } from "./files.ts";
 import { readOutput } from "./output.ts";
 import { outputOf, TIMEOUT_MS } from "./programs.ts";

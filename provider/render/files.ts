@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Problem } from "../diagnostics.ts";
-import { checkContentSize } from "../manifest/limits.ts";
+import { checkContentSize } from "../kube/parse/limits.ts";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 

@@ -1,8 +1,8 @@
 import { namingSource, Problem } from "../diagnostics.ts";
-import { type Document, parseDocuments } from "../manifest/documents.ts";
-import type { KubeObject } from "../manifest/identity.ts";
-import { isObject, type Json, type JsonObject, textAt } from "../manifest/json.ts";
-import { objectsIn } from "../manifest/objects.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
+import { isObject, type Json, type JsonObject, textAt } from "../kube/object/json.ts";
+import { type Document, parseDocuments } from "../kube/parse/documents.ts";
+import { objectsIn } from "../kube/parse/objects.ts";
 
 /** What a Metacontroller-style hook may answer beside `children`. */
 const HOOK_FIELDS = ["status", "resyncAfterSeconds", "finalized"];

@@ -1,8 +1,8 @@
 import { readdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { KubeObject } from "../manifest/identity.ts";
-import type { Json } from "../manifest/json.ts";
-import { formatObjects } from "../manifest/objects.ts";
+import type { KubeObject } from "../kube/object/identity.ts";
+import type { Json } from "../kube/object/json.ts";
+import { formatObjects } from "../kube/parse/objects.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { pullArtifact } from "./artifact.ts";
 import { renderCommand } from "./command.ts";

@@ -1,7 +1,7 @@
 import type { DynamicValue } from "../../schema/block.ts";
 import { Problem } from "../diagnostics.ts";
-import { isObject } from "../manifest/json.ts";
-import { byKey, formatObjects, parseObjects } from "../manifest/objects.ts";
+import { isObject } from "../kube/object/json.ts";
+import { byKey, formatObjects, parseObjects } from "../kube/parse/objects.ts";
 
 export const functions = {
   decode: (text: DynamicValue): DynamicValue => parseObjects(String(text)).map(({ object }) => object),

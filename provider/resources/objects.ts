@@ -3,7 +3,7 @@ import type { Cluster } from "../cluster/cluster.ts";
 import { forgetKindsUnlessServed } from "../cluster/locate.ts";
 import { Problem } from "../diagnostics.ts";
 import { forEachObject } from "../engine/failures.ts";
-import { type KubeObject, refOf } from "../manifest/identity.ts";
+import { type KubeObject, refOf } from "../kube/object/identity.ts";
 import type { Source } from "../plugin/api.ts";
 import { known } from "../plugin/values.ts";
 import { publicPartOf } from "./object.ts";

@@ -1,7 +1,7 @@
 import type { ConnectionValues, ProviderValues } from "../../schema/provider.ts";
 import { type Diagnostic, listSome, Problem } from "../diagnostics.ts";
+import { ContentCache } from "../kube/parse/declared.ts";
 import type { ConnectionSettings } from "../kubectl/settings.ts";
-import { ContentCache } from "../manifest/declared.ts";
 import { entriesOf, isWhollyKnown, known, type Pending, Unknown } from "../plugin/values.ts";
 import type { ClusterSession } from "./cluster-session.ts";
 import { ignoredVariables, settingsOf, settingsOfEntry } from "./provider-settings.ts";

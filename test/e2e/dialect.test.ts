@@ -1,6 +1,6 @@
 import { inject, test } from "vitest";
-import { parseJson } from "../../provider/manifest/json.ts";
-import { formatObjects, parseObjects } from "../../provider/manifest/objects.ts";
+import { parseJson } from "../../provider/kube/object/json.ts";
+import { formatObjects, parseObjects } from "../../provider/kube/parse/objects.ts";
 import { createKubectl } from "../support/kubectl.ts";
 
 const HEAD = "apiVersion: a.io/v1\nkind: Thing\nmetadata: {name: a}\n";

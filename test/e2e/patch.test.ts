@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { test } from "vitest";
-import { mergePatch } from "../../provider/patch/merge.ts";
-import { mergeKeyOf } from "../../provider/patch/path.ts";
+import { mergePatch } from "../../provider/kube/patch/merge.ts";
+import { mergeKeyOf } from "../../provider/kube/patch/path.ts";
 import { chartFiles, configMapTemplate } from "../support/charts.ts";
 import { createExample } from "../support/examples.ts";
 import { writeFiles } from "../support/folder.ts";

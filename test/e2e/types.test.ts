@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, test, vi } from "vitest";
-import { parseObjects } from "../../provider/manifest/objects.ts";
+import { parseObjects } from "../../provider/kube/parse/objects.ts";
 import { startControlPlane } from "../../scripts/control-plane.ts";
 import { ROOT } from "../../scripts/paths.ts";
 import { createExample } from "../support/examples.ts";

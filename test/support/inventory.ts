@@ -1,6 +1,6 @@
-import { appIdOf } from "../../provider/applyset/parent.ts";
-import { keyOf, refOf } from "../../provider/manifest/identity.ts";
-import { withAt } from "../../provider/manifest/json.ts";
+import { appIdOf } from "../../provider/inventory/application.ts";
+import { keyOf, refOf } from "../../provider/kube/object/identity.ts";
+import { withAt } from "../../provider/kube/object/json.ts";
 import { optionsOf } from "../../provider/resources/manifest/arguments.ts";
 import { blankValues } from "../../provider/resources/manifest/state.ts";
 

@@ -1,9 +1,9 @@
 import type { Definition } from "../../../schema/types/model.ts";
 import { definitionsServed, type OpenApiDocument } from "../../../schema/types/openapi.ts";
 import { hasCause } from "../../cluster/error.ts";
+import { objectAt, stringify } from "../../kube/object/json.ts";
 import { KubectlCluster } from "../../kubectl/cluster.ts";
 import type { ConnectionSettings } from "../../kubectl/settings.ts";
-import { objectAt, stringify } from "../../manifest/json.ts";
 
 const GROUP_VERSION = /^(?:api|apis\/[^/]+)\/[^/]+$/;
 

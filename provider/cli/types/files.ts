@@ -4,10 +4,10 @@ import { kindsDefinedBy } from "../../../schema/types/custom-resources.ts";
 import { checkDefinition } from "../../../schema/types/generate.ts";
 import { InvalidDefinition, type Kind } from "../../../schema/types/model.ts";
 import { listSome, namingSource, Problem } from "../../diagnostics.ts";
-import { parseDocuments } from "../../manifest/documents.ts";
-import { formatRef, type KubeObject, refOf } from "../../manifest/identity.ts";
-import { stringify, textAt } from "../../manifest/json.ts";
-import { objectsIn } from "../../manifest/objects.ts";
+import { formatRef, type KubeObject, refOf } from "../../kube/object/identity.ts";
+import { stringify, textAt } from "../../kube/object/json.ts";
+import { parseDocuments } from "../../kube/parse/documents.ts";
+import { objectsIn } from "../../kube/parse/objects.ts";
 import { isDirectory, manifestNamesIn, readText } from "../../render/files.ts";
 
 /** The kinds that the CRDs and XRDs in some files and directories define. */

@@ -2,7 +2,7 @@ import { blankOf } from "../../../schema/block.ts";
 import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { Problem, warning } from "../../diagnostics.ts";
 import { readRelease, releaseSelectorOf } from "../../helm/release.ts";
-import { refOf } from "../../manifest/identity.ts";
+import { refOf } from "../../kube/object/identity.ts";
 import {
   at,
   isEmpty,
@@ -12,7 +12,7 @@ import {
   parseJson,
   stringifyForTerraform,
   textAt,
-} from "../../manifest/json.ts";
+} from "../../kube/object/json.ts";
 import type { MoveRequest, Result, Stored } from "../../plugin/api.ts";
 import { importedState } from "../manifest/import.ts";
 import { splitClusterPrefix } from "../manifest/relocate.ts";

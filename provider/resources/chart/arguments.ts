@@ -2,8 +2,8 @@ import type { ChartValues } from "../../../schema/chart.ts";
 import { type Diagnostic, Problem } from "../../diagnostics.ts";
 import { parseSetting, type Setting } from "../../helm/set.ts";
 import { mergedValues, readValues, textsIn, type Values } from "../../helm/values.ts";
-import { equal, type Json } from "../../manifest/json.ts";
-import { SecretFinder } from "../../manifest/secrets.ts";
+import { SecretFinder } from "../../kube/mask/secrets.ts";
+import { equal, type Json } from "../../kube/object/json.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 
 export type Config = Pending<ChartValues>;

@@ -1,11 +1,11 @@
 import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import type { Rendering } from "../../helm/render.ts";
-import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../../manifest/identity.ts";
-import { parseJson, stringify } from "../../manifest/json.ts";
-import { CRD } from "../../manifest/kinds.ts";
-import { byKey } from "../../manifest/objects.ts";
-import { declaredPartOf } from "../../manifest/server-fields.ts";
+import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../../kube/object/identity.ts";
+import { parseJson, stringify } from "../../kube/object/json.ts";
+import { CRD } from "../../kube/object/kinds.ts";
+import { declaredPartOf } from "../../kube/object/server-fields.ts";
+import { byKey } from "../../kube/parse/objects.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 import { planManifest } from "../manifest/plan.ts";

@@ -4,7 +4,7 @@ import { runHooks } from "../../engine/hooks.ts";
 import { Operation } from "../../engine/operation.ts";
 import { inState, isMissing } from "../../inventory/entry.ts";
 import { parsePrivateState, successorOn } from "../../inventory/private-state.ts";
-import { isTerminating, type KubeObject } from "../../manifest/identity.ts";
+import { isTerminating, type KubeObject } from "../../kube/object/identity.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import { timeoutOf } from "../manifest/arguments.ts";
 import { destroyManifest } from "../manifest/destroy.ts";

@@ -2,8 +2,8 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import type { Capabilities } from "../../helm/capabilities.ts";
 import type { ReleaseOrigin } from "../../helm/release.ts";
 import { formatPrivateState, type PrivateState, parsePrivateState } from "../../inventory/private-state.ts";
-import type { KubeObject, Ref } from "../../manifest/identity.ts";
-import { type Json, parseJson, stringify } from "../../manifest/json.ts";
+import type { KubeObject, Ref } from "../../kube/object/identity.ts";
+import { type Json, parseJson, stringify } from "../../kube/object/json.ts";
 
 /** What a chart keeps in its private state, beside its entries. Every later release reads these fields. */
 export interface ChartRecord {

@@ -2,7 +2,7 @@ import { blankOf } from "../../../schema/block.ts";
 import { CHART_STATE_VERSION, type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { diagnosticsOf } from "../../diagnostics.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
-import { parseJson } from "../../manifest/json.ts";
+import { parseJson } from "../../kube/object/json.ts";
 import type { Resource, Result, Stored } from "../../plugin/api.ts";
 import { Unknown } from "../../plugin/values.ts";
 import { validateArguments } from "../manifest/arguments.ts";

@@ -5,7 +5,7 @@ import { runHooks } from "../../engine/hooks.ts";
 import type { Operation } from "../../engine/operation.ts";
 import { asksCluster } from "../../helm/forecast.ts";
 import type { Rendering } from "../../helm/render.ts";
-import { refOf } from "../../manifest/identity.ts";
+import { refOf } from "../../kube/object/identity.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
 import { known, Unknown } from "../../plugin/values.ts";
 import type { Planned, Stages } from "../manifest/apply.ts";

@@ -1,7 +1,7 @@
 import { type Diagnostic, listSome, warning } from "../../diagnostics.ts";
 import { changedSecretKeys, unforeseenPaths } from "../../helm/generated.ts";
-import type { KubeObject } from "../../manifest/identity.ts";
-import { parseJson } from "../../manifest/json.ts";
+import type { KubeObject } from "../../kube/object/identity.ts";
+import { parseJson } from "../../kube/object/json.ts";
 
 type Manifests = Record<string, string> | null | undefined;
 

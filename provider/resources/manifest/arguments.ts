@@ -1,13 +1,13 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import type { ApplyOptions, WaitRule } from "../../changeset/options.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
-import type { DisplayRules } from "../../manifest/display.ts";
-import { parseDuration } from "../../manifest/duration.ts";
-import { parseExports } from "../../manifest/exports.ts";
-import { type Field, parseField } from "../../manifest/fields.ts";
-import type { Ref } from "../../manifest/identity.ts";
-import { parseSelector, SELECTOR_ADVICE, type Selector, selects, specificityOf } from "../../manifest/selector.ts";
-import { parseWaitFor } from "../../manifest/wait-for.ts";
+import { type Field, parseField } from "../../kube/fields/fields.ts";
+import { parseSelector, SELECTOR_ADVICE, type Selector, selects, specificityOf } from "../../kube/fields/selector.ts";
+import type { DisplayRules } from "../../kube/mask/display.ts";
+import { parseExports } from "../../kube/mask/exports.ts";
+import type { Ref } from "../../kube/object/identity.ts";
+import { parseDuration } from "../../kube/parse/duration.ts";
+import { parseWaitFor } from "../../kube/status/wait-for.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 import { customisationOf } from "./customisation.ts";
 

@@ -1,9 +1,9 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import { resolveDesired } from "../../changeset/desired.ts";
 import { isImported } from "../../inventory/entry.ts";
-import type { ContentCache, Declared } from "../../manifest/declared.ts";
-import { showIdentity } from "../../manifest/display.ts";
-import { selects } from "../../manifest/selector.ts";
+import { selects } from "../../kube/fields/selector.ts";
+import { showIdentity } from "../../kube/mask/display.ts";
+import type { ContentCache, Declared } from "../../kube/parse/declared.ts";
 import { type Pending, Unknown } from "../../plugin/values.ts";
 import { assumedOptionsOf } from "./arguments.ts";
 import { unknownOverridesOf } from "./customisation.ts";

@@ -1,7 +1,7 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import { Problem } from "../../diagnostics.ts";
-import { type Customisation, type Override, parseOverrides, UNKNOWN } from "../../manifest/overrides.ts";
-import { parseSelector } from "../../manifest/selector.ts";
+import { type Customisation, type Override, parseOverrides, UNKNOWN } from "../../kube/fields/overrides.ts";
+import { parseSelector } from "../../kube/fields/selector.ts";
 import { known, membersOf, type Pending, Unknown } from "../../plugin/values.ts";
 
 type Arguments = Pick<Pending<ManifestValues>, "overrides" | "exclude" | "namespace">;

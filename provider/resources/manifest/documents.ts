@@ -1,9 +1,9 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
-import { type ContentCache, type Declared, readContent } from "../../manifest/declared.ts";
-import { Display, showIdentity } from "../../manifest/display.ts";
-import { formatRef, type KubeObject, type Ref, refOf } from "../../manifest/identity.ts";
-import { customise, customiseSome } from "../../manifest/overrides.ts";
+import { customise, customiseSome } from "../../kube/fields/overrides.ts";
+import { Display, showIdentity } from "../../kube/mask/display.ts";
+import { formatRef, type KubeObject, type Ref, refOf } from "../../kube/object/identity.ts";
+import { type ContentCache, type Declared, readContent } from "../../kube/parse/declared.ts";
 import type { Pending } from "../../plugin/values.ts";
 import type { ClusterSession } from "../cluster-session.ts";
 import { displayRulesOf } from "./arguments.ts";

@@ -2,10 +2,11 @@ import type { ManifestValues } from "../../../schema/manifest.ts";
 import { type Diagnostic, diagnosticOf, warning } from "../../diagnostics.ts";
 import type { ClusterContext } from "../../engine/context.ts";
 import type { Operation } from "../../engine/operation.ts";
-import { waitFor } from "../../engine/wait.ts";
+import { waitFor } from "../../engine/wait/wait.ts";
 import { type InventoryEntry, isMissing, isSynced } from "../../inventory/entry.ts";
-import type { ContentCache } from "../../manifest/declared.ts";
-import { Display, selectableRefOf } from "../../manifest/display.ts";
+import { valuesAt } from "../../kube/fields/path.ts";
+import { selects } from "../../kube/fields/selector.ts";
+import { Display } from "../../kube/mask/display.ts";
 import {
   type Export,
   exportedValue,
@@ -13,12 +14,12 @@ import {
   parseExports,
   refuseMasked,
   sourceOf,
-} from "../../manifest/exports.ts";
-import type { KubeObject } from "../../manifest/identity.ts";
-import { equal } from "../../manifest/json.ts";
-import { valuesAt } from "../../manifest/path.ts";
-import { READY, waiting } from "../../manifest/readiness.ts";
-import { selects } from "../../manifest/selector.ts";
+} from "../../kube/mask/exports.ts";
+import type { KubeObject } from "../../kube/object/identity.ts";
+import { equal } from "../../kube/object/json.ts";
+import { selectableRefOf } from "../../kube/object/namespace.ts";
+import type { ContentCache } from "../../kube/parse/declared.ts";
+import { READY, waiting } from "../../kube/status/readiness.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 import { displayRulesOf } from "./arguments.ts";
 import { unknownOverridesOf } from "./customisation.ts";

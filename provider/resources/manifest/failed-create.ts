@@ -1,6 +1,6 @@
 import { type InventoryEntry, inState, unfinishedWorkOf } from "../../inventory/entry.ts";
-import { keyOf, type Ref } from "../../manifest/identity.ts";
-import { expiresByItself } from "../../manifest/kinds.ts";
+import { keyOf, type Ref } from "../../kube/object/identity.ts";
+import { expiresByItself } from "../../kube/object/kinds.ts";
 import type { State } from "./state.ts";
 
 /**

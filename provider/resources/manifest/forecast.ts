@@ -7,7 +7,7 @@ import { decideRemovals } from "../../changeset/removals.ts";
 import { hasCause } from "../../cluster/error.ts";
 import { type Diagnostic, warning } from "../../diagnostics.ts";
 import { preview } from "../../engine/preview.ts";
-import type { ContentCache } from "../../manifest/declared.ts";
+import type { ContentCache } from "../../kube/parse/declared.ts";
 import { isWhollyKnown, type Pending } from "../../plugin/values.ts";
 import type { Session } from "../session.ts";
 import { assumedOptionsOf, optionsOf } from "./arguments.ts";

@@ -1,7 +1,6 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import { Problem, warning } from "../../diagnostics.ts";
-import { inNamespace, readContent } from "../../manifest/declared.ts";
-import { refOf } from "../../manifest/identity.ts";
+import { refOf } from "../../kube/object/identity.ts";
 import {
   at,
   isObject,
@@ -11,7 +10,8 @@ import {
   stringify,
   textAt,
   withoutNulls,
-} from "../../manifest/json.ts";
+} from "../../kube/object/json.ts";
+import { inNamespace, readContent } from "../../kube/parse/declared.ts";
 import type { MoveRequest, Result } from "../../plugin/api.ts";
 import { objectsOf } from "./documents.ts";
 import { importedState } from "./import.ts";

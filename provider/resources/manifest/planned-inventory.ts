@@ -3,7 +3,7 @@ import { type DesiredObject, declaresSame } from "../../changeset/desired.ts";
 import type { ApplyOptions } from "../../changeset/options.ts";
 import { type InventoryItem, itemOf } from "../../inventory/codec.ts";
 import { type InventoryEntry, isMissing, isSynced, unfinishedWorkOf } from "../../inventory/entry.ts";
-import { keyOf } from "../../manifest/identity.ts";
+import { keyOf } from "../../kube/object/identity.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 
 /** Terraform compares the list by position, and prints about six lines for each item that differs. */

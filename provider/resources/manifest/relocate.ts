@@ -1,5 +1,5 @@
 import { hasCause } from "../../cluster/error.ts";
-import { uidOf } from "../../manifest/identity.ts";
+import { uidOf } from "../../kube/object/identity.ts";
 import { Unknown } from "../../plugin/values.ts";
 import type { ClusterName, Session } from "../session.ts";
 import type { State } from "./state.ts";

@@ -1,7 +1,7 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import { diagnosticOf, warning } from "../../diagnostics.ts";
 import { parsePrivateState, successorOn } from "../../inventory/private-state.ts";
-import { readContent } from "../../manifest/declared.ts";
+import { readContent } from "../../kube/parse/declared.ts";
 import type { Resource } from "../../plugin/api.ts";
 import type { Session } from "../session.ts";
 import { applyManifest } from "./apply.ts";

@@ -1,11 +1,11 @@
 import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import { declaresSame, resolveDesired } from "../../changeset/desired.ts";
 import { Inventory, isImported, isSynced } from "../../inventory/entry.ts";
-import type { ContentCache } from "../../manifest/declared.ts";
-import { selectableRefOf } from "../../manifest/display.ts";
-import { pathsFor } from "../../manifest/fields.ts";
-import { withoutFields } from "../../manifest/ignored.ts";
-import { equal, type Json } from "../../manifest/json.ts";
+import { pathsFor } from "../../kube/fields/fields.ts";
+import { withoutFields } from "../../kube/fields/ignored.ts";
+import { equal, type Json } from "../../kube/object/json.ts";
+import { selectableRefOf } from "../../kube/object/namespace.ts";
+import type { ContentCache } from "../../kube/parse/declared.ts";
 import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
 import type { Session } from "../session.ts";
 import { displayRulesOf, optionsOf } from "./arguments.ts";

@@ -1,6 +1,6 @@
 import { MANIFEST_STATE_VERSION, type ManifestValues } from "../../../schema/manifest.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
-import { parseJson } from "../../manifest/json.ts";
+import { parseJson } from "../../kube/object/json.ts";
 import { moveManifest } from "./move.ts";
 import { blankValues } from "./state.ts";
 

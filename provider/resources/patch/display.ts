@@ -1,13 +1,13 @@
 import type { PatchValues } from "../../../schema/patch.ts";
 import type { Diagnostic } from "../../diagnostics.ts";
-import { spelledAs } from "../../manifest/declared.ts";
-import { Display } from "../../manifest/display.ts";
-import { parseField } from "../../manifest/fields.ts";
-import { type KubeObject, withIdentityOf } from "../../manifest/identity.ts";
-import { type Json, parseJson, stringify } from "../../manifest/json.ts";
-import { patchOf } from "../../patch/documents.ts";
-import type { PatchedField } from "../../patch/fields.ts";
-import { formatPath, valueAt, withValueAt } from "../../patch/path.ts";
+import { parseField } from "../../kube/fields/fields.ts";
+import { Display } from "../../kube/mask/display.ts";
+import { type KubeObject, withIdentityOf } from "../../kube/object/identity.ts";
+import { type Json, parseJson, stringify } from "../../kube/object/json.ts";
+import { spelledAs } from "../../kube/parse/declared.ts";
+import { patchOf } from "../../kube/patch/documents.ts";
+import type { PatchedField } from "../../kube/patch/fields.ts";
+import { formatPath, valueAt, withValueAt } from "../../kube/patch/path.ts";
 import { known, type Pending } from "../../plugin/values.ts";
 import type { Target, Wanted } from "./state.ts";
 

@@ -2,15 +2,22 @@ import { ClusterError, hasCause } from "../../cluster/error.ts";
 import { forgetKindsUnlessServed, locate } from "../../cluster/locate.ts";
 import { listSome } from "../../diagnostics.ts";
 import { Deadline } from "../../engine/operation.ts";
-import { isTerminating, type KubeObject, keyOf, type Ref, resourceVersionOf, uidOf } from "../../manifest/identity.ts";
-import type { PatchRequest } from "../../manifest/patch-request.ts";
-import { ObjectWarnings } from "../../manifest/warnings.ts";
-import { changeBetween } from "../../patch/change.ts";
-import { patchOf } from "../../patch/documents.ts";
-import { fieldsOf } from "../../patch/fields.ts";
-import { mergePatch } from "../../patch/merge.ts";
-import { formatPath, type Path } from "../../patch/path.ts";
-import { holds, revise } from "../../patch/revise.ts";
+import type { PatchRequest } from "../../kube/merge/patch-request.ts";
+import {
+  isTerminating,
+  type KubeObject,
+  keyOf,
+  type Ref,
+  resourceVersionOf,
+  uidOf,
+} from "../../kube/object/identity.ts";
+import { ObjectWarnings } from "../../kube/object/warnings.ts";
+import { changeBetween } from "../../kube/patch/change.ts";
+import { patchOf } from "../../kube/patch/documents.ts";
+import { fieldsOf } from "../../kube/patch/fields.ts";
+import { mergePatch } from "../../kube/patch/merge.ts";
+import { formatPath, type Path } from "../../kube/patch/path.ts";
+import { holds, revise } from "../../kube/patch/revise.ts";
 import type { ClusterSession } from "../cluster-session.ts";
 import type { SharedPatches } from "./shared.ts";
 import { appliedTo, type Target, type Wanted } from "./state.ts";

@@ -1,8 +1,8 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { keyOf, type Ref } from "../../manifest/identity.ts";
-import { patchOf } from "../../patch/documents.ts";
-import { fieldsOf } from "../../patch/fields.ts";
-import { overlap, type Path } from "../../patch/path.ts";
+import { keyOf, type Ref } from "../../kube/object/identity.ts";
+import { patchOf } from "../../kube/patch/documents.ts";
+import { fieldsOf } from "../../kube/patch/fields.ts";
+import { overlap, type Path } from "../../kube/patch/path.ts";
 import type { Wanted } from "./state.ts";
 
 const CONCURRENT_WRITES = 8;

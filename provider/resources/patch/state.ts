@@ -1,10 +1,10 @@
 import type { PatchValues } from "../../../schema/patch.ts";
 import { Problem } from "../../diagnostics.ts";
-import { type KubeObject, type Ref, uidOf } from "../../manifest/identity.ts";
-import { type Json, parseJson, stringifyForTerraform } from "../../manifest/json.ts";
-import type { Change } from "../../patch/change.ts";
-import { patchOf } from "../../patch/documents.ts";
-import type { Applied } from "../../patch/revise.ts";
+import { type KubeObject, type Ref, uidOf } from "../../kube/object/identity.ts";
+import { type Json, parseJson, stringifyForTerraform } from "../../kube/object/json.ts";
+import type { Change } from "../../kube/patch/change.ts";
+import { patchOf } from "../../kube/patch/documents.ts";
+import type { Applied } from "../../kube/patch/revise.ts";
 
 const FORMAT = 1;
 

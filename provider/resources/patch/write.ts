@@ -1,6 +1,6 @@
 import type { PatchWrite } from "../../cluster/cluster.ts";
-import { type KubeObject, refOf, resourceVersionOf } from "../../manifest/identity.ts";
-import type { PatchRequest } from "../../manifest/patch-request.ts";
+import type { PatchRequest } from "../../kube/merge/patch-request.ts";
+import { type KubeObject, refOf, resourceVersionOf } from "../../kube/object/identity.ts";
 
 /** Not kubectl's own, so that `revert_managers` does not take a patch for an edit by hand. */
 const FIELD_MANAGER = "terraform-provider-k8s-patch";

@@ -5,7 +5,7 @@ import {
   requirePruneConsent,
   requireRecreateConsent,
 } from "../../../provider/changeset/consent.ts";
-import { refOf } from "../../../provider/manifest/identity.ts";
+import { refOf } from "../../../provider/kube/object/identity.ts";
 import { entryOf, heldBy, liveOf, optionsWith } from "../../support/inventory.ts";
 import { deployment, job, namespaceObject, object, widgetDefinition } from "../../support/objects.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { declaresSame, resolveDesired } from "../../../provider/changeset/desired.ts";
-import { refOf } from "../../../provider/manifest/identity.ts";
+import { refOf } from "../../../provider/kube/object/identity.ts";
 import { desiredOf, entryOf, optionsWith } from "../../support/inventory.ts";
 import { configMap, namespaceObject, secret, widget, widgetDefinition } from "../../support/objects.ts";
 

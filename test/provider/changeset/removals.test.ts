@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { decideRemovals, isInTheWayOf } from "../../../provider/changeset/removals.ts";
-import { refOf } from "../../../provider/manifest/identity.ts";
+import { refOf } from "../../../provider/kube/object/identity.ts";
 import { entryOf, heldBy, liveOf, optionsWith } from "../../support/inventory.ts";
 import {
   ADOPTED,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { decideRestarts, rollsAnyway } from "../../../provider/changeset/restarts.ts";
-import { refOf } from "../../../provider/manifest/identity.ts";
+import { refOf } from "../../../provider/kube/object/identity.ts";
 import { entryOf, liveOf, optionsWith } from "../../support/inventory.ts";
 import { configMap, deployment, job, rolledOut, secret } from "../../support/objects.ts";
 

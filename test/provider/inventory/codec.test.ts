@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { attributesOf, decodeEntries, encodeEntries } from "../../../provider/inventory/codec.ts";
-import { keyOf, stubOf } from "../../../provider/manifest/identity.ts";
+import { keyOf, stubOf } from "../../../provider/kube/object/identity.ts";
 import { entryOf } from "../../support/inventory.ts";
 
 const throughJson = (value) => JSON.parse(JSON.stringify(value));

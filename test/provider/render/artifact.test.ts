@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 import { execa } from "execa";
 import { Header } from "tar";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { parseObjects } from "../../../provider/manifest/objects.ts";
+import { parseObjects } from "../../../provider/kube/parse/objects.ts";
 import { render } from "../../../provider/render/render.ts";
 import { ROOT } from "../../../scripts/paths.ts";
 import { TOOLS_BIN, tool } from "../../../scripts/tools.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { parseObjects } from "../../../provider/manifest/objects.ts";
+import { parseObjects } from "../../../provider/kube/parse/objects.ts";
 import { Unknown } from "../../../provider/plugin/values.ts";
 import { createRenderSource } from "../../../provider/resources/render.ts";
 import { ROOT } from "../../../scripts/paths.ts";

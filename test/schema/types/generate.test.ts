@@ -5,7 +5,7 @@ import { join } from "node:path";
 import yaml from "js-yaml";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readDefinitions } from "../../../provider/cli/types/files.ts";
-import { parseObjects } from "../../../provider/manifest/objects.ts";
+import { parseObjects } from "../../../provider/kube/parse/objects.ts";
 import { generateTypes } from "../../../schema/types/generate.ts";
 import { ROOT } from "../../../scripts/paths.ts";
 import { createFolder, writeFiles } from "../../support/folder.ts";

@@ -1,5 +1,5 @@
 import { ClusterError } from "../../../provider/cluster/error.ts";
-import { refOf } from "../../../provider/manifest/identity.ts";
+import { refOf } from "../../../provider/kube/object/identity.ts";
 
 /** `isSent`: the call takes effect, and its answer is lost. `lasts`: every later call fails too. */
 export const FAULTS = {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { ClusterError } from "../../../provider/cluster/error.ts";
-import { formatRef, keyOf, refOf } from "../../../provider/manifest/identity.ts";
-import { markChanges } from "../../../provider/manifest/marks.ts";
+import { formatRef, keyOf, refOf } from "../../../provider/kube/object/identity.ts";
+import { markChanges } from "../../../provider/kube/object/marks.ts";
 import { LAST_APPLIED } from "../objects.ts";
 
 const KINDS = {

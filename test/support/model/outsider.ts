@@ -1,5 +1,5 @@
-import { refOf } from "../../../provider/manifest/identity.ts";
-import { withLastApplied } from "../../../provider/manifest/last-applied.ts";
+import { refOf } from "../../../provider/kube/object/identity.ts";
+import { withLastApplied } from "../../../provider/kube/object/last-applied.ts";
 import { documentOf, NAMES } from "./sequences.ts";
 
 const MODE = { serverSide: false, forceConflicts: false, fieldManager: null };

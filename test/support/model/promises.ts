@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { holdersOf } from "../../../provider/manifest/marks.ts";
+import { holdersOf } from "../../../provider/kube/object/marks.ts";
 import { readState } from "../../../provider/resources/manifest/state.ts";
 import { NAMES } from "./sequences.ts";
 

@@ -1,0 +1,142 @@
+import { type Field, pathsFor } from "../fields/fields.ts";
+import { withoutFields } from "../fields/ignored.ts";
+import { type KubeObject, type Ref, refOf, stubOf } from "../object/identity.ts";
+import { at, digestOf, isObject, listAt, objectAt, parseJson, stringifyForTerraform, withAt } from "../object/json.ts";
+import { CRD, isKind } from "../object/kinds.ts";
+import { selectableRefOf } from "../object/namespace.ts";
+import { isSetting } from "./default-masks.ts";
+import { type MaskOptions, maskObject } from "./mask.ts";
+import { linesOf, SecretFinder, secretValuesOf } from "./secrets.ts";
+
+const STATUS_KEY = "(status)";
+/** The middle of Kind/namespace/name. */
+const NAMESPACES = /(?<=\w\/)[-a-z\d]+(?=\/)/g;
+
+export interface DisplayRules {
+  /** The resource's `namespace`, which selectors see in documents that name none. */
+  namespace: string | null;
+  ignoreFields: readonly Field[];
+  sensitiveFields: readonly Field[];
+  nonsensitiveFields?: readonly Field[];
+  sensitiveValues: readonly string[];
+}
+
+/** An object as it was last declared, and its entry in `manifests` then. */
+export interface Before {
+  document: KubeObject | undefined;
+  shown: string;
+  /** The `nonsensitive_fields` that it was shown with. */
+  nonsensitiveFields?: readonly Field[];
+}
+
+/** Writes the entries of `manifests` for one content, and keeps what it masks out of messages. */
+export class Display {
+  private readonly secrets: string[];
+  private readonly finder: SecretFinder;
+
+  constructor(
+    private readonly rules: DisplayRules,
+    private readonly objects: readonly KubeObject[],
+  ) {
+    this.secrets = objects.flatMap(secretValuesOf);
+    const publicWords = [...namesIn(objects.map(refOf)), rules.namespace, ...this.secrets.filter(isSetting)];
+    this.finder = new SecretFinder(this.secrets, rules.sensitiveValues, publicWords.join(" "));
+  }
+
+  show(document: KubeObject, before?: Before): string {
+    return stringifyForTerraform(this.mask(document, before, {}));
+  }
+
+  showDrift(drifted: KubeObject, before: Before): string {
+    return stringifyForTerraform(this.mask(drifted, before, { isDrift: true }));
+  }
+
+  /** Whether the resource's `namespace`, which may be unknown, could show a word that is now masked where it recurs. */
+  dependsOnNamespace(): boolean {
+    const words = this.secrets.map((value) => value.trim()).filter((value) => /^[-a-z\d]{1,63}$/.test(value));
+    if (words.length === 0) return false;
+    const other = new Display({ ...this.rules, namespace: words.join(" ") }, this.objects);
+    return this.objects.some((object) => other.show(object) !== this.show(object));
+  }
+
+  /**
+   * Takes every masked value out of a text, ignored fields included: they are sent, so errors can quote them.
+   * `summaries` are printed as they are, and may show a namespace that no document names.
+   */
+  redactor(summaries: readonly string[] = []): (text: string) => string {
+    const refs = this.objects.map((object) => selectableRefOf(object, this.rules.namespace));
+    const namespaces = summaries.flatMap((summary) => summary.match(NAMESPACES) ?? []);
+    const identities = new Set([...refs.flatMap(Object.values), ...namespaces]);
+    const hidden = new Set(this.secrets);
+    const requested = new Set<string>();
+    const onHidden = (text: string, isRequested: boolean): void => {
+      if (identities.has(text)) return;
+      hidden.add(text);
+      if (isRequested) requested.add(text);
+    };
+    for (const object of this.objects) maskObject(withSchemaDigests(object), { ...this.optionsFor(object), onHidden });
+    const settings = [...hidden].filter((text) => isSetting(text) && !requested.has(text));
+    // A value too short to look for by itself is unmistakable in the server's quotes.
+    const short = [...hidden].filter((text) => text.length > 0 && text.length < 4 && !identities.has(text));
+    const exact = [...this.rules.sensitiveValues, ...short.map((text) => `"${text}"`)];
+    const finder = new SecretFinder(
+      [...hidden, ...linesOf([...hidden, ...exact])],
+      exact,
+      [...namesIn(refs), ...namespaces, ...settings].join(" "),
+    );
+    return (text) => finder.redact(text);
+  }
+
+  private mask(object: KubeObject, before: Before | undefined, options: Partial<MaskOptions>): KubeObject {
+    const ref = selectableRefOf(object, this.rules.namespace);
+    const visible = (whole: KubeObject): KubeObject =>
+      withSchemaDigests(withoutFields(whole, pathsFor(this.rules.ignoreFields, ref)));
+    return maskObject(visible(object), {
+      ...this.optionsFor(object),
+      before: before && {
+        declared: before.document && visible(before.document),
+        shown: parseJson(before.shown),
+        nonsensitive: pathsFor(before.nonsensitiveFields ?? [], ref),
+      },
+      ...options,
+    });
+  }
+
+  private optionsFor(object: KubeObject): MaskOptions {
+    const { namespace, sensitiveFields, nonsensitiveFields = [] } = this.rules;
+    const ref = selectableRefOf(object, namespace);
+    return {
+      finder: this.finder,
+      sensitive: pathsFor(sensitiveFields, ref),
+      nonsensitive: pathsFor(nonsensitiveFields, ref),
+    };
+  }
+}
+
+function namesIn(refs: readonly Ref[]): Set<string> {
+  return new Set(refs.flatMap(({ name, namespace }) => [name, namespace]));
+}
+
+export function showIdentity(ref: Ref): string {
+  return stringifyForTerraform(stubOf(ref));
+}
+
+/** Adds a line that no plan has, so that the next plan shows the object as unfinished. Undefined removes it. */
+export function withStatus(shown: string, status: string | undefined): string {
+  if (status === undefined && !shown.includes(STATUS_KEY)) return shown;
+  return stringifyForTerraform(withAt(objectAt(parseJson(shown)), [STATUS_KEY], status));
+}
+
+export function hasStatus(shown: string): boolean {
+  return withStatus(shown, undefined) !== shown;
+}
+
+function withSchemaDigests(object: KubeObject): KubeObject {
+  if (!isKind(object, CRD) || !Array.isArray(at(object, "spec", "versions"))) return object;
+  const versions = listAt(object, "spec", "versions").map((version) => {
+    const schema = at(version, "schema", "openAPIV3Schema");
+    if (!isObject(version) || schema === undefined) return version;
+    return withAt(version, ["schema", "openAPIV3Schema"], `(schema sha256:${digestOf(schema)})`);
+  });
+  return withAt(object, ["spec", "versions"], versions) as KubeObject;
+}
