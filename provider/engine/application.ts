@@ -64,7 +64,7 @@ async function updateParent(
   await forEachObject(
     [{ ref }],
     () => operation.describeEnd("recording the application"),
-    () => operation.retry(() => operation.context.withParentLock(update)),
+    () => operation.retry(() => operation.context.run.inTurn(ref, update)),
   );
 }
 

@@ -25,7 +25,7 @@ const LAST_LOOK_MS = 3000;
 /** Carries the changeset out: writes in phases, waits, then prunes. */
 export async function apply(operation: Operation, desired: DesiredState, prior: PriorState): Promise<void> {
   const { changeset, applied } = await writeAll(operation, desired, prior, "prune");
-  operation.context.claims.of(desired.options.owner)?.settle("written");
+  operation.context.run.claimOf(desired.options.owner)?.settle("written");
   await waitUntilReady(operation, applied);
   const departing = changeset.removals.flatMap(({ ref }) => operation.inventory.get(ref) ?? []);
   await removeObjects(operation, departing, (departures) =>

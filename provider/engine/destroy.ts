@@ -13,6 +13,6 @@ export async function destroy(
 ): Promise<void> {
   const { context, inventory, options } = operation;
   await removeObjects(operation, departing, (departures) => decideRemovals(departures, remaining, options));
-  for (const { ref } of inventory.entries) context.claims.spared.add(keyOf(ref));
+  for (const { ref } of inventory.entries) context.run.spared.add(keyOf(ref));
   if (options.app && inventory.entries.length === 0) await settleParent(operation, options.app, undefined);
 }

@@ -41,7 +41,7 @@ export async function confirmDrift(
     const document = withLiveValues(suspect, live, options, expected);
     if (!merged && equal(document, object)) return;
     drifted.set(suspect, document);
-    if (!merged && context.isFirstTime("drift compared locally", warnings)) {
+    if (!merged && context.run.isFirstToWarn("drift compared locally", warnings)) {
       const detail =
         "The server could not be asked what an apply would change: that takes the right to patch, and an update that it accepts. A local comparison can mistake a webhook's rewrite for drift.";
       warnings.add(suspect.ref, "has drift that was compared locally", detail);

@@ -11,7 +11,7 @@ import { applicationWithId } from "./members.ts";
 
 /** Reads a declared object, and whatever else the changeset needs to know in its case. */
 export async function observeDeclared(
-  { cluster, claims }: ClusterContext,
+  { cluster, run }: ClusterContext,
   intent: Intent,
   options: ApplyOptions,
   how: "read" | "reread" = "read",
@@ -22,7 +22,7 @@ export async function observeDeclared(
   const { app = "" } = marksOf(live);
   return {
     live,
-    isResumed: holders.length > 0 && holders.every((id) => claims.failedCreates.has(id)),
+    isResumed: holders.length > 0 && holders.every((id) => run.failedCreates.has(id)),
     isAutoscaled:
       dropsReplicas(intent, live) && (intent.hasDeclaredAutoscaler || (await hasAutoscaler(cluster, intent))),
     application: isOthersMember(live, options)

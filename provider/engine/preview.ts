@@ -24,12 +24,12 @@ export async function preview(
   prior: PriorState,
   showing?: Showing,
 ): Promise<Preview> {
-  const { cluster, stopping, claims } = context;
+  const { cluster, stopping, run } = context;
   const { options } = desired;
   const computing = stopping
     .race(resolveIn(cluster, desired, prior))
     .then((all) => computeChangeset(all, prior, options));
-  const claim = claims.add(
+  const claim = run.claim(
     options.owner,
     computing.then(({ writes }) => writes),
   );
@@ -41,7 +41,7 @@ export async function preview(
     const removals = requirePruneConsent(decidePrunes(departures, expected.writes, options), options.deletion);
     const trial = new Trial(context, desired, prior, expected.writes);
     // An error here would leave spared objects in no state. The apply meets the same error, and keeps their entries.
-    const mustGoOn = prior.isNew && expected.writes.some(({ ref }) => claims.spared.has(keyOf(ref)));
+    const mustGoOn = prior.isNew && expected.writes.some(({ ref }) => run.spared.has(keyOf(ref)));
     const trying = forEachObject(expected.writes, "the dry run failed", (change) =>
       stopping.race(trial.run(change)).catch((error) => (mustGoOn ? change : Promise.reject(error))),
     );
@@ -56,7 +56,7 @@ export async function preview(
 }
 
 async function lookAt(context: ClusterContext, { entry }: RemovalChange, { owner }: ApplyOptions): Promise<Departure> {
-  const leavers = context.claims.addLeaver(entry.ref, owner);
+  const leavers = context.run.addLeaver(entry.ref, owner);
   try {
     return { entry, leavers, observation: { live: await context.stopping.race(context.cluster.read(entry.ref)) } };
   } catch (error) {

@@ -43,7 +43,7 @@ export function deletionOf(live: KubeObject, { deletion }: ApplyOptions): Delete
 async function inspect(operation: Operation, entry: InventoryEntry): Promise<Departure> {
   // The read comes first, because it gives a resource that Terraform has started beside this one time to claim.
   const live = await operation.read(entry.ref);
-  const claim = live && (await operation.race(operation.context.claims.outcomeFor(entry.ref, operation.options.owner)));
+  const claim = live && (await operation.race(operation.context.run.outcomeFor(entry.ref, operation.options.owner)));
   return { entry, observation: { live: claim ? await operation.read(entry.ref) : live, claim } };
 }
 
@@ -73,7 +73,7 @@ function remove(operation: Operation, planned: RemovalChange): Promise<Awaited[]
     const isFirst = attempts++ === 0;
     const mustRead =
       planned.action === "delete" &&
-      (!isFirst || (await operation.race(context.claims.outcomeFor(planned.ref, options.owner))));
+      (!isFirst || (await operation.race(context.run.outcomeFor(planned.ref, options.owner))));
     const [change = planned] = mustRead ? decideRemovals([await inspect(operation, planned.entry)], [], options) : [];
     const { action, reason, ref, observation: { live } = {} } = change;
     if (action === "hold")

@@ -18,7 +18,7 @@ export function reportSurprises(
   wasRecreated: boolean,
 ): void {
   const { ref, action, reason, observation } = change;
-  const previewed = context.claims.of(options.owner)?.previewed.get(keyOf(ref));
+  const previewed = context.run.claimOf(options.owner)?.previewed.get(keyOf(ref));
   if (action === "adopt" && previewed?.action !== action && !observation?.isResumed) {
     const detail =
       "It appeared after the plan. It now has this resource's content, and goes with the last resource that declares it.";

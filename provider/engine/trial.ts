@@ -90,7 +90,8 @@ export class Trial {
     if (hasCause(error, "forbidden")) {
       const detail =
         "A dry run takes the rights of the write itself, which these credentials lack. So validation was skipped, here and wherever else that holds.";
-      if (this.context.isFirstTime("dry run forbidden", this)) this.warnings.add(ref, "was not validated", detail);
+      if (this.context.run.isFirstToWarn("dry run forbidden", this))
+        this.warnings.add(ref, "was not validated", detail);
     } else if (this.redefined.has(groupKindOf(ref)) || this.redefined.has(groupOf(ref))) {
       if (hasCause(error, "unknown field", "invalid", "denied")) this.doubt(change, error);
     } else if (hasCause(error, "unknown field", "kind not served") && isBuiltIn(ref)) {

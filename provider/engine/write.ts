@@ -65,7 +65,7 @@ export async function writeObject(operation: Operation, expected: Intent): Promi
  */
 async function writeAsPreviewed(operation: Operation, intent: Intent): Promise<Applied | undefined> {
   const { context, options } = operation;
-  const observation = context.claims.of(options.owner)?.takeObservation(intent.ref);
+  const observation = context.run.claimOf(options.owner)?.takeObservation(intent.ref);
   const change = observation?.isTried ? decideWrite(intent, observation, options) : undefined;
   const live = observation?.live;
   if (change?.action !== (live ? "update" : "create")) return undefined;

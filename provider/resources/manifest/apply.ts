@@ -58,7 +58,7 @@ export async function applyManifest(
   const resumed = stored ? undefined : context.failedCreates.take(refs);
   const state = stored ?? resumed?.state;
   const owner = state?.owner ?? request.claimant ?? newId();
-  if (request.claimant) context.claims.transfer(request.claimant, owner);
+  if (request.claimant) context.run.transfer(request.claimant, owner);
   const appNamespace = await appNamespaceFor(context.cluster, state, config);
   const options = optionsOf(config, owner, appNamespace);
   const prior = priorStateOf(state, options, contents);
@@ -89,7 +89,7 @@ export async function applyManifest(
     exported = await awaitExported(operation, config, request.planned.exported, contents);
   } catch (error) {
     errors = diagnosticsOf(error);
-    context.claims.of(owner)?.settle("failed");
+    context.run.claimOf(owner)?.settle("failed");
     if (stored && config.rollback) errors.push(...(await rollBack(operation, prior, timeoutOf(config, "update"))));
   } finally {
     operation.close();

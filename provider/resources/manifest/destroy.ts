@@ -33,7 +33,7 @@ export async function destroyManifest(
   try {
     await destroy(operation, departing, [...remaining, ...spared.map(({ ref }) => ref)]);
     context.failedCreates.add({ ...state, appNamespace, entries: spared }, retried);
-    if (spared.length > 0) context.claims.failedCreates.add(state.owner);
+    if (spared.length > 0) context.run.failedCreates.add(state.owner);
     for (const { ref } of retried === "unknown" ? spared : []) {
       const detail =
         "A failed create made it, and the new content was unknown in the plan. If that lacks it, it stays in the cluster untracked: delete or import it.";

@@ -51,8 +51,8 @@ export async function forecast(
 
 export async function forecastDestroy(session: Session, state: State): Promise<Diagnostic[]> {
   const { cluster } = state.values;
-  const claims = session.isClusterKnown(cluster) ? (await session.connect(cluster)).claims : undefined;
-  const departures = state.entries.map((entry) => ({ entry, leavers: claims?.addLeaver(entry.ref, state.owner) }));
+  const run = session.isClusterKnown(cluster) ? (await session.connect(cluster)).run : undefined;
+  const departures = state.entries.map((entry) => ({ entry, leavers: run?.addLeaver(entry.ref, state.owner) }));
   return announceDestroy(decideRemovals(departures, [], storedOptionsOf(state)));
 }
 

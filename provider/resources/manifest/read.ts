@@ -27,7 +27,7 @@ export async function readManifest(session: Session, stored: Stored<ManifestValu
   }
   try {
     const context = await session.connect(name);
-    if (state.values.id !== state.owner) context.claims.failedCreates.add(state.owner);
+    if (state.values.id !== state.owner) context.run.failedCreates.add(state.owner);
     const refreshed = await refresh(context, storedOptionsOf(state), state.entries, (entry) =>
       documentOf(state, entry, contents),
     );

@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Observation, WriteChange } from "../changeset/writes.ts";
 import { keyOf, type Ref } from "../kube/object/identity.ts";
 
@@ -27,16 +28,23 @@ class Claim {
   }
 }
 
-/** What the resources in one process know of each other. One may be about to delete what another is about to take. */
-export class Claims {
+/**
+ * What the resources on one cluster share while one provider process lives.
+ *
+ * The rule: what is here may spare an object, a request or a repeated warning. Nothing is deleted on its word, and
+ * nothing that must outlive the process is kept here alone.
+ */
+export class Run {
   /** The ids of resources whose create has failed. The retry takes their objects over, and deletes none first. */
   readonly failedCreates = new Set<string>();
   /** The identities of the objects that the delete of such a resource has left. Until the retry ends, no state has them. */
   readonly spared = new Set<string>();
   private readonly byOwner = new Map<string, Claim>();
   private readonly leaving = new Map<string, Set<string>>();
+  private readonly locks = new Map<string, LimitFunction>();
+  private readonly firstToWarn = new Map<string, unknown>();
 
-  add(owner: string, writes: Promise<readonly WriteChange[]>): Claim {
+  claim(owner: string, writes: Promise<readonly WriteChange[]>): Claim {
     const declared = writes
       .catch(() => [])
       .then((all) => new Map(all.map(({ ref, due }) => [keyOf(ref), Boolean(due)])));
@@ -52,7 +60,7 @@ export class Claims {
     if (claim) this.byOwner.set(to, claim);
   }
 
-  of(owner: string): Claim | undefined {
+  claimOf(owner: string): Claim | undefined {
     return this.byOwner.get(owner);
   }
 
@@ -71,5 +79,18 @@ export class Claims {
     const leavers = this.leaving.get(keyOf(ref)) ?? new Set();
     this.leaving.set(keyOf(ref), leavers.add(owner));
     return leavers;
+  }
+
+  /** Resources that write one object take turns. At once, all but one would meet a conflict and start again. */
+  inTurn<T>(ref: Ref, action: () => Promise<T>): Promise<T> {
+    const lock = this.locks.get(keyOf(ref)) ?? pLimit(1);
+    this.locks.set(keyOf(ref), lock);
+    return lock(action);
+  }
+
+  /** For a warning that holds for all resources alike: true for the first caller to ask, and for no other. */
+  isFirstToWarn(topic: string, caller: unknown): boolean {
+    if (!this.firstToWarn.has(topic)) this.firstToWarn.set(topic, caller);
+    return this.firstToWarn.get(topic) === caller;
   }
 }
