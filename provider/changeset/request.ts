@@ -10,7 +10,7 @@ import { type KubeObject, type Ref, resourceVersionOf, stubOf } from "../kube/ob
 import { at, withAt, withoutNulls } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";
 import { lastAppliedOf, withLastApplied, withoutLastApplied } from "../kube/object/last-applied.ts";
-import { areSameMarks, type Marks, marksOf, withMarks } from "../kube/object/marks.ts";
+import { areSameMarks, type Marks, markChanges, marksOf, withMarks } from "../kube/object/marks.ts";
 import { keepingRestart } from "../kube/object/restart.ts";
 import { declaredPartOf } from "../kube/object/server-fields.ts";
 import { storedFormOf } from "../kube/parse/declared.ts";
@@ -175,5 +175,5 @@ function updateFor(
 function holderWrites(ref: Ref, live: KubeObject, { holders }: Marks): Write[] {
   const from = marksOf(live);
   const to = { ...from, holders };
-  return areSameMarks(from, to) ? [] : [{ verb: "mark", ref, from, to }];
+  return areSameMarks(from, to) ? [] : [{ verb: "mark", ref, ...markChanges(from, to) }];
 }

@@ -1,7 +1,6 @@
 import type { PatchRequest } from "../kube/merge/patch-request.ts";
 import type { KubeObject, Ref, Typed } from "../kube/object/identity.ts";
 import type { JsonObject } from "../kube/object/json.ts";
-import type { Marks } from "../kube/object/marks.ts";
 import type { ApplyMode } from "./mode.ts";
 
 export interface ApiResource extends Typed {
@@ -21,19 +20,21 @@ interface Conditional {
   resourceVersion?: string;
 }
 
-/** Fails if the object exists. */
+/** `kubectl apply` of an object that is taken to be absent. Fails if it exists. */
 export interface CreateWrite {
   verb: "create";
   object: KubeObject;
   mode: ApplyMode;
+  /** `kubectl create` instead, which stores exactly the object, with no last-applied annotation. */
+  isPlain?: boolean;
 }
 
-/** Only a client-side apply is conditional. */
+/** `kubectl apply` of an object that exists. */
 export interface ApplyWrite extends Conditional {
   verb: "apply";
   object: KubeObject;
   mode: ApplyMode;
-  /** What a client-side apply merges the document with. */
+  /** The read that kubectl is shown, and that a client-side apply merges the document with. */
   live: KubeObject;
 }
 
@@ -46,29 +47,31 @@ export interface PatchWrite extends Conditional {
   /** Default: a JSON merge patch. */
   type?: PatchRequest["type"];
   fieldManager: string;
+  fieldValidation?: ApplyMode["fieldValidation"];
 }
 
-/** Starts the deletion, and succeeds if the object is gone already. */
-export interface DeleteWrite extends Conditional {
-  verb: "delete";
+/** Sets labels and annotations, and nothing else. Null removes a key. */
+export interface MarkWrite {
+  verb: "mark";
   ref: Ref;
-  /** If another object has taken the name, the write is a conflict. */
-  uid?: string;
-  cascade: string;
+  labels: Record<string, string | null>;
+  annotations: Record<string, string | null>;
 }
 
-export type Write =
-  | DocumentWrite
-  | PatchWrite
-  | DeleteWrite
-  /** Changes this provider's marks on an object, and nothing else. */
-  | { verb: "mark"; ref: Ref; from: Marks; to: Marks }
-  /** Sets annotations on a workload's pod template, where no apply will remove them. */
-  | { verb: "restart"; ref: Ref; annotations: Record<string, string> };
+/** Sets annotations on a workload's pod template, where no apply will remove them. */
+interface RestartWrite {
+  verb: "restart";
+  ref: Ref;
+  annotations: Record<string, string>;
+}
 
-export interface DryRunOptions {
-  /** The object that comes back matters, and not only whether the write is refused. */
-  isExact?: boolean;
+export type Write = DocumentWrite | PatchWrite | MarkWrite | RestartWrite;
+
+export interface Deletion extends Conditional {
+  ref: Ref;
+  /** If another object has taken the name, the deletion is a conflict. */
+  uid: string;
+  cascade: string;
 }
 
 /** What the server has said beside its answer to a write or a dry run. */
@@ -84,44 +87,50 @@ export interface LogQuery {
   tailLines: number;
 }
 
-/** All that the engine asks of a cluster. A failure is a `ClusterError`. */
-export interface Cluster {
-  /** The API server's address. */
-  server(): Promise<string>;
-  /** The namespace of the kubeconfig's context. */
-  defaultNamespace(): Promise<string>;
+/** With "metadata", an object has only its type and metadata. */
+export type View = "whole" | "metadata";
 
-  /** The kind in that version, or else in another of its group, which serves the same objects. */
+export interface GetOptions {
+  view?: View;
+  /** A refresh takes an object that is some seconds old. A plan takes the one that a refresh has just read whole. */
+  purpose?: "refresh" | "plan";
+  /** In a refresh, an object that is still at this resource version may come with only its metadata. */
+  knownVersion?: string;
+  /** An earlier read. The answer may be only as new as that. */
+  seen?: KubeObject;
+}
+
+/** All that the engine asks of a cluster, short of changing it. A failure is a `ClusterError`. */
+export interface Cluster {
+  /** The API server's address, and the namespace of the kubeconfig's context. */
+  context(): Promise<{ server: string; namespace: string }>;
+
+  /** The kind in that version, or else in another of its group, which serves the same objects. A miss is never remembered. */
   findKind(typed: Typed): Promise<ApiResource | undefined>;
-  /** The kind in exactly that version. */
-  requireKind(typed: Typed): Promise<ApiResource>;
   /** Every kind of some groups, each in its preferred version, and the groups that did not answer. */
   allKinds(isWanted: (group: string) => boolean): Promise<{ found: ServedKind[]; failed: string[] }>;
-  /** Call when kinds may have come or gone. */
-  forgetKinds(): void;
 
-  /** The object, or undefined if it definitely does not exist. With `seen`, an earlier read, it may only be as new as that. */
-  read(ref: Ref, seen?: KubeObject): Promise<KubeObject | undefined>;
-  /** For refresh. The object may be some seconds old, and may have only its metadata if it is still at `knownVersion`. */
-  readRecent(ref: Ref, knownVersion?: string): Promise<KubeObject | undefined>;
-  /** For a plan: as `read`, unless refresh has just read the whole object. */
-  reread(ref: Ref): Promise<KubeObject | undefined>;
-  /** As `read`, but the object has only its type and metadata. */
-  readMetadata(ref: Ref): Promise<KubeObject | undefined>;
+  /** The object, or undefined if it definitely does not exist. */
+  get(ref: Ref, options?: GetOptions): Promise<KubeObject | undefined>;
   /** Every object that matches a query, such as `{ labelSelector }`. An empty namespace means all. */
-  list(resource: ApiResource, namespace: string, query: Record<string, string>): Promise<KubeObject[]>;
+  list(resource: ApiResource, namespace: string, query: Record<string, string>, view?: View): Promise<KubeObject[]>;
   /** The end of a container's log. */
   readLog(pod: Ref, query: LogQuery): Promise<string>;
   /** An object as it was when it was deleted, if the server still remembers. `seen` is a recent read of it. */
   readFinalState(seen: KubeObject): Promise<KubeObject | undefined>;
 
   /** The object that a write would leave, whatever its resource version. Throws if the server would refuse. */
-  dryRun(write: DocumentWrite | PatchWrite, options?: DryRunOptions): Promise<KubeObject>;
-
-  /** Starts what a write needs, and throws if there can be none. */
-  prepareToWrite(): Promise<void>;
-  /** Returns the stored object, unless it is gone or nothing was sent. Settles only when the write can no longer start. */
-  write(write: Write, signal: AbortSignal): Promise<KubeObject | undefined>;
-  /** The warnings about these objects. Each text is given out once. */
+  dryRun(write: DocumentWrite | PatchWrite): Promise<KubeObject>;
+  /** As `dryRun`, by `kubectl diff`, to decide on drift. Another field manager's conflict does not stop it. */
+  diff(write: ApplyWrite | PatchWrite): Promise<KubeObject>;
+  /** The warnings about these objects, from any dry run or write so far. Each text is given out once. */
   takeWarnings(refs: readonly Ref[]): ServerWarning[];
+}
+
+/** Changes a cluster. Each call settles only when its change can no longer start. */
+export interface Writer {
+  /** Returns the stored object, unless nothing was sent. */
+  write(write: Write, signal: AbortSignal): Promise<KubeObject | undefined>;
+  /** Starts the deletion, and succeeds if the object is gone already. Returns the object if it lingers. */
+  delete(deletion: Deletion, signal: AbortSignal): Promise<KubeObject | undefined>;
 }

@@ -2,6 +2,8 @@ export interface ApplyMode {
   serverSide: boolean;
   forceConflicts: boolean;
   fieldManager: string | null;
+  /** With "Warn", the server drops a field that it does not know, and warns of it. Default: "Strict", which refuses it. */
+  fieldValidation?: "Strict" | "Warn";
 }
 
 export const CLIENT_SIDE_MANAGER = "kubectl-client-side-apply";

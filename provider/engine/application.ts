@@ -9,7 +9,7 @@ import {
   scopeOfParent,
   widened,
 } from "../inventory/application.ts";
-import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf } from "../kube/object/identity.ts";
+import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
 import { withLastApplied } from "../kube/object/last-applied.ts";
 import { forEachObject } from "./failures.ts";
 import { membersWithin } from "./members.ts";
@@ -56,7 +56,7 @@ async function updateParent(
     const before = scopeOfParent(app, parent);
     const after = await change(before);
     if (after === undefined) {
-      if (parent) await operation.write({ verb: "delete", ref, cascade: "background" });
+      if (parent) await operation.delete({ ref, uid: uidOf(parent), cascade: "background" });
     } else if (!parent || JSON.stringify(after) !== JSON.stringify(before)) {
       await operation.write(writeOfParent(parentFor(app, after), parent));
     }

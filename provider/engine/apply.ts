@@ -169,7 +169,7 @@ async function checkUnconfirmedWrites({ cluster, inventory, options: { owner } }
   const unconfirmed = inventory.entries.filter(({ status }) => status.state === "unwritten");
   await Promise.allSettled(
     unconfirmed.map(async (entry) => {
-      const live = await lastLook.race(cluster.read(entry.ref));
+      const live = await lastLook.race(cluster.get(entry.ref));
       const exists = live !== undefined && (entry.uid !== "" || isOwned(entry, live, owner));
       // One that does not exist keeps its entry, in case the write lands late.
       inventory.put(exists ? observe(entry, live, owner) : inState(entry, "missing"));

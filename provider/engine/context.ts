@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Cluster } from "../cluster/cluster.ts";
+import type { Cluster, Writer } from "../cluster/cluster.ts";
 import { Cancellation } from "./cancellation.ts";
 import { Run } from "./run.ts";
 
@@ -11,6 +11,8 @@ export class ClusterContext<C extends Cluster = Cluster> {
 
   constructor(
     readonly cluster: C,
+    /** Only an operation uses it. */
+    readonly writer: Writer,
     stopped: AbortSignal,
   ) {
     setMaxListeners(0, stopped);

@@ -1,7 +1,6 @@
 import { withLiveValues } from "../changeset/drift.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { requestFor, type Subject, type WriteRequest } from "../changeset/request.ts";
-import type { DocumentWrite, PatchWrite } from "../cluster/cluster.ts";
 import { fingerprintIn, type InventoryEntry } from "../inventory/entry.ts";
 import type { KubeObject } from "../kube/object/identity.ts";
 import { equal } from "../kube/object/json.ts";
@@ -34,8 +33,8 @@ export async function confirmDrift(
     // An object that this provider has never written is cleared if it plainly matches.
     if (!fingerprintIn(suspect.entry)?.digest && equal(withLiveValues(suspect, live, options), object)) return;
     const request = repairOf(suspect, options);
-    if (request.write === undefined) return;
-    const merged = await context.cluster.dryRun(overridingConflicts(request.write), { isExact: true }).catch(() => {});
+    if (request.write === undefined || request.write.verb === "create") return;
+    const merged = await context.cluster.diff(request.write).catch(() => {});
     if (merged && equal(declaredPartOf(live), declaredPartOf(merged))) return;
     const expected = merged || (isReverting(request) ? request.merge?.merged : undefined);
     const document = withLiveValues(suspect, live, options, expected);
@@ -57,9 +56,4 @@ function repairOf(suspect: Suspect, options: ApplyOptions): WriteRequest {
 
 function isReverting({ merge }: WriteRequest): boolean {
   return merge?.gaps.has("an addition is reverted") ?? false;
-}
-
-/** A conflict with another field manager is drift too, and must not stop the dry run. */
-function overridingConflicts(write: DocumentWrite | PatchWrite): DocumentWrite | PatchWrite {
-  return write.verb === "patch" ? write : { ...write, mode: { ...write.mode, forceConflicts: true } };
 }

@@ -1,6 +1,6 @@
 import type { ApiResource, Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
-import { locate } from "../cluster/locate.ts";
+import { locate, requireKind } from "../cluster/locate.ts";
 import { type Diagnostic, listSome, Problem, warning } from "../diagnostics.ts";
 import { type App, isParent } from "../inventory/application.ts";
 import { formatRef, groupKindOf, groupOf, type KubeObject, type Ref } from "../kube/object/identity.ts";
@@ -34,9 +34,9 @@ export async function findObjects(cluster: Cluster, query: Query, warnings: Diag
 
 export async function readExisting(cluster: Cluster, written: Ref): Promise<KubeObject> {
   const [live] = await forEachObject([{ ref: written }], "read failed", async () => {
-    if (!(await cluster.findKind(written))) await cluster.requireKind(written);
+    if (!(await cluster.findKind(written))) await requireKind(cluster, written);
     const ref = await locate(cluster, written);
-    const found = await cluster.read(ref);
+    const found = await cluster.get(ref);
     if (found) return found;
     throw new Problem(
       `${formatRef(ref)} was not found`,
@@ -65,7 +65,7 @@ async function findLabelled(cluster: Cluster, labelSelector: string, warnings: D
       ["list", "patch"].every((verb) => resource.verbs.includes(verb)) &&
       !(resource.kind === "Event" && !groupOf(resource)),
   );
-  const namespace = await cluster.defaultNamespace();
+  const namespace = (await cluster.context()).namespace;
   const lists = kinds.map(async (resource) => {
     for (const scope of resource.isNamespaced ? ["", namespace] : [""]) {
       try {

@@ -4,7 +4,7 @@ import { requestFor } from "../changeset/request.ts";
 import { hasCause } from "../cluster/error.ts";
 import { diagnosticsOf, Problem, Problems } from "../diagnostics.ts";
 import { anySelects } from "../kube/fields/selector.ts";
-import { formatRef, isTerminating, type KubeObject, type Ref, refOf } from "../kube/object/identity.ts";
+import { formatRef, isTerminating, type KubeObject, type Ref, refOf, uidOf } from "../kube/object/identity.ts";
 import { textAt } from "../kube/object/json.ts";
 import { CRD, isKind, JOB } from "../kube/object/kinds.ts";
 import { marksOf } from "../kube/object/marks.ts";
@@ -28,6 +28,7 @@ export interface Hook {
 
 interface Started extends Hook {
   ref: Ref;
+  uid: string;
 }
 
 const CLEAN_UP_MS = 15_000;
@@ -67,13 +68,12 @@ async function runHook(operation: Operation, hook: Hook, spent: Started[]): Prom
   const written = refOf(hook.object);
   const [made] = await attempt(operation, written, () => make(operation, hook));
   if (made === undefined) return;
-  const started = { ...hook, ref: refOf(made) };
+  const started = { ...hook, ref: refOf(made), uid: uidOf(made) };
   try {
     const check = checkOf(hook.object);
     const judge =
       check && judgeOf(operation, { ...started, key: "", shown: "", place: "", entry: undefined, live: made }, check);
     if (judge) await waitFor(operation, [{ ref: started.ref, check: judge, live: made }], "complete");
-    if (isKind(made, CRD)) operation.cluster.forgetKinds();
     if (hook.deletion.succeeded) spent.push(started);
   } catch (error) {
     if (hook.deletion.failed) spent.push(started);
@@ -91,7 +91,7 @@ async function make(operation: Operation, hook: Hook): Promise<KubeObject | unde
     throw new Problem(`${formatRef(ref)} cannot run`, "A resource of this provider holds an object of that name.");
   }
   if (live && (isTerminating(live) || isInTheWay(hook, ref, options))) {
-    await operation.write(deletionOf(live, options));
+    await operation.delete(deletionOf(live, options));
     await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
     live = undefined;
   }
@@ -112,8 +112,10 @@ async function deleteAll({ context, isInterrupted, options }: Operation, hooks: 
   if (isInterrupted) return;
   // The hook may have failed because time is up.
   const deadline = new Deadline(context, CLEAN_UP_MS);
-  await forEachObject(hooks.filter(({ ref }) => !isKind(ref, CRD)).reverse(), "the hook cannot be deleted", ({ ref }) =>
-    deadline.retry(() => deadline.write({ verb: "delete", ref, cascade: options.deletion.cascade })),
+  await forEachObject(
+    hooks.filter(({ ref }) => !isKind(ref, CRD)).reverse(),
+    "the hook cannot be deleted",
+    ({ ref, uid }) => deadline.retry(() => deadline.delete({ ref, uid, cascade: options.deletion.cascade })),
   ).finally(() => deadline.close());
 }
 

@@ -1,5 +1,6 @@
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
+import { requireKind } from "../cluster/locate.ts";
 import {
   type App,
   appIdOf,
@@ -15,7 +16,7 @@ import { isControllersChild } from "../kube/object/server-fields.ts";
 
 /** The objects that carry an application's label, or undefined if it has no parent. */
 export async function membersOf(cluster: Cluster, app: App): Promise<KubeObject[] | undefined> {
-  const parent = await cluster.read(parentRefOf(app));
+  const parent = await cluster.get(parentRefOf(app));
   return parent && membersWithin(cluster, app, scopeOfParent(app, parent));
 }
 
@@ -42,7 +43,7 @@ export async function membersWithin(cluster: Cluster, app: App, scope: MemberSco
 
 /** The application with an ApplySet id. Its parent is sought in all namespaces or, if that is refused, in `namespace`. */
 export async function applicationWithId(cluster: Cluster, id: string, namespace: string): Promise<App | undefined> {
-  const configMaps = await cluster.requireKind({ apiVersion: "v1", kind: "ConfigMap" });
+  const configMaps = await requireKind(cluster, { apiVersion: "v1", kind: "ConfigMap" });
   const list = (within: string): Promise<KubeObject[]> =>
     cluster.list(configMaps, within, { labelSelector: `${ID_LABEL}=${id}` });
   const [parent] = await list("")

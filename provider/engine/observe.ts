@@ -14,9 +14,9 @@ export async function observeDeclared(
   { cluster, run }: ClusterContext,
   intent: Intent,
   options: ApplyOptions,
-  how: "read" | "reread" = "read",
+  purpose?: "plan",
 ): Promise<Observation> {
-  const live = await cluster[how](intent.ref);
+  const live = await cluster.get(intent.ref, { purpose });
   if (live === undefined) return { live };
   const holders = holdersOf(live);
   const { app = "" } = marksOf(live);

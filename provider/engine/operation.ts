@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { ApplyOptions } from "../changeset/options.ts";
-import type { Cluster, Write } from "../cluster/cluster.ts";
+import type { Cluster, Deletion, Write } from "../cluster/cluster.ts";
 import { Inventory, type InventoryEntry } from "../inventory/entry.ts";
 import type { KubeObject, Ref } from "../kube/object/identity.ts";
 import { ObjectWarnings } from "../kube/object/warnings.ts";
@@ -39,12 +39,17 @@ export class Deadline {
 
   /** One attempt to read an object. */
   read(ref: Ref, seen?: KubeObject): Promise<KubeObject | undefined> {
-    return this.race(this.cluster.read(ref, seen));
+    return this.race(this.cluster.get(ref, { seen }));
   }
 
   /** One attempt to write. */
   write(write: Write): Promise<KubeObject | undefined> {
-    return this.cluster.write(write, this.signal);
+    return this.context.writer.write(write, this.signal);
+  }
+
+  /** One attempt to delete. Returns the object if it lingers. */
+  delete(deletion: Deletion): Promise<KubeObject | undefined> {
+    return this.context.writer.delete(deletion, this.signal);
   }
 
   retry<T>(action: () => Promise<T>): Promise<T> {

@@ -45,7 +45,7 @@ export async function preview(
     const trying = forEachObject(expected.writes, "the dry run failed", (change) =>
       stopping.race(trial.run(change)).catch((error) => (mustGoOn ? change : Promise.reject(error))),
     );
-    const [, writes] = await Promise.all([cluster.prepareToWrite(), trying]);
+    const writes = await trying;
     for (const change of writes) claim.previewed.set(keyOf(change.ref), change);
     const changeset = { writes, removals };
     return { changeset, warnings: [...announce(changeset, options, showing), ...trial.warnings.diagnostics()] };
@@ -58,7 +58,7 @@ export async function preview(
 async function lookAt(context: ClusterContext, { entry }: RemovalChange, { owner }: ApplyOptions): Promise<Departure> {
   const leavers = context.run.addLeaver(entry.ref, owner);
   try {
-    return { entry, leavers, observation: { live: await context.stopping.race(context.cluster.read(entry.ref)) } };
+    return { entry, leavers, observation: { live: await context.stopping.race(context.cluster.get(entry.ref)) } };
   } catch (error) {
     // The inventory's last knowledge then stands in.
     if (hasCause(error, "forbidden", "unavailable", "webhook down")) return { entry, leavers };

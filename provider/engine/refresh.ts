@@ -45,7 +45,7 @@ export async function refresh(
 
   async function look(stored: InventoryEntry): Promise<InventoryEntry> {
     const known = isImported(stored) ? await completeImport(cluster, stored, documentOf) : stored;
-    const live = await cluster.readRecent(known.ref, syncedVersionOf(known));
+    const live = await cluster.get(known.ref, { purpose: "refresh", knownVersion: syncedVersionOf(known) });
     if (live === undefined || (isTerminating(live) && known.traits.expires)) {
       return inState(known, known.traits.expires && !unfinishedWorkOf(known) ? "synced" : "missing");
     }

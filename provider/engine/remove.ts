@@ -2,12 +2,12 @@ import { inPhases } from "../changeset/changeset.ts";
 import { marksWithout } from "../changeset/marks.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { type Departure, decideRemovals, type RemovalChange } from "../changeset/removals.ts";
-import type { DeleteWrite } from "../cluster/cluster.ts";
+import type { Deletion } from "../cluster/cluster.ts";
 import { unlessGone } from "../cluster/error.ts";
 import { Problem } from "../diagnostics.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
 import { formatRef, isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
-import { type Marks, marksOf } from "../kube/object/marks.ts";
+import { type Marks, markChanges, marksOf } from "../kube/object/marks.ts";
 import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
 import { untilGone } from "./wait/gone.ts";
@@ -36,8 +36,8 @@ export async function removeObjects(
   }
 }
 
-export function deletionOf(live: KubeObject, { deletion }: ApplyOptions): DeleteWrite {
-  return { verb: "delete", ref: refOf(live), uid: uidOf(live), cascade: deletion.cascade };
+export function deletionOf(live: KubeObject, { deletion }: ApplyOptions): Deletion {
+  return { ref: refOf(live), uid: uidOf(live), cascade: deletion.cascade };
 }
 
 async function inspect(operation: Operation, entry: InventoryEntry): Promise<Departure> {
@@ -62,7 +62,7 @@ async function leave(operation: Operation, change: RemovalChange): Promise<Depar
 }
 
 function mark(operation: Operation, live: KubeObject, to: Marks): Promise<KubeObject | undefined> {
-  return operation.write({ verb: "mark", ref: refOf(live), from: marksOf(live), to }).catch(unlessGone);
+  return operation.write({ verb: "mark", ref: refOf(live), ...markChanges(marksOf(live), to) }).catch(unlessGone);
 }
 
 /** Returns what is left to wait for. */
@@ -84,7 +84,7 @@ function remove(operation: Operation, planned: RemovalChange): Promise<Awaited[]
         ...deletionOf(live, options),
         resourceVersion: mustRead ? undefined : resourceVersionOf(live),
       };
-      const left = isTerminating(live) ? live : await operation.write(deletion);
+      const left = isTerminating(live) ? live : await operation.delete(deletion);
       if (left) return [{ ...untilGone(operation.cluster, live), live: left, onReady: () => inventory.delete(ref) }];
     }
     if (live && action === "release") {

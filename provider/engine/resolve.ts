@@ -23,5 +23,5 @@ export async function resolveIn(cluster: Cluster, desired: DesiredState, prior: 
     if (resource) scopes.set(kind, resource.isNamespaced);
   });
   await Promise.all(lookUps);
-  return resolveDesired(desired, prior, { scopes, contextNamespace: await cluster.defaultNamespace() });
+  return resolveDesired(desired, prior, { scopes, contextNamespace: (await cluster.context()).namespace });
 }

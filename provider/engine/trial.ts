@@ -3,6 +3,7 @@ import type { DesiredState, PriorState } from "../changeset/desired.ts";
 import { creationOf, requestFor } from "../changeset/request.ts";
 import { decideWrite, type Observation, type WriteChange } from "../changeset/writes.ts";
 import { ClusterError, hasCause } from "../cluster/error.ts";
+import { requireKind } from "../cluster/locate.ts";
 import { groupKindOf, groupOf } from "../kube/object/identity.ts";
 import { textAt } from "../kube/object/json.ts";
 import { API_SERVICE, isBuiltIn, isKind, kindDefinedBy } from "../kube/object/kinds.ts";
@@ -36,11 +37,11 @@ export class Trial {
     const { options } = this.desired;
     let change = expected;
     try {
-      await this.context.cluster.requireKind(change.ref);
+      await requireKind(this.context.cluster, change.ref);
       // A create that passes also shows that the object does not exist, which saves the read.
       const created = change.entry ? undefined : await this.tryCreate(change).catch((error: Error) => error);
       if (created && !(created instanceof Error)) return created;
-      const observation = await observeDeclared(this.context, change, options, "reread");
+      const observation = await observeDeclared(this.context, change, options, "plan");
       change = decideWrite(change, observation, options);
       if (created && !observation.live) throw created;
       if (change.action === "create" && !observation.live) return await this.tryCreate(change);

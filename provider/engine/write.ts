@@ -3,11 +3,12 @@ import { fingerprintOf } from "../changeset/drift.ts";
 import { isConditional, requestFor, type Subject, type WriteRequest } from "../changeset/request.ts";
 import { decideWrite, type Intent, type WriteChange } from "../changeset/writes.ts";
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
+import { requireKind } from "../cluster/locate.ts";
 import { type InventoryEntry, inState } from "../inventory/entry.ts";
 import { observe, otherHoldersOf } from "../inventory/ownership.ts";
 import { isTerminating, type KubeObject, keyOf, type Ref, refOf, uidOf } from "../kube/object/identity.ts";
 import { expiresByItself, isBuiltIn } from "../kube/object/kinds.ts";
-import { areSameMarks, type Marks, marksOf } from "../kube/object/marks.ts";
+import { areSameMarks, type Marks, markChanges, marksOf } from "../kube/object/marks.ts";
 import { resolveNamespace } from "../kube/object/namespace.ts";
 import { observeDeclared } from "./observe.ts";
 import type { Operation } from "./operation.ts";
@@ -81,9 +82,8 @@ async function writeAsPreviewed(operation: Operation, intent: Intent): Promise<A
 
 /** A kind that was not served when the apply began may turn out to have no namespace. */
 export async function requireServed(operation: Operation, ref: Ref): Promise<Ref> {
-  const { isNamespaced } = await operation.race(operation.cluster.requireKind(ref)).catch((error) => {
+  const { isNamespaced } = await operation.race(requireKind(operation.cluster, ref)).catch((error) => {
     if (!hasCause(error, "kind not served")) throw error;
-    operation.cluster.forgetKinds();
     // No CRD can add to a built-in group.
     throw isBuiltIn(ref) ? new ClusterError("invalid", error.detail) : error;
   });
@@ -101,7 +101,7 @@ async function carryOut(operation: Operation, change: WriteChange): Promise<Kube
   if (live && action === "create") throw new ClusterError("terminating", `It cannot be written: ${whatHolds(live)}.`);
   if (!live || action !== "recreate") return send(operation, change, live);
 
-  await operation.write(deletionOf(live, options));
+  await operation.delete(deletionOf(live, options));
   inventory.update(ref, (deleted) => inState(deleted, "unwritten"));
   await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
   // Its other holders hold the new object too.
@@ -174,5 +174,5 @@ async function ensureMarks(operation: Operation, live: KubeObject, marks: Marks)
   // Other resources may have joined since the read.
   const to = { ...marks, holders: [...new Set([...(from.holders ?? []), ...(marks.holders ?? [])])] };
   if (areSameMarks(from, to)) return live;
-  return (await operation.write({ verb: "mark", ref, from, to })) ?? operation.read(ref);
+  return (await operation.write({ verb: "mark", ref, ...markChanges(from, to) })) ?? operation.read(ref);
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import type { View } from "../cluster/cluster.ts";
 import { ClusterError, hasCause } from "../cluster/error.ts";
 import type { KubeObject, Ref } from "../kube/object/identity.ts";
 import type { JsonObject } from "../kube/object/json.ts";
@@ -22,8 +23,6 @@ const RECOVERY_MS = 15_000;
 const THROTTLED_FOR_MS = 120_000;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST = METADATA_ONLY.replace("Metadata", "MetadataList");
-
-export type View = "whole" | "metadata";
 
 /** A request that changes one object, unless it is a dry run. */
 export interface Change extends Request {

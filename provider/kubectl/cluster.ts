@@ -1,5 +1,5 @@
-import type { Cluster, Write } from "../cluster/cluster.ts";
-import { ClusterError, hasCause } from "../cluster/error.ts";
+import type { Cluster, Write, Writer } from "../cluster/cluster.ts";
+import { ClusterError, hasCause, unlessGone } from "../cluster/error.ts";
 import { breaksOnlyImmutability } from "../kube/merge/transition-rules.ts";
 import { groupOf } from "../kube/object/identity.ts";
 import { isBuiltIn } from "../kube/object/kinds.ts";
@@ -13,7 +13,7 @@ import { Reader } from "./reader.ts";
 import { type Pass, Relay } from "./relay.ts";
 import type { ConnectionSettings } from "./settings.ts";
 import { ServerWarnings } from "./warnings.ts";
-import { Writer } from "./writer.ts";
+import { Writer as Requests } from "./writer.ts";
 
 /** One cluster, as kubectl reaches it. Nothing starts until it is needed. */
 export class KubectlCluster implements Cluster {
@@ -23,11 +23,9 @@ export class KubectlCluster implements Cluster {
   private readonly discovery: Discovery;
   private readonly reader: Reader;
   private readonly history: History;
-  private readonly writer: Writer;
+  private readonly requests: Requests;
   private readonly relay = new Relay();
   private readOnlyPass: Promise<Pass> | undefined;
-  /** The process that applies refreshes nothing, so there each dry run is followed by its write. */
-  private hasRefreshed = false;
 
   constructor(settings: ConnectionSettings, stopped: AbortSignal) {
     this.connection = new Connection(settings);
@@ -36,43 +34,44 @@ export class KubectlCluster implements Cluster {
     this.reader = new Reader(this.api, this.discovery);
     this.history = new History(this.api, this.discovery);
     const applier = new Applier(this.connection, this.relay, (request) => this.api.forward(request), stopped);
-    this.writer = new Writer(this.api, this.discovery, applier);
+    this.requests = new Requests(this.api, this.discovery, applier);
   }
 
-  server: Cluster["server"] = () => this.connection.server();
-  defaultNamespace: Cluster["defaultNamespace"] = () => this.connection.defaultNamespace();
+  context: Cluster["context"] = async () => ({
+    server: await this.connection.server(),
+    namespace: await this.connection.defaultNamespace(),
+  });
 
   findKind: Cluster["findKind"] = (typed) => this.discovery.findInAnyVersion(typed);
-  requireKind: Cluster["requireKind"] = (typed) => this.discovery.require(typed);
   allKinds: Cluster["allKinds"] = (isWanted) => this.discovery.all(isWanted);
-  forgetKinds: Cluster["forgetKinds"] = () => this.discovery.forget();
 
-  read: Cluster["read"] = (ref, seen) => this.reader.read(ref, seen);
-  readRecent: Cluster["readRecent"] = (ref, knownVersion) => {
-    this.hasRefreshed = true;
-    return this.reader.readRecent(ref, knownVersion);
-  };
-  reread: Cluster["reread"] = (ref) => this.reader.reread(ref);
-  readMetadata: Cluster["readMetadata"] = (ref) => this.reader.readMetadata(ref);
-  list: Cluster["list"] = (resource, namespace, query) =>
-    listAll(this.api, { resource, namespace, view: "whole" }, query);
+  get: Cluster["get"] = (ref, options) => this.reader.find(ref, options);
+  list: Cluster["list"] = (resource, namespace, query, view = "whole") =>
+    listAll(this.api, { resource, namespace, view }, query);
   readLog: Cluster["readLog"] = (pod, query) => this.history.readLog(pod, query);
   readFinalState: Cluster["readFinalState"] = (seen) => this.history.readFinalState(seen);
 
-  dryRun: Cluster["dryRun"] = (write, options) => {
-    if (!this.hasRefreshed) this.writer.prepare(write);
-    return this.writer.dryRun(write, options).catch((error) => this.rethrow(error, write));
+  dryRun: Cluster["dryRun"] = async (write) => {
+    await this.connection.kubectl.requireSupportedVersion();
+    return this.requests.dryRun(write).catch((error) => this.rethrow(error, write));
   };
-  write: Cluster["write"] = (write, signal) => {
-    this.reader.forgetRecent();
-    return this.writer.write(write, signal).catch((error) => this.rethrow(error, write));
-  };
+  diff: Cluster["diff"] = (write) =>
+    this.requests.dryRun(
+      write.verb === "patch" ? write : { ...write, mode: { ...write.mode, forceConflicts: true } },
+      true,
+    );
   takeWarnings: Cluster["takeWarnings"] = (refs) => this.warnings.take(refs);
 
-  async prepareToWrite(): Promise<void> {
-    await this.api.open();
-    await this.connection.kubectl.requireSupportedVersion();
-  }
+  readonly writer: Writer = {
+    write: (write, signal) => {
+      this.reader.forgetRecent();
+      return this.requests.write(write, signal).catch((error) => this.rethrow(error, write));
+    },
+    delete: (deletion, signal) => {
+      this.reader.forgetRecent();
+      return this.requests.delete(deletion, signal).catch(unlessGone);
+    },
+  };
 
   /** The environment in which another program, such as Helm, reads this cluster as the same user. */
   async readOnlyAccess(): Promise<Pass["env"]> {
@@ -85,9 +84,9 @@ export class KubectlCluster implements Cluster {
     if (this.api.isFromRestart(error)) throw new ClusterError("unavailable", (error as ClusterError).detail);
     const typed = "object" in write ? write.object : write.ref;
     if (!hasCause(error, "invalid") || isBuiltIn(typed) || write.verb === "create") throw error;
-    const name = `${(await this.requireKind(typed)).plural}.${groupOf(typed)}`;
+    const name = `${(await this.discovery.require(typed)).plural}.${groupOf(typed)}`;
     const ref = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", namespace: "", name };
-    const definition = await this.read(ref).catch(() => undefined);
+    const definition = await this.get(ref).catch(() => undefined);
     const version = typed.apiVersion.slice(groupOf(typed).length + 1);
     if (!definition || !breaksOnlyImmutability(error.fieldErrors, definition, version)) throw error;
     throw new ClusterError("immutable", error.detail);

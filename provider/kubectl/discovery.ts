@@ -23,6 +23,9 @@ export class Discovery {
   async findInAnyVersion(typed: Typed): Promise<ApiResource | undefined> {
     const exact = typed.apiVersion.endsWith("/") ? undefined : await this.find(typed);
     if (exact) return exact;
+    this.forget();
+    const fresh = typed.apiVersion.endsWith("/") ? undefined : await this.find(typed);
+    if (fresh) return fresh;
     for (const apiVersion of (await this.groupVersions()).get(groupOf(typed)) ?? []) {
       const found = await this.find({ apiVersion, kind: typed.kind });
       if (found) return found;
@@ -40,6 +43,7 @@ export class Discovery {
 
   /** Every kind of some groups, each in its preferred version, and the groups that did not answer. */
   async all(isWanted: (group: string) => boolean): Promise<{ found: ServedKind[]; failed: string[] }> {
+    this.forget();
     const groups = [...(await this.groupVersions())].filter(([group]) => isWanted(group));
     const failed: string[] = [];
     const lists = await Promise.all(

@@ -1,8 +1,8 @@
-import type { ApiResource } from "../cluster/cluster.ts";
+import type { ApiResource, View } from "../cluster/cluster.ts";
 import type { KubeObject } from "../kube/object/identity.ts";
 import { listAt, objectAt, textAt } from "../kube/object/json.ts";
 import { holdersOf } from "../kube/object/marks.ts";
-import type { Api, View } from "./api.ts";
+import type { Api } from "./api.ts";
 import { collectionPath } from "./discovery.ts";
 
 /** Fewer objects of one kind and namespace are cheaper to get one by one. */

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { ApiResource } from "../cluster/cluster.ts";
+import type { ApiResource, GetOptions, View } from "../cluster/cluster.ts";
 import { hasCause, unlessGone } from "../cluster/error.ts";
 import { groupKindOf, type KubeObject, keyOf, type Ref, resourceVersionOf } from "../kube/object/identity.ts";
 import { CRD, isKind } from "../kube/object/kinds.ts";
-import type { Api, View } from "./api.ts";
+import type { Api } from "./api.ts";
 import { collectionPath, type Discovery, objectPath } from "./discovery.ts";
 import { type Collection, FEWEST_TO_LIST, type Listing, search, survey } from "./listing.ts";
 
@@ -27,16 +27,18 @@ export class Reader {
     private readonly discovery: Discovery,
   ) {}
 
+  find(ref: Ref, { view, purpose, knownVersion, seen }: GetOptions = {}): Found {
+    if (view === "metadata") return this.withResource(ref, (resource) => this.get(resource, ref, view));
+    if (purpose === "refresh") return this.readRecent(ref, knownVersion);
+    return purpose === "plan" ? this.reread(ref) : this.read(ref, seen);
+  }
+
   read(ref: Ref, seen?: KubeObject): Found {
     return this.withResource(ref, async (resource) => {
       if (seen && isKind(ref, CRD)) return this.getIfChanged(resource, ref, seen);
       const listing = await this.joinListing({ resource, namespace: ref.namespace, view: "whole" }, ref.name);
       return tells(listing, ref) ? listing.found.get(ref.name) : this.get(resource, ref, "whole");
     });
-  }
-
-  readMetadata(ref: Ref): Found {
-    return this.withResource(ref, (resource) => this.get(resource, ref, "metadata"));
   }
 
   /** Lists nothing but metadata, so it never fetches the body of an object that was not asked for. */

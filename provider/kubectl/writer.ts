@@ -1,13 +1,12 @@
-import type { ApplyWrite, DeleteWrite, DocumentWrite, DryRunOptions, PatchWrite, Write } from "../cluster/cluster.ts";
-import { hasCause, unlessGone } from "../cluster/error.ts";
+import type { ApplyWrite, Deletion, DocumentWrite, MarkWrite, PatchWrite, Write } from "../cluster/cluster.ts";
+import { hasCause } from "../cluster/error.ts";
 import { managerOf } from "../cluster/mode.ts";
 import { keepsEveryField } from "../kube/fields/compare.ts";
 import type { PatchRequest } from "../kube/merge/patch-request.ts";
-import { isTerminating, type KubeObject, type Ref, refOf } from "../kube/object/identity.ts";
+import { isTerminating, type KubeObject, refOf } from "../kube/object/identity.ts";
 import { type JsonObject, stringify, withAt } from "../kube/object/json.ts";
 import { isBuiltIn } from "../kube/object/kinds.ts";
 import { lastAppliedOf } from "../kube/object/last-applied.ts";
-import { type Marks, markChanges } from "../kube/object/marks.ts";
 import { declaredPartOf } from "../kube/object/server-fields.ts";
 import type { Api, Change } from "./api.ts";
 import type { Applier } from "./apply.ts";
@@ -37,8 +36,7 @@ export class Writer {
 
   async write(write: Write, signal: AbortSignal): Promise<KubeObject | undefined> {
     const { api, applier } = this;
-    if (write.verb === "delete") return this.delete(write, signal).catch(unlessGone);
-    if (write.verb === "mark") return this.changeMarks(write.ref, write.from, write.to, signal);
+    if (write.verb === "mark") return this.changeMarks(write, signal);
     if (write.verb === "restart") {
       // kubectl rollout restart refuses a paused Deployment, and a second restart within a second.
       const patch = { spec: { template: { metadata: { annotations: write.annotations } } } };
@@ -50,7 +48,7 @@ export class Writer {
     return api.change(await this.changeFor(write, "toSend"), signal);
   }
 
-  async dryRun(write: DocumentWrite | PatchWrite, { isExact }: DryRunOptions = {}): Promise<KubeObject> {
+  async dryRun(write: DocumentWrite | PatchWrite, isExact = false): Promise<KubeObject> {
     // The document itself can often stand in for kubectl's patch, which saves a start.
     if (write.verb === "apply" && !isExact && isLikeItsPatch(write)) {
       try {
@@ -64,15 +62,6 @@ export class Writer {
     return this.api.dryRun(await this.changeFor(unconditional, "toTry"));
   }
 
-  /** Has kubectl compute a patch that is likely to be needed soon. A failure shows then. */
-  prepare(write: DocumentWrite | PatchWrite): void {
-    if (write.verb !== "apply" || write.mode.serverSide) return;
-    this.discovery
-      .require(write.object)
-      .then((resource) => this.patches.toTry(write, resource))
-      .catch(() => {});
-  }
-
   private async changeFor(write: DocumentWrite | PatchWrite, purpose: "toTry" | "toSend"): Promise<Change> {
     const ref = write.verb === "patch" ? write.ref : refOf(write.object);
     const resource = await this.discovery.require(ref);
@@ -82,7 +71,7 @@ export class Writer {
       const path = objectPath(resource, ref);
       return { method: "PATCH", path, ref, query: { fieldManager }, contentType: PATCH_TYPES[type], body };
     }
-    if (write.mode.serverSide) return serverSideApply(write, resource);
+    if (write.mode.serverSide && !(write.verb === "create" && write.isPlain)) return serverSideApply(write, resource);
     if (write.verb === "apply") {
       const patch = await this.patches[purpose](write, resource);
       return this.changeFor({ ...patchWrite(write, patch), resourceVersion: write.resourceVersion }, purpose);
@@ -91,7 +80,7 @@ export class Writer {
     return { method: "POST", path, ref, query, body: stringify(write.object) };
   }
 
-  private async delete(write: DeleteWrite, signal: AbortSignal): Promise<KubeObject | undefined> {
+  async delete(write: Deletion, signal: AbortSignal): Promise<KubeObject | undefined> {
     const { ref, uid, resourceVersion, cascade } = write;
     const resource = await this.discovery.findInAnyVersion(ref);
     if (resource === undefined) return undefined;
@@ -106,11 +95,11 @@ export class Writer {
     return isTerminating(answer) ? answer : undefined;
   }
 
-  private async changeMarks(ref: Ref, from: Marks, to: Marks, signal: AbortSignal): Promise<KubeObject | undefined> {
-    const changes = markChanges(from, to);
+  private async changeMarks(changes: MarkWrite, signal: AbortSignal): Promise<KubeObject | undefined> {
+    const { ref } = changes;
     let answer: KubeObject | undefined;
     for (const [section, fieldManager] of MARK_MANAGERS) {
-      const entries = Object.entries(changes[section]).map(([key, value]) => [key, value ?? null]);
+      const entries = Object.entries(changes[section]);
       const patch: JsonObject = { metadata: { [section]: Object.fromEntries(entries) } };
       if (entries.length > 0) answer = await this.write({ verb: "patch", ref, patch, fieldManager }, signal);
     }

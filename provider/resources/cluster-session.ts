@@ -13,5 +13,6 @@ export class ClusterSession extends ClusterContext<KubectlCluster> {
 }
 
 export function openCluster(settings: ConnectionSettings, stopped: AbortSignal): ClusterSession {
-  return new ClusterSession(new KubectlCluster(settings, stopped), stopped);
+  const cluster = new KubectlCluster(settings, stopped);
+  return new ClusterSession(cluster, cluster.writer, stopped);
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { ObjectValues } from "../../schema/object.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { forgetKindsUnlessServed, locate } from "../cluster/locate.ts";
+import { locate } from "../cluster/locate.ts";
 import { Problem, warning } from "../diagnostics.ts";
 import type { ClusterContext } from "../engine/context.ts";
 import { forEachObject } from "../engine/failures.ts";
@@ -40,8 +40,6 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
         namespace: config.namespace ?? "",
         name: config.name,
       };
-      // The same apply may have created its CRD.
-      await forgetKindsUnlessServed(context.cluster, ref);
       const { wait_for: expression, timeout } = config;
       if (config.optional && !(await exists(context.cluster, ref))) return { values: config };
       const live =
@@ -55,7 +53,7 @@ export function createObjectSource(session: Session, isEphemeral: boolean): Sour
 
 async function exists(cluster: Cluster, ref: Ref): Promise<boolean> {
   const [live] = await forEachObject([{ ref }], "read failed", async () =>
-    cluster.readMetadata(await locate(cluster, ref)),
+    cluster.get(await locate(cluster, ref), { view: "metadata" }),
   );
   return live !== undefined;
 }

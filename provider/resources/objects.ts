@@ -1,6 +1,6 @@
 import type { ObjectsValues } from "../../schema/object.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { forgetKindsUnlessServed } from "../cluster/locate.ts";
+import { requireKind } from "../cluster/locate.ts";
 import { Problem } from "../diagnostics.ts";
 import { forEachObject } from "../engine/failures.ts";
 import { type KubeObject, refOf } from "../kube/object/identity.ts";
@@ -30,10 +30,8 @@ export function createObjectsSource(session: Session): Source<ObjectsValues> {
 
 async function list(cluster: Cluster, config: ObjectsValues): Promise<KubeObject[]> {
   const typed = { apiVersion: config.api_version, kind: config.kind };
-  // The same apply may have created its CRD.
-  await forgetKindsUnlessServed(cluster, typed);
-  const resource = (await cluster.findKind(typed)) ?? (await cluster.requireKind(typed));
-  const namespace = config.all_namespaces ? "" : config.namespace || (await cluster.defaultNamespace());
+  const resource = (await cluster.findKind(typed)) ?? (await requireKind(cluster, typed));
+  const namespace = config.all_namespaces ? "" : config.namespace || (await cluster.context()).namespace;
   const query = { labelSelector: config.label_selector ?? "", fieldSelector: config.field_selector ?? "" };
   return cluster.list(resource, namespace, query);
 }

@@ -87,7 +87,7 @@ async function logOf(reading: Reading, { pod, log }: Trouble, quote: (text: stri
 async function quoterFor(reading: Reading, pod: KubeObject): Promise<(text?: string) => string[]> {
   const refs = configUsedBy(pod, refOf(pod).namespace).filter((ref) => isKind(ref, "secret"));
   const reads = [...new Map(refs.map((ref) => [keyOf(ref), ref])).values()].map((ref) =>
-    reading.race(reading.cluster.read(ref)).catch(() => undefined),
+    reading.race(reading.cluster.get(ref)).catch(() => undefined),
   );
   const values = (await Promise.all(reads)).flatMap((secret) => secretValuesOf(secret ?? null));
   const finder = new SecretFinder([...values, ...linesOf(values)], [], formatRef(refOf(pod)));

@@ -41,7 +41,6 @@ export async function waitUntilEstablished(operation: Operation, written: readon
   const awaited = written.filter(({ ref }) => isKind(ref, CRD)).map((one) => awaiting(operation, one, checkReady));
   if (awaited.length === 0) return;
   await waitFor(operation, awaited, "established");
-  operation.cluster.forgetKinds();
 }
 
 /** A dependency outside the content is waited for too: another resource may be creating it. */

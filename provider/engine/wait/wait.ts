@@ -1,5 +1,4 @@
 import { ClusterError, hasCause } from "../../cluster/error.ts";
-import { forgetKindsUnlessServed } from "../../cluster/locate.ts";
 import { Problem, Problems } from "../../diagnostics.ts";
 import type { KubeObject, Ref } from "../../kube/object/identity.ts";
 import { namesOf } from "../../kube/object/warnings.ts";
@@ -48,8 +47,6 @@ export async function waitFor(deadline: Deadline, objects: readonly Awaited[], g
 async function poll(deadline: Deadline, laggard: Laggard, isFirst: boolean): Promise<Laggard | undefined> {
   try {
     const live = (isFirst && laggard.live) || (await deadline.read(laggard.ref, laggard.live));
-    // Its kind may be on its way too.
-    if (live === undefined) await forgetKindsUnlessServed(deadline.cluster, laggard.ref);
     const readiness = await laggard.check(live);
     if (readiness.state !== "ready") {
       return { ...laggard, live, reason: readiness.reason, hasFailed: readiness.state === "failed" };

@@ -41,14 +41,14 @@ export function isMark(name: string): boolean {
   return [OWNER, ADOPTED, PART_OF].includes(name) || name.startsWith(HOLDER_PREFIX);
 }
 
-/** The labels and annotations that differ. Undefined means that the key goes. */
-export function markChanges(from: Marks, to: Marks): Metadata {
+/** The labels and annotations that differ. Null means that the key goes. */
+export function markChanges(from: Marks, to: Marks): Record<keyof Metadata, Record<string, string | null>> {
   const [before, after] = [metadataOf(from), metadataOf(to)];
-  const changesIn = (section: keyof Metadata): Metadata["labels"] =>
+  const changesIn = (section: keyof Metadata): Record<string, string | null> =>
     Object.fromEntries(
       Object.keys({ ...before[section], ...after[section] })
         .filter((key) => before[section][key] !== after[section][key])
-        .map((key) => [key, after[section][key]]),
+        .map((key) => [key, after[section][key] ?? null]),
     );
   return { labels: changesIn("labels"), annotations: changesIn("annotations") };
 }

@@ -1,5 +1,6 @@
 import { blankOf } from "../../../schema/block.ts";
 import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
+import { requireKind } from "../../cluster/locate.ts";
 import { Problem, warning } from "../../diagnostics.ts";
 import { readRelease, releaseSelectorOf } from "../../helm/release.ts";
 import { refOf } from "../../kube/object/identity.ts";
@@ -82,7 +83,7 @@ export async function adoptRelease(
   const { cluster } = await charts.session.connect(named.cluster);
   const [name, namespace] = [named.name, namespaceOf(named)];
   const labelSelector = releaseSelectorOf(name);
-  const secrets = await cluster.list(await cluster.requireKind({ apiVersion: "v1", kind: "Secret" }), namespace, {
+  const secrets = await cluster.list(await requireKind(cluster, { apiVersion: "v1", kind: "Secret" }), namespace, {
     labelSelector,
   });
   const release = readRelease(secrets, { name, namespace });

@@ -42,7 +42,7 @@ export async function planRendering(charts: Charts, prior: Prior | undefined, co
     rendering && tried(rendering, (error) => error instanceof HelmError),
     recalled ? undefined : offline(),
     // Helm starts beside kubectl, whose failure is then the cause to report.
-    cluster?.prepareToWrite(),
+    cluster?.api.open(),
   ]);
   const real = online?.value;
   const { value: forecast, error: offlineError } = early ?? (real ? {} : await offline());

@@ -104,7 +104,10 @@ export async function applyManifest(
     values: { ...(planned as ManifestValues), id: owner, exported },
     entries: completed?.entries ?? ordered,
     appNamespace,
-    server: await context.cluster.server().catch(() => state?.server),
+    server: await context.cluster.context().then(
+      ({ server }) => server,
+      () => state?.server,
+    ),
   };
   if (errors.length === 0) {
     // Terraform insists on what was planned. Where the cluster had a surprise, the next refresh corrects that.

@@ -27,7 +27,7 @@ export async function destroyManifest(
 
   const context = await session.connect(values.cluster);
   const appNamespace =
-    state.appNamespace ?? (values.app === null ? undefined : await context.cluster.defaultNamespace());
+    state.appNamespace ?? (values.app === null ? undefined : (await context.cluster.context()).namespace);
   const options = storedOptionsOf({ ...state, appNamespace });
   const operation = new Operation(context, options, entries, timeoutOf(values, "delete"));
   try {

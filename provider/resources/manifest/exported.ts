@@ -116,7 +116,7 @@ export async function refreshExported(
   const reads = parseExports(values.export ?? {}).map(async (entry) => {
     const source = entries.find(({ ref }) => selects(entry.selector, ref));
     if (!source || isMissing(source) || !exported.has(entry.name)) return;
-    const live = await stopping.race(cluster.readRecent(source.ref));
+    const live = await stopping.race(cluster.get(source.ref, { purpose: "refresh" }));
     const value = live && exportedValue(entry, live);
     if (!live || value === exported.get(entry.name)) return;
     const keepLast = (summary: string): unknown => warnings.push(warning(summary, "exported keeps its last value."));

@@ -33,7 +33,7 @@ export async function readManifest(session: Session, stored: Stored<ManifestValu
     );
     const { entries, warnings } = refreshed;
     const attributes = attributesOf(entries, showDrift(state, refreshed, contents));
-    const { server, doubts } = checkServer(state, entries, await context.cluster.server());
+    const { server, doubts } = checkServer(state, entries, (await context.cluster.context()).server);
     const { exported, warnings: stale } = await refreshExported(context, state.values, entries, contents);
     const diagnostics = redacted([...doubts, ...warnings, ...stale], contents, state.values);
     return {

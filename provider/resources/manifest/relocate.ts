@@ -9,7 +9,7 @@ export async function leavesItsCluster(session: Session, prior: State, name: Clu
   if (name === prior.values.cluster) return false;
   if (!(name instanceof Unknown) && session.isClusterKnown(name)) {
     const { cluster, stopping } = await session.connect(name);
-    const reads = prior.entries.map(({ ref }) => stopping.race(cluster.readMetadata(ref)));
+    const reads = prior.entries.map(({ ref }) => stopping.race(cluster.get(ref, { view: "metadata" })));
     // The apply may yet create that cluster.
     const found = await Promise.all(reads).catch((error) =>
       hasCause(error, "no kubeconfig yet") ? [] : Promise.reject(error),

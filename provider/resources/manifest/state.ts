@@ -87,7 +87,7 @@ export async function appNamespaceFor(
 ): Promise<string | undefined> {
   if (config.app === null) return undefined;
   const staysInPlace = prior?.values.app === config.app && (!prior.values.namespace || prior.entries.some(isImported));
-  return config.namespace || (staysInPlace && prior.appNamespace) || cluster.defaultNamespace();
+  return config.namespace || (staysInPlace && prior.appNamespace) || (await cluster.context()).namespace;
 }
 
 /** Entries whose keys are unique, and a content that declares exactly them. For a state between two contents. */

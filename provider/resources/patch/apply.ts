@@ -33,7 +33,6 @@ export async function applyPatch(
   const operation = new PatchOperation(context, timeoutMs, sharedOn(values.cluster), targets, values.restore === true);
   const errors: Diagnostic[] = [];
   try {
-    await operation.race(context.cluster.prepareToWrite());
     const located = await operation.race(locateAll(context.cluster, wanted));
     const patched = await forEachObject(
       located,

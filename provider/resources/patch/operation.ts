@@ -1,5 +1,5 @@
 import { ClusterError, hasCause } from "../../cluster/error.ts";
-import { forgetKindsUnlessServed, locate } from "../../cluster/locate.ts";
+import { locate, requireKind } from "../../cluster/locate.ts";
 import { listSome } from "../../diagnostics.ts";
 import { Deadline } from "../../engine/operation.ts";
 import type { PatchRequest } from "../../kube/merge/patch-request.ts";
@@ -61,9 +61,7 @@ export class PatchOperation extends Deadline {
   /** Waits for the object, and patches it. */
   patch(wanted: Wanted): Promise<{ ref: Ref; isWritten: boolean }> {
     return this.retry(async () => {
-      // Its kind may be on its way too, and with it its scope.
-      await this.race(forgetKindsUnlessServed(this.cluster, wanted.ref));
-      await this.race(this.cluster.requireKind(wanted.ref));
+      await this.race(requireKind(this.cluster, wanted.ref));
       const ref = await this.race(locate(this.cluster, wanted.ref));
       return { ref, isWritten: await this.shared.inTurn(ref, () => this.patchOnce({ ...wanted, ref })) };
     });

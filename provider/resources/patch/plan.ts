@@ -59,7 +59,7 @@ export async function planPatch(
   try {
     const context = await session.connect(cluster);
     // A missing kubeconfig fails here with its cause, which the errors of `locateAll` no longer carry.
-    await context.cluster.defaultNamespace();
+    await context.cluster.context();
     const located = await context.stopping.race(locateAll(context.cluster, wanted));
     const previewed = await context.stopping.race(
       previewPatch(context.cluster, planned, located, readState(prior).targets),
@@ -92,7 +92,7 @@ async function holdsTargets(session: Session, name: ClusterName | Unknown, prior
   const { cluster } = await session.connect(name);
   const matches = await forEachObject(readState(prior).targets, "read failed", async ({ ref, uid }) => {
     const live = await cluster
-      .readMetadata(ref)
+      .get(ref, { view: "metadata" })
       .catch((error) => (hasCause(error, "no kubeconfig yet") ? undefined : Promise.reject(error)));
     return live !== undefined && uidOf(live) === uid;
   });

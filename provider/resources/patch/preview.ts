@@ -1,5 +1,6 @@
 import type { PatchValues } from "../../../schema/patch.ts";
 import { ClusterError, hasCause } from "../../cluster/error.ts";
+import { requireKind } from "../../cluster/locate.ts";
 import { type Diagnostic, diagnosticsOf, listSome, warning } from "../../diagnostics.ts";
 import { forEachObject } from "../../engine/failures.ts";
 import { formatRef, type KubeObject, keyOf } from "../../kube/object/identity.ts";
@@ -32,8 +33,8 @@ export async function previewPatch(
   const previewed = forEachObject(wanted, "the patch is refused", async (one) => {
     const name = formatRef(one.ref);
     try {
-      await cluster.requireKind(one.ref);
-      const live = await cluster.read(one.ref);
+      await requireKind(cluster, one.ref);
+      const live = await cluster.get(one.ref);
       if (live === undefined) {
         diagnostics.push(
           warning(`${name} does not exist yet`, "A patch never creates it. The apply waits for it, until the timeout."),

@@ -28,7 +28,7 @@ export async function readPatch(session: Session, values: PatchValues): Promise<
   try {
     const entries = await forEachObject(targets, "refresh failed", async (target) => {
       try {
-        const live = await stopping.race(cluster.readRecent(target.ref));
+        const live = await stopping.race(cluster.get(target.ref, { purpose: "refresh" }));
         return live && !isTerminating(live) ? [[target.key, show(values, target, live)]] : [];
       } catch (error) {
         if (!hasCause(error, "forbidden") || !isKind(target.ref, "secret")) throw error;

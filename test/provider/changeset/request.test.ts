@@ -139,7 +139,9 @@ describe("what is sent", () => {
 
   test("a document never bears the holders' marks", () => {
     const { before, write } = request(two, undefined, liveOf(one, heldBy("other")));
-    expect(before[0].to).toMatchObject({ owner: "other", holders: ["other", "me"] });
+    expect(Object.keys(before[0].annotations)).toEqual(
+      ["other", "me"].map((id) => `holder.terraform-provider-k8s/${id}`),
+    );
     expect(write.object.metadata.annotations).toEqual({ [OWNER]: "me" });
   });
 

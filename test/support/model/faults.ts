@@ -11,7 +11,7 @@ export const FAULTS = {
   interrupt: { cause: "cancelled", isSent: true, interrupts: true },
 };
 
-const REQUESTS = ["read", "readRecent", "reread", "readMetadata", "list", "dryRun", "write"];
+const REQUESTS = ["get", "list", "dryRun", "diff"];
 
 /**
  * Wraps any `Cluster`. `faults` are `{ call, fault }`, by the number of the request. Requests take the times in
@@ -21,11 +21,11 @@ export function withFaults(cluster, { faults = [], delays = [], interrupt, onFau
   let calls = 0;
   let lasting = null;
 
-  async function write(request, signal) {
+  async function write(method, request, signal) {
     const ref = request.ref ?? refOf(request.object);
-    const before = await cluster.read(ref);
-    const after = await cluster.write(request, signal);
-    onWrite({ verb: request.verb, ref, before, after });
+    const before = await cluster.get(ref);
+    const after = await cluster.writer[method](request, signal);
+    onWrite({ verb: request.verb ?? method, ref, before, after });
     return after;
   }
 
@@ -34,7 +34,7 @@ export function withFaults(cluster, { faults = [], delays = [], interrupt, onFau
     const delay = delays[call % delays.length];
     if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
     if (lasting) throw lasting;
-    const carryOut = () => (method === "write" ? write(...args) : cluster[method](...args));
+    const carryOut = () => (method in writer ? write(method, ...args) : cluster[method](...args));
     const name = faults.find((one) => one.call === call)?.fault;
     if (!name) return carryOut();
 
@@ -47,8 +47,11 @@ export function withFaults(cluster, { faults = [], delays = [], interrupt, onFau
     throw error;
   }
 
+  const writer = { write: (...args) => send("write", args), delete: (...args) => send("delete", args) };
   return new Proxy(cluster, {
-    get: (_, method) =>
-      REQUESTS.includes(method) ? (...args) => send(method, args) : cluster[method]?.bind?.(cluster),
+    get(_, method) {
+      if (method === "writer") return writer;
+      return REQUESTS.includes(method) ? (...args) => send(method, args) : cluster[method]?.bind?.(cluster);
+    },
   });
 }

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { ClusterError } from "../../../provider/cluster/error.ts";
 import { formatRef, keyOf, refOf } from "../../../provider/kube/object/identity.ts";
-import { markChanges } from "../../../provider/kube/object/marks.ts";
 import { LAST_APPLIED } from "../objects.ts";
 
 const KINDS = {
@@ -43,33 +42,31 @@ export class MemoryCluster {
   #objects = new Map();
   #version = 1;
 
-  server = async () => "https://memory.invalid";
-  defaultNamespace = async () => "model";
-  prepareToWrite = async () => {};
+  context = async () => ({ server: "https://memory.invalid", namespace: "model" });
   takeWarnings = () => [];
-  forgetKinds = () => {};
+  writer = {
+    write: (write, signal) => unlessAborted(signal, () => this.#write(write)),
+    delete: (deletion, signal) => unlessAborted(signal, () => this.#delete(deletion)),
+  };
 
   async findKind({ kind }) {
     const name = kind.toLowerCase();
     const served = { kind, plural: `${name}s`, names: [name], isNamespaced: true, verbs: [] };
     return KINDS[kind] && { ...served, apiVersion: KINDS[kind].apiVersion };
   }
-  requireKind = (typed) => this.findKind(typed);
 
-  read = async (ref) => this.#objects.get(keyOf(ref));
-  readRecent = this.read;
-  reread = this.read;
+  get = async (ref) => this.#objects.get(keyOf(ref));
 
   async dryRun(write) {
     return this.#outcomeOf({ ...write, resourceVersion: undefined });
   }
 
-  async write(write, signal) {
-    if (signal.aborted) throw new ClusterError("cancelled", "It was not sent.");
-    if (write.verb === "delete") return this.#delete(write);
+  diff = (write) => this.dryRun(write);
+
+  #write(write) {
     const object = this.#outcomeOf(write);
     if (!isDeepStrictEqual(object, this.#objects.get(keyOf(refOf(object))))) this.#store(object, {});
-    return this.read(refOf(object));
+    return this.get(refOf(object));
   }
 
   #store(object, metadata) {
@@ -113,14 +110,21 @@ export class MemoryCluster {
   }
 }
 
+async function unlessAborted(signal, change) {
+  if (signal.aborted) throw new ClusterError("cancelled", "It was not sent.");
+  return change();
+}
+
 function patchFor(write) {
   switch (write.verb) {
     case "create":
-      return write.object;
+      return write.isPlain || write.object.metadata.annotations?.[LAST_APPLIED] || write.object.kind === "Secret"
+        ? write.object
+        : patched(write.object, lastAppliedPatch(write.object));
     case "patch":
       return write.patch;
     case "mark":
-      return { metadata: markChanges(write.from, write.to) };
+      return { metadata: { labels: write.labels, annotations: write.annotations } };
     case "apply": {
       const previous = JSON.parse(write.live.metadata.annotations?.[LAST_APPLIED] ?? "null");
       return withRemovals(patched(write.object, lastAppliedPatch(write.object)), previous);

@@ -18,7 +18,7 @@ export class Outsider {
   /** The live objects by name, once those that are being deleted have gone. */
   async look() {
     for (;;) {
-      const lives = await Promise.all(NAMES.map((name) => this.cluster.read(refOf(this.#documentOf(name)))));
+      const lives = await Promise.all(NAMES.map((name) => this.cluster.get(refOf(this.#documentOf(name)))));
       if (!lives.some((live) => live?.metadata.deletionTimestamp)) {
         return Object.fromEntries(lives.flatMap((live) => (live ? [[live.metadata.name, live]] : [])));
       }
@@ -27,11 +27,11 @@ export class Outsider {
   }
 
   async meddle({ type, name, version, value }) {
-    const write = (request) => this.cluster.write(request, NEVER);
+    const write = (request) => this.cluster.writer.write(request, NEVER);
     const ref = refOf(this.#documentOf(name));
-    const live = await this.cluster.read(ref);
+    const live = await this.cluster.get(ref);
     if (live && (type === "delete" || type === "replace")) {
-      await write({ verb: "delete", ref, cascade: "background" });
+      await this.cluster.writer.delete({ ref, uid: live.metadata.uid, cascade: "background" }, NEVER);
       await this.look();
     }
     if (type === "delete" || (type === "patch" && !live)) return;
@@ -43,7 +43,12 @@ export class Outsider {
     const stored = await write(
       type === "apply" && live
         ? { verb: "apply", object, mode: MODE, live }
-        : { verb: "create", object: type === "apply" ? withLastApplied(object, object) : object, mode: MODE },
+        : {
+            verb: "create",
+            object: type === "apply" ? withLastApplied(object, object) : object,
+            mode: MODE,
+            isPlain: true,
+          },
     );
     if (stored.metadata.uid !== live?.metadata.uid) this.made.add(stored.metadata.uid);
   }

@@ -16,7 +16,7 @@ const DESTROY = { ...CALM, edits: RESOURCES.map((resource) => ({ type: "remove r
 export async function play({ declared, rounds }, connect, tally) {
   const ended = new AbortController();
   const cluster = connect(ended.signal);
-  const run = new Run(declared, connect, new Outsider(cluster, await cluster.defaultNamespace()), tally);
+  const run = new Run(declared, connect, new Outsider(cluster, (await cluster.context()).namespace), tally);
   try {
     for (const round of rounds) await run.round(round);
     if (!run.isSettled) await run.round(CALM);

@@ -14,7 +14,7 @@ const caught = (call) => call.catch((error) => ({ values: null, diagnostics: [di
 /** The k8s_manifest of a new provider process. */
 export function startProvider(cluster, stopped) {
   const session = new Session(stopped);
-  const context = new ClusterSession(cluster, stopped);
+  const context = new ClusterSession(cluster, cluster.writer, stopped);
   session.configure({});
   session.connect = async () => context;
   return createManifestResource(session);
