@@ -55,15 +55,21 @@ type ValueOf<T> = T extends "typed"
     ? string
     : T extends "bool"
       ? boolean
-      : T extends readonly ["list", infer Item]
-        ? ValueOf<Item>[]
-        : T extends readonly ["map", infer Item]
-          ? Record<string, ValueOf<Item>>
-          : T extends readonly ["object", infer Fields]
-            ? { -readonly [K in keyof Fields]: ValueOf<Fields[K]> }
-            : DynamicValue;
+      : T extends "number"
+        ? number
+        : T extends readonly ["list", infer Item]
+          ? ValueOf<Item>[]
+          : T extends readonly ["map", infer Item]
+            ? Record<string, ValueOf<Item>>
+            : T extends readonly ["object", infer Fields]
+              ? { -readonly [K in keyof Fields]: ValueOf<Fields[K]> }
+              : DynamicValue;
 
-type NestedValue<N extends Nesting> = N["mode"] extends "map" ? Record<string, Values<N> | null> : Values<N>;
+type NestedValue<N extends Nesting> = N["mode"] extends "map"
+  ? Record<string, Values<N> | null>
+  : N["mode"] extends "list"
+    ? (Values<N> | null)[]
+    : Values<N>;
 
 type AttributeValue<A extends Attribute> =
   | (A extends { nesting: infer N extends Nesting } ? NestedValue<N> : ValueOf<A["type"]>)
@@ -85,13 +91,13 @@ export function flagsOf({ use = "optional" }: Attribute): { required: boolean; o
   };
 }
 
-/** An attribute that holds one object, or a map of objects, whose own attributes may each be left out. */
-export function nested<const Mode extends "single" | "map", const Inner extends Block["attributes"]>(
+/** An attribute that holds one object, or a list or map of objects, whose own attributes may each be left out. */
+export function nested<const Mode extends Nesting["mode"], const Inner extends Block["attributes"]>(
   mode: Mode,
   attributes: Inner,
 ): { type: ValueType; nesting: { mode: Mode; attributes: Inner } } {
   const type = typeOfBlock({ attributes });
-  return { type: mode === "map" ? ["map", type] : type, nesting: { mode, attributes } };
+  return { type: mode === "single" ? type : [mode, type], nesting: { mode, attributes } };
 }
 
 /**
@@ -99,7 +105,13 @@ export function nested<const Mode extends "single" | "map", const Inner extends 
  * renders it in linear time, where it would otherwise compare every item with every other, even in an empty plan.
  */
 export function nestingOf({ type, use, nesting }: Attribute): Nesting | undefined {
-  if (typeof type === "string" || type[0] !== "list" || typeof type[1] === "string" || type[1][0] !== "object")
+  if (
+    nesting ||
+    typeof type === "string" ||
+    type[0] !== "list" ||
+    typeof type[1] === "string" ||
+    type[1][0] !== "object"
+  )
     return nesting;
   const attributes = Object.entries(type[1][1]).map(([name, field]) => [
     name,

@@ -1,4 +1,4 @@
-import type { Block, Values } from "./block.ts";
+import { type Block, nested, type Values } from "./block.ts";
 import { manifestBlock } from "./manifest.ts";
 
 /** Raise this, and add a step to the upgrade in provider/resources/chart, when stored state changes its meaning. */
@@ -37,6 +37,8 @@ export const chartBlock = {
     },
     repository_username: { type: "string", description: "For the repository. Helm's own logins work too." },
     repository_password: { type: "string", sensitive: true, description: "For the repository." },
+    verify: { type: "bool", description: "Check the chart's signed provenance file before anything reads the chart." },
+    keyring: { type: "string", description: "The public keys that `verify` trusts. Default: `~/.gnupg/pubring.gpg`." },
     values: { type: ["list", "string"], sensitive: true, description: "YAML texts. Later ones win." },
     set: {
       type: settings,
@@ -53,6 +55,17 @@ export const chartBlock = {
       description: "As `set`. They win over all others, and are masked wherever they occur.",
     },
     skip_crds: { type: "bool", description: "Leave out the chart's `crds/` folders." },
+    skip_schema_validation: { type: "bool", description: "Do not check the values against `values.schema.json`." },
+    disable_hooks: { type: "bool", description: "Run none of the chart's hooks." },
+    max_history: { type: "number", description: "How many revisions Helm's history keeps. Default: 10. 0 keeps all." },
+    postrender: {
+      ...nested("single", {
+        binary_path: { type: "string", use: "required", description: "The program: a path, or a name on PATH." },
+        args: { type: ["list", "string"], description: "Its arguments." },
+      }),
+      description:
+        "A program that reads the rendered manifests, and prints those to apply. It runs before `overrides`, and sees neither hooks nor `crds/`.",
+    },
     ...shared,
     chart_version: { type: "string", use: "computed", description: "The version of the chart in use." },
     app_version: { type: "string", use: "computed", description: "The chart's `appVersion`." },

@@ -36,6 +36,22 @@ export const providerBlock = {
   attributes: {
     ...connection,
     helm_path: { type: "string", description: "The helm that `k8s_chart` runs. Default: `helm` on PATH." },
+    registries: {
+      ...nested("list", {
+        url: {
+          type: "string",
+          use: "required",
+          description: "An `oci://` or `https://` address. It covers all below it, and the longest match counts.",
+        },
+        username: { type: "string", description: "The user to log in as." },
+        password: { type: "string", sensitive: true, description: "That user's password or token." },
+        ca_file: { type: "string", description: "Path of the certificate authority to trust, as PEM." },
+        cert_file: { type: "string", description: "Path of a client certificate, as PEM." },
+        key_file: { type: "string", description: "Path of the client certificate's key, as PEM." },
+      }),
+      description:
+        "Logins and certificates for the repositories of `k8s_chart` and `k8s_render`. They are never in state.",
+    },
     clusters: {
       ...nested("map", {
         ...connection,
@@ -55,4 +71,5 @@ export const clusterAttribute = {
 } as const satisfies Attribute;
 
 export type ProviderValues = Values<typeof providerBlock>;
-export type ConnectionValues = Omit<ProviderValues, "clusters" | "helm_path">;
+export type ConnectionValues = Omit<ProviderValues, "clusters" | "helm_path" | "registries">;
+export type RegistryValues = NonNullable<NonNullable<ProviderValues["registries"]>[number]>;

@@ -1,5 +1,5 @@
 import { createHash, type Hash } from "node:crypto";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import yaml from "js-yaml";
 import { Parser } from "tar";
@@ -24,13 +24,26 @@ const NEVER_READ = /^(?:\.git|\.terraform.*|terraform\.tfstate.*)$/;
 
 /** The chart in a folder or an archive. */
 export function readChart(path: string): Chart {
-  return statSync(path).isDirectory() ? chartOf(filesIn(path), path) : unpackChart(readFileSync(path), path);
+  return isFolder(path) ? chartOf(filesIn(path), path) : unpackChart(readFileSync(path), path);
 }
 
 /** Changes when a file that Helm would read does. */
 export function digestOfLocalChart(path: string): string {
-  const files = statSync(path).isDirectory() ? filesIn(path) : new Map([["", readFileSync(path)]]);
+  const files = isFolder(path) ? filesIn(path) : new Map([["", readFileSync(path)]]);
   return hashFiles(createHash("sha256"), files).digest("hex");
+}
+
+/** Whether there is neither an archive nor a folder with a Chart.yaml. */
+export function isMissing(path: string): boolean {
+  return !existsSync(path) || (isFolder(path) && !existsSync(join(path, "Chart.yaml")));
+}
+
+function isFolder(path: string): boolean {
+  if (existsSync(path)) return statSync(path).isDirectory();
+  throw new Problem(
+    `The chart ${path} was not found`,
+    "There is no such folder or archive. For a chart in a repository, set repository to its https:// or oci:// address.",
+  );
 }
 
 export function hashFiles(hash: Hash, files: Files): Hash {
@@ -40,6 +53,10 @@ export function hashFiles(hash: Hash, files: Files): Hash {
 
 export function unpackChart(archive: Buffer, label: string): Chart {
   return chartOf(filesInArchive(archive, label), label);
+}
+
+export function isNeverRead(name: string): boolean {
+  return NEVER_READ.test(name);
 }
 
 /** Whether Helm runs the file as a template, in the chart or in a subchart. */
@@ -102,7 +119,7 @@ function filesIn(root: string): Files {
     for (const name of readdirSync(join(root, folder)).sort()) {
       const path = posix.join(folder, name);
       const status = statSync(join(root, path), { throwIfNoEntry: false });
-      if (!status || NEVER_READ.test(name) || isIgnored(path, status.isDirectory())) continue;
+      if (!status || isNeverRead(name) || isIgnored(path, status.isDirectory())) continue;
       if (status.isDirectory()) visit(path);
       else if (status.isFile()) files.set(path, readFileSync(join(root, path)));
     }

@@ -1,5 +1,5 @@
 import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
-import { at, equal, isObject, type Json, mapObject, objectAt } from "../kube/object/json.ts";
+import { at, equal, isObject, type Json, mapObject, objectAt, withAt } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";
 
 const GENERATED = "(generated)";
@@ -10,6 +10,18 @@ export function withGenerated(first: readonly KubeObject[], second: readonly Kub
   return first.flatMap((object) => {
     const other = others.get(keyOf(refOf(object)));
     return other ? (common(object, other) as KubeObject) : [];
+  });
+}
+
+/** As `withGenerated`. Hooks often have a random name, so they are paired by position, and none is left out. */
+export function hooksWithGenerated(first: readonly KubeObject[], second: readonly KubeObject[]): KubeObject[] {
+  return first.map((hook, index) => {
+    const other = second[index];
+    if (other?.kind !== hook.kind) return hook;
+    const [words, otherWords] = [hook.metadata.name.split("-"), other.metadata.name.split("-")];
+    const fixed = words.findIndex((word, position) => word !== otherWords[position]);
+    const name = fixed < 0 ? hook.metadata.name : [...words.slice(0, fixed), GENERATED].join("-");
+    return withAt(objectAt(common(hook, other)), ["metadata", "name"], name) as KubeObject;
   });
 }
 

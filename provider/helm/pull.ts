@@ -4,18 +4,20 @@ import { Problem } from "../diagnostics.ts";
 import { digestOf } from "../kube/object/json.ts";
 import { Cache } from "../system/cache.ts";
 import { scratchPath } from "../system/janitor.ts";
+import { isExactVersion, type RemoteAddress } from "./address.ts";
 import { type Chart, unpackChart } from "./chart.ts";
 import { type Helm, HelmError } from "./program.ts";
-import { isExactVersion, type RemoteSource } from "./source.ts";
 
 export interface Download {
-  source: RemoteSource;
+  source: RemoteAddress;
   /** A version, a range, or null for the latest. */
   version: string | null;
   login: { username: string; password: string } | undefined;
+  /** Ask the repository even for a version that is cached. Its publisher may have overwritten it. */
+  fresh?: boolean;
 }
 
-type OciSource = Extract<RemoteSource, { type: "oci" }>;
+type OciSource = Extract<RemoteAddress, { type: "oci" }>;
 
 const ALIAS = "terraform";
 const LOOPBACK = /^oci:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])[:/]/;
@@ -26,7 +28,8 @@ export async function pullChart(helm: Helm, download: Download): Promise<Chart> 
   const cache = new Cache("charts");
   const address = source.type === "alias" ? [await urlOfAlias(helm, source), source.name] : source;
   const cacheKeyOf = (exact: string): string => `${digestOf([address, exact.replace(/^v/, "")])}.tgz`;
-  const cached = version !== null && isExactVersion(version) && (await cache.read(cacheKeyOf(version)));
+  const cached =
+    !download.fresh && version !== null && isExactVersion(version) && (await cache.read(cacheKeyOf(version)));
   try {
     if (cached) return unpackChart(cached, source.label);
   } catch {
@@ -68,7 +71,7 @@ async function pullFromRegistry(
 /** Only a repository's entry can give Helm a password, so one is written in `folder`. The user's own are not changed. */
 async function pullOverHttp(
   helm: Helm,
-  source: Exclude<RemoteSource, OciSource>,
+  source: Exclude<RemoteAddress, OciSource>,
   { version, login }: Download,
   folder: string,
 ): Promise<unknown> {

@@ -6,13 +6,13 @@ import { scratchPath } from "../system/janitor.ts";
 import { additionsFor, REPORT } from "./additions.ts";
 import type { Capabilities } from "./capabilities.ts";
 import { type Chart, isTemplate } from "./chart.ts";
-import { isHook } from "./hooks.ts";
-import { objectsInOutput, type ReleaseName, withOwnership, withoutRepeats } from "./objects.ts";
+import { type Output, type ReleaseName, readOutput, withOwnership, withoutRepeats } from "./objects.ts";
 import { type Helm, HelmError } from "./program.ts";
 import type { Values } from "./values.ts";
 
 export interface Release extends ReleaseName {
   revision: number;
+  isUpgrade: boolean;
   values: Values;
   skipCrds: boolean;
 }
@@ -22,6 +22,7 @@ export interface Rendering {
   crds: KubeObject[];
   /** With Helm's ownership marks. */
   objects: KubeObject[];
+  /** Tests too. */
   hooks: KubeObject[];
   /** The file that each object comes from, by its key. */
   sources: ReadonlyMap<string, string>;
@@ -43,7 +44,7 @@ export class Renderer {
   private readonly folder = scratchPath("release");
   private readonly args: string[];
   /** Most files come out the same each time, and CRDs can be megabytes. */
-  private readonly parsed = new Map<string, KubeObject[]>();
+  private readonly parsed = new Map<string, Output>();
 
   constructor(
     private readonly helm: Helm,
@@ -60,7 +61,7 @@ export class Renderer {
       this.write(`values-${index}.json`, withUnicodeEscapes(stringify(document), UNSAFE_IN_YAML)),
     );
     this.args = [
-      ...["template", name, join(this.folder, "chart"), `--namespace=${namespace}`, "--skip-tests"],
+      ...["template", name, join(this.folder, "chart"), `--namespace=${namespace}`],
       ...files.map((file) => `--values=${file}`),
       ...(skipCrds ? [] : ["--include-crds"]),
     ];
@@ -79,7 +80,7 @@ export class Renderer {
       // Without it, Helm 3 keeps its built-in capabilities. Helm 4 refuses it.
       ...((await this.helm.supportedVersion()).startsWith("3.") ? ["--validate"] : []),
     ];
-    return this.render(flags, access, this.release.revision > 1);
+    return this.render(flags, access, this.release.isUpgrade);
   }
 
   /** What is in crds/, even if the templates cannot be rendered without it. */
@@ -105,26 +106,28 @@ export class Renderer {
   }
 
   private read(output: string, paths: ReadonlySet<string>): Rendering {
-    const crds: KubeObject[] = [];
-    const templated: KubeObject[] = [];
+    const definitions: Output[] = [];
+    const templated: Output[] = [];
     const sources = new Map<string, string>();
     let report: KubeObject | undefined;
     for (const path of paths) {
       if (IN_CRDS_FOLDER.test(path) && KUSTOMIZATION.test(path)) continue;
       const text = readFileSync(join(output, path), "utf8");
-      const objects = this.parsed.get(text) ?? objectsInOutput(text, path);
-      this.parsed.set(text, objects);
-      for (const object of objects) sources.set(keyOf(refOf(object)), path);
-      if (path.endsWith(REPORT)) report = objects[0];
-      else (IN_CRDS_FOLDER.test(path) ? crds : templated).push(...objects);
+      const found = this.parsed.get(text) ?? readOutput(text, path);
+      this.parsed.set(text, found);
+      for (const object of [...found.objects, ...found.hooks]) sources.set(keyOf(refOf(object)), path);
+      if (path.endsWith(REPORT)) report = found.objects[0];
+      else (IN_CRDS_FOLDER.test(path) ? definitions : templated).push(found);
     }
     const { namespace } = this.release;
     const reported = (key: string): string => textAt(report, "data", key) ?? "";
-    const objects = templated.filter((object) => !isHook(object)).map((object) => withOwnership(object, this.release));
+    const objects = templated.flatMap((one) => one.objects).map((object) => withOwnership(object, this.release));
+    // In crds/, the annotations of a hook mean nothing.
+    const crds = definitions.flatMap((one) => [...one.objects, ...one.hooks]);
     return {
       crds: withoutRepeats(crds, namespace),
       objects: withoutRepeats(objects, namespace),
-      hooks: templated.filter(isHook),
+      hooks: templated.flatMap((one) => one.hooks),
       sources,
       notes: Buffer.from(reported("notes"), "base64").toString(),
       capabilities: { kubeVersion: reported("kubeVersion"), apiVersions: JSON.parse(reported("apiVersions")).sort() },

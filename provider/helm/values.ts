@@ -13,7 +13,7 @@ export interface Values {
 
 export function readValues(texts: readonly string[], settings: readonly Setting[]): Values {
   const documents = texts.flatMap(documentsIn);
-  const base = documents.reduce(merge, {});
+  const base = documents.reduce(mergeValues, {});
   let assigned: Json = {};
   for (const { path, value } of settings.flatMap(parseSetting)) assigned = assign(assigned, base, path, value);
   return { documents, settings: objectAt(assigned) };
@@ -21,7 +21,7 @@ export function readValues(texts: readonly string[], settings: readonly Setting[
 
 /** What Helm records as a release's `config`. */
 export function mergedValues({ documents, settings }: Values): JsonObject {
-  return [...documents, settings].reduce(merge, {});
+  return [...documents, settings].reduce(mergeValues, {});
 }
 
 /** The texts that a value holds at any depth. With `keys`, only those under a key that matches. */
@@ -39,11 +39,12 @@ function documentsIn(text: string, index: number): JsonObject[] {
   );
 }
 
-function merge(earlier: JsonObject, later: JsonObject): JsonObject {
+/** Maps merge, and anything else is replaced. */
+export function mergeValues(earlier: JsonObject, later: JsonObject): JsonObject {
   const merged = { ...earlier };
   for (const [key, value] of Object.entries(later)) {
     const old = at(earlier, key);
-    put(merged, key, isObject(old) && isObject(value) ? merge(old, value) : value);
+    put(merged, key, isObject(old) && isObject(value) ? mergeValues(old, value) : value);
   }
   return merged;
 }

@@ -1,4 +1,4 @@
-import type { ConnectionValues, ProviderValues } from "../../schema/provider.ts";
+import type { ConnectionValues, ProviderValues, RegistryValues } from "../../schema/provider.ts";
 import { type Diagnostic, listSome, Problem } from "../diagnostics.ts";
 import { ContentCache } from "../kube/parse/declared.ts";
 import type { ConnectionSettings } from "../kubectl/settings.ts";
@@ -24,7 +24,7 @@ export class Session {
 
   /** Returns warnings. */
   configure(config: Pending<ProviderValues>): Diagnostic[] {
-    const { clusters, helm_path, ...connection } = config;
+    const { clusters, helm_path, registries, ...connection } = config;
     this.config = config;
     this.own = isWhollyKnown<ConnectionValues>(connection) ? connection : undefined;
     this.entries = entriesOf(clusters ?? {});
@@ -56,6 +56,12 @@ export class Session {
   helmPath(): string | undefined {
     const path = this.config?.helm_path;
     return path instanceof Unknown ? undefined : path || "helm";
+  }
+
+  /** Undefined while they are unknown. */
+  registries(): RegistryValues[] | undefined {
+    const entries = this.config?.registries ?? [];
+    return known(entries)?.filter((entry) => entry !== null);
   }
 
   /** Loads the code for talking to a cluster, which most processes never need. Clusters share nothing. */

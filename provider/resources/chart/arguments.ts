@@ -14,8 +14,9 @@ export const DEFAULT_NAMESPACE = "default";
 const SOURCE = ["chart", "repository", "version"] as const;
 export const LOGIN = ["repository_username", "repository_password"] as const;
 const VALUES = ["values", "set", "set_list", "set_sensitive"] as const;
-/** A change to one of these is an upgrade. Any other leaves the stored rendering as it is. */
-export const INPUTS = ["name", "namespace", ...SOURCE, ...VALUES, "skip_crds"] as const;
+const OPTIONS = ["skip_crds", "skip_schema_validation", "postrender", "verify"] as const;
+/** A change in the meaning of one of these is an upgrade. Any other leaves the stored rendering as it is. */
+export const INPUTS = ["name", "namespace", ...SOURCE, ...VALUES, ...OPTIONS] as const;
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
 const SECRET_KEY = /passw(?:or)?d|token|secret|key/i;
@@ -26,6 +27,10 @@ export function validateChartArguments(config: Config): void {
     throw new Problem(`Invalid name "${name}"`, "Expected up to 53 lower-case letters, digits, hyphens and dots.");
   }
   if (config.chart === "") throw new Problem("chart is empty", "Name a folder, an archive or a chart in a repository.");
+  const history = known(config.max_history) ?? 0;
+  if (!Number.isSafeInteger(history) || history < 0) {
+    throw new Problem(`Invalid max_history ${history}`, "Expected a whole number of revisions, or 0 to keep them all.");
+  }
   valuesOf(config);
 }
 
@@ -50,6 +55,21 @@ export function areKnown(config: Config, names: readonly (keyof ChartValues)[]):
 export function haveSame(prior: ChartValues, config: Config, names: readonly (keyof ChartValues)[]): boolean {
   const plain = (value: unknown): Json => (value && !equal(value as Json, []) ? (value as Json) : null);
   return areKnown(config, names) && names.every((name) => equal(plain(prior[name]), plain(config[name])));
+}
+
+/** Whether Helm would be given the same. How the values are spelled, and in which argument, does not count. */
+export function haveSameInputs(prior: ChartValues, config: Config): boolean {
+  const named = withDefaults(config);
+  if (!haveSame(prior, named, ["name", "namespace", ...SOURCE, ...OPTIONS]) || !areKnown(config, VALUES)) return false;
+  if (haveSame(prior, config, VALUES)) return true;
+  const values = mergedValues(valuesOf(config));
+  try {
+    return equal(mergedValues(valuesOf(prior)), values);
+  } catch (error) {
+    // State that was moved here may hold what this provider refuses.
+    if (error instanceof Problem) return false;
+    throw error;
+  }
 }
 
 /** Arguments that are not known yet count as not set. The order is helm_release's. */

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { ChartValues } from "../../../schema/chart.ts";
-import { type Chart, digestOfLocalChart, readChart } from "../../helm/chart.ts";
+import { addressOf } from "../../helm/address.ts";
+import { type Chart, digestOfLocalChart, isMissing, readChart } from "../../helm/chart.ts";
 import { Helm } from "../../helm/program.ts";
 import { pullChart } from "../../helm/pull.ts";
 import { type Access, Renderer, type Rendering } from "../../helm/render.ts";
-import { sourceOf } from "../../helm/source.ts";
 import { expandHome } from "../../kubectl/settings.ts";
 import type { Session } from "../session.ts";
 import { INPUTS, namespaceOf, valuesOf } from "./arguments.ts";
@@ -21,6 +21,8 @@ export interface Attempt {
 /** What the charts of one provider block share, for the life of the process. */
 export class Charts {
   private program: Helm | undefined;
+  /** Terraform plans again just before it applies, in the same process. Both must see one chart. */
+  private readonly pulled = new Map<string, Promise<Chart>>();
   private readonly attempts = new Map<string, Attempt>();
 
   constructor(readonly session: Session) {}
@@ -41,26 +43,39 @@ export class Charts {
     return cluster.readOnlyAccess();
   }
 
-  async load(config: ChartValues, prior: Prior | undefined): Promise<Chart> {
-    const source = sourceOf(config.chart, config.repository);
+  /** `version` is one version, a range, or null for the latest. `fresh` asks the repository, whatever is cached. */
+  async load(config: ChartValues, version: string | null, { fresh = false } = {}): Promise<Chart> {
+    const source = addressOf(config.chart, config.repository);
     if (source.type === "local") return readChart(source.path);
     const { repository_username: username, repository_password: password } = config;
     const login = username || password ? { username: username ?? "", password: password ?? "" } : undefined;
-    return pullChart(this.helm, { source, version: versionToPull(config, prior), login });
+    const keyOf = (isFresh: boolean): string => JSON.stringify([source, version, login, isFresh]);
+    const pulled =
+      this.pulled.get(keyOf(true)) ??
+      this.pulled.get(keyOf(fresh)) ??
+      pullChart(this.helm, { source, version, login, fresh });
+    this.pulled.set(keyOf(fresh), pulled);
+    pulled.catch(() => this.pulled.delete(keyOf(fresh)));
+    return pulled;
+  }
+
+  renderer(config: ChartValues, chart: Chart, revision: number, isUpgrade: boolean): Renderer {
+    return new Renderer(this.helm, chart, {
+      name: config.name,
+      namespace: namespaceOf(config),
+      revision,
+      isUpgrade,
+      values: valuesOf(config),
+      skipCrds: config.skip_crds ?? false,
+    });
   }
 
   async attempt(config: ChartValues, prior: Prior | undefined): Promise<Attempt> {
     const key = attemptKeyOf(config, prior);
     const known = this.attempts.get(key);
     if (known) return known;
-    const chart = await this.load(config, prior);
-    const renderer = new Renderer(this.helm, chart, {
-      name: config.name,
-      namespace: namespaceOf(config),
-      revision: prior ? (prior.record?.revision ?? 1) + 1 : 1,
-      values: valuesOf(config),
-      skipCrds: config.skip_crds ?? false,
-    });
+    const chart = await this.load(config, versionToPull(config, prior), { fresh: !prior });
+    const renderer = this.renderer(config, chart, prior ? (prior.record?.revision ?? 1) + 1 : 1, prior !== undefined);
     const attempt = { renderer, localDigest: localDigestOf(config) };
     this.attempts.set(key, attempt);
     return attempt;
@@ -73,12 +88,18 @@ export class Charts {
 
 /** The digest of a local chart's files. Undefined for any other. */
 export function localDigestOf({ chart, repository }: ChartValues): string | undefined {
-  const source = sourceOf(chart, repository);
+  const source = addressOf(chart, repository);
   return source.type === "local" ? digestOfLocalChart(source.path) : undefined;
 }
 
+/** Whether it names a local chart that is not there. An earlier resource of the same apply may write it. */
+export function isChartMissing({ chart, repository }: ChartValues): boolean {
+  const source = addressOf(chart, repository);
+  return source.type === "local" && isMissing(source.path);
+}
+
 /** A range is resolved once. So is no version at all, which after an import or a move means the installed one. */
-function versionToPull(config: ChartValues, prior: Prior | undefined): string | null {
+export function versionToPull(config: ChartValues, prior: Prior | undefined): string | null {
   if (!prior?.values.chart_version) return config.version;
   const { chart, version, chart_version: resolved } = prior.values;
   const isAsBefore = chart === config.chart && version === config.version;

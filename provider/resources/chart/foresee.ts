@@ -1,6 +1,6 @@
 import { ASSUMED_CAPABILITIES } from "../../helm/capabilities.ts";
-import { forecast, isDeterministic } from "../../helm/forecast.ts";
 import { showingGenerated } from "../../helm/generated.ts";
+import { isDeterministic, renderOffline } from "../../helm/offline.ts";
 import type { Renderer, Rendering } from "../../helm/render.ts";
 import { keyOf, refOf } from "../../kube/object/identity.ts";
 import { parseJson, stringifyForTerraform } from "../../kube/object/json.ts";
@@ -23,7 +23,7 @@ export async function foresee(
   againstCluster: Promise<Rendering> | undefined,
 ): Promise<Forecast> {
   const capabilities = prior?.record?.capabilities ?? ASSUMED_CAPABILITIES;
-  const rendering = await ((isDeterministic(renderer) && againstCluster) || forecast(renderer, capabilities));
+  const rendering = await ((isDeterministic(renderer) && againstCluster) || renderOffline(renderer, capabilities));
   const plan = await planAsManifest(withoutCluster(session), prior, config, declaredBy(session, rendering));
   const { manifests } = plan.values;
   // An unknown override leaves the other objects' entries known.

@@ -1,7 +1,7 @@
 import type { ChartValues } from "../../../schema/chart.ts";
 import { hasCause } from "../../cluster/error.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
-import { asksCluster, failsWhereItAsksCluster, mayRenderWithCluster } from "../../helm/forecast.ts";
+import { asksCluster, failsWhereItAsksCluster, mayRenderWithCluster } from "../../helm/offline.ts";
 import { HelmError } from "../../helm/program.ts";
 import type { Rendering } from "../../helm/render.ts";
 import type { KubectlCluster } from "../../kubectl/cluster.ts";

@@ -1,6 +1,6 @@
 import type { ChartValues } from "../../../schema/chart.ts";
 import { type Diagnostic, diagnosticsOf, Problem } from "../../diagnostics.ts";
-import { isOriginOf } from "../../helm/release.ts";
+import { isOriginOf } from "../../helm/origin.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
 import { Unknown } from "../../plugin/values.ts";
 import { planManifest } from "../manifest/plan.ts";
@@ -10,6 +10,7 @@ import {
   areKnown,
   type Config,
   haveSame,
+  haveSameInputs,
   INPUTS,
   LOGIN,
   validateChartArguments,
@@ -18,7 +19,7 @@ import {
   withoutSecrets,
 } from "./arguments.ts";
 import { asChart, asDue, type Prior, planAsManifest, priorOf } from "./as-manifest.ts";
-import { type Charts, localDigestOf } from "./charts.ts";
+import { type Charts, localDigestOf, versionToPull } from "./charts.ts";
 import { announceHooks } from "./hooks.ts";
 import { planRendering } from "./plan-rendering.ts";
 import { awaitsRelease, carriedOver } from "./record.ts";
@@ -86,10 +87,10 @@ async function isRenderingCurrent(charts: Charts, prior: Prior, config: Config):
   const { values, record } = prior;
   if (record === undefined || record.isStale || !areKnown(config, INPUTS)) return false;
   const inputs = config as ChartValues;
-  if (haveSame(values, config, INPUTS) && localDigestOf(inputs) === record.files) return true;
+  if (haveSameInputs(values, config) && localDigestOf(inputs) === record.files) return true;
   // Rendering again would generate new passwords and checksums, and so restart pods.
   if (record.origin === undefined || !charts.hasHelm || !areKnown(config, LOGIN)) return false;
-  return isOriginOf(record.origin, await charts.load(inputs, prior), valuesOf(config));
+  return isOriginOf(record.origin, await charts.load(inputs, versionToPull(inputs, prior)), valuesOf(config));
 }
 
 async function planDestroy({ session }: Charts, prior: Prior | undefined): Promise<Result<null>> {

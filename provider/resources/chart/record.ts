@@ -1,6 +1,6 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Capabilities } from "../../helm/capabilities.ts";
-import type { ReleaseOrigin } from "../../helm/release.ts";
+import type { ReleaseOrigin } from "../../helm/origin.ts";
 import { formatPrivateState, type PrivateState, parsePrivateState } from "../../inventory/private-state.ts";
 import type { KubeObject, Ref } from "../../kube/object/identity.ts";
 import { type Json, parseJson, stringify } from "../../kube/object/json.ts";

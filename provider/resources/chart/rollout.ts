@@ -3,7 +3,7 @@ import type { ManifestValues } from "../../../schema/manifest.ts";
 import { Problems } from "../../diagnostics.ts";
 import { runHooks } from "../../engine/hooks.ts";
 import type { Operation } from "../../engine/operation.ts";
-import { asksCluster } from "../../helm/forecast.ts";
+import { asksCluster } from "../../helm/offline.ts";
 import type { Rendering } from "../../helm/render.ts";
 import { refOf } from "../../kube/object/identity.ts";
 import type { Result, Stored } from "../../plugin/api.ts";

@@ -2,9 +2,9 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { beforeEach, describe, expect, test, vi } from "vitest";
+import { addressOf } from "../../../provider/helm/address.ts";
 import { Helm } from "../../../provider/helm/program.ts";
 import { pullChart } from "../../../provider/helm/pull.ts";
-import { sourceOf } from "../../../provider/helm/source.ts";
 import {
   chartFiles,
   createHelmShim,
@@ -37,7 +37,7 @@ describe.for(HELMS)("%s", ([, program]) => {
     }
     const shim = await createHelmShim(write, program);
     const helm = new Helm(shim.path, new AbortController().signal);
-    const pull = async (version, login = LOGIN, source = sourceOf("shop", repository.url)) =>
+    const pull = async (version, login = LOGIN, source = addressOf("shop", repository.url)) =>
       (await pullChart(helm, { source, version, login: login ?? undefined })).version;
     return { repository, shim, pull };
   }
@@ -66,13 +66,13 @@ describe.for(HELMS)("%s", ([, program]) => {
 
   test("pulls a URL with a password, and uses Helm's own repositories", async (context) => {
     const { repository, pull } = await setUp(context, startChartRepository);
-    expect(await pull(null, LOGIN, sourceOf(`${repository.url}/shop-1.2.0.tgz`, null))).toBe("1.2.0");
-    await expect(pull(null, null, sourceOf("mine/shop", null))).rejects.toThrow("no repository called mine");
+    expect(await pull(null, LOGIN, addressOf(`${repository.url}/shop-1.2.0.tgz`, null))).toBe("1.2.0");
+    await expect(pull(null, null, addressOf("mine/shop", null))).rejects.toThrow("no repository called mine");
 
     const add = ["repo", "add", "mine", repository.url, "--username", LOGIN.username, "--password-stdin"];
     await execa(program, add, { input: LOGIN.password });
     expect(await pull("1.0.0", null)).toBe("1.0.0");
-    expect(await pull(null, null, sourceOf("mine/shop", null))).toBe("2.0.0");
+    expect(await pull(null, null, addressOf("mine/shop", null))).toBe("2.0.0");
   });
 });
 
@@ -108,5 +108,5 @@ test.for([
   ["shop", "mine", { type: "alias", alias: "mine", name: "shop" }],
   ["chart", "examples/helm", { type: "local", path: "examples/helm/chart" }],
 ])("reads chart %s and repository %s", ([chart, repository, source]) => {
-  expect(sourceOf(chart, repository)).toMatchObject(source);
+  expect(addressOf(chart, repository)).toMatchObject(source);
 });

@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { isOriginOf, readRelease } from "../../../provider/helm/release.ts";
+import { isOriginOf } from "../../../provider/helm/origin.ts";
+import { readRelease } from "../../../provider/helm/release.ts";
 import { readValues } from "../../../provider/helm/values.ts";
 import { documents } from "../../support/kubectl.ts";
 import { configMap, object } from "../../support/objects.ts";
@@ -8,7 +9,9 @@ import { configMap, object } from "../../support/objects.ts";
 const ID = { name: "shop", namespace: "store" };
 
 function revision(version, status, ...objects) {
-  const release = btoa(gzipSync(JSON.stringify({ manifest: documents(...objects) })).toString("base64"));
+  const release = btoa(
+    gzipSync(JSON.stringify({ ...ID, info: {}, manifest: documents(...objects) })).toString("base64"),
+  );
   return object("v1", "Secret", `v${version}`, { data: { release } }, { labels: { version: `${version}`, status } });
 }
 

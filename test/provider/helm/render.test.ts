@@ -5,7 +5,7 @@ import yaml from "js-yaml";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { ASSUMED_CAPABILITIES } from "../../../provider/helm/capabilities.ts";
 import { digestOfLocalChart, readChart, unpackChart } from "../../../provider/helm/chart.ts";
-import { forecast, mayRenderWithCluster } from "../../../provider/helm/forecast.ts";
+import { mayRenderWithCluster, renderOffline } from "../../../provider/helm/offline.ts";
 import { Helm } from "../../../provider/helm/program.ts";
 import { Renderer } from "../../../provider/helm/render.ts";
 import { readValues } from "../../../provider/helm/values.ts";
@@ -25,7 +25,7 @@ describe.for(HELMS)("%s", ([, program]) => {
   const helm = new Helm(program, new AbortController().signal);
   async function rendererOf(files, { values = [], settings = [], revision = 1 } = {}) {
     const dir = await createFolder(files);
-    const release = { name: "one", namespace: "store", revision, skipCrds: false };
+    const release = { name: "one", namespace: "store", revision, isUpgrade: revision > 1, skipCrds: false };
     const renderer = new Renderer(helm, readChart(dir), {
       ...release,
       values: readValues(values, settings.map(setting)),
@@ -46,7 +46,7 @@ describe.for(HELMS)("%s", ([, program]) => {
       "charts/crds/crds/widgets.json": widgetDefinition("example.com"),
       "charts/crds/templates/b.yaml": configMapTemplate("b", { revision: ".Release.Revision" }),
     };
-    const rendering = await forecast(await rendererOf(chartFiles(templates, more), { revision: 7 }), {
+    const rendering = await renderOffline(await rendererOf(chartFiles(templates, more), { revision: 7 }), {
       kubeVersion: "v1.31.2",
       apiVersions: ["example.com/v1/Widget"],
     });
@@ -57,7 +57,7 @@ describe.for(HELMS)("%s", ([, program]) => {
     expect(rendering).toEqual({
       crds: [widgetDefinition("example.com")],
       objects: [configMap("b", { revision: "7" }, marks), configMap("a", { revision: "7", upgrade: "true" }, marks)],
-      hooks: [hook("first", "pre-upgrade")],
+      hooks: [hook("first", "pre-upgrade"), hook("check", "test")],
       sources: expect.any(Map),
       notes: 'Visit "one"\n---\nsoon',
       capabilities: { kubeVersion: "v1.31.2", apiVersions: expect.arrayContaining(["example.com/v1/Widget"]) },
@@ -117,7 +117,10 @@ describe.for(HELMS)("%s", ([, program]) => {
       "b.yaml": configMapTemplate("b-{{ randAlpha 20 | lower }}", { fixed: '"same"' }),
       "c.yaml": '{{ if and .Release.IsUpgrade (not (lookup "v1" "Secret" "a" "b")) }}{{ fail "lost" }}{{ end }}',
     };
-    const { objects } = await forecast(await rendererOf(chartFiles(templates), { revision: 2 }), ASSUMED_CAPABILITIES);
+    const { objects } = await renderOffline(
+      await rendererOf(chartFiles(templates), { revision: 2 }),
+      ASSUMED_CAPABILITIES,
+    );
     expect(objects.map(({ data }) => data)).toEqual([
       { fixed: "same", random: "(generated)", day: "(generated)", second: "(generated)" },
     ]);
@@ -129,7 +132,7 @@ describe.for(HELMS)("%s", ([, program]) => {
       "Chart.yaml": "apiVersion: v2\nname: outer\nversion: 1.0.0",
       "charts/shop-1.0.0.tgz": await archiveOf(inner),
     });
-    const error = await forecast(renderer, ASSUMED_CAPABILITIES).catch((error) => error);
+    const error = await renderOffline(renderer, ASSUMED_CAPABILITIES).catch((error) => error);
     expect(error.message).toContain("outer/charts/shop/templates/a.yaml");
     expect(mayRenderWithCluster(renderer, error)).toBe(true);
   });
@@ -145,7 +148,7 @@ describe.for(HELMS)("%s", ([, program]) => {
     [{ "Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\nkubeVersion: <1.30" }, /kubeVersion/, true],
   ])("names the cause of a failure, and knows whether a cluster may cure it: %#", async ([more, cause, isCurable]) => {
     const renderer = await rendererOf(chartFiles({}, more));
-    const error = await forecast(renderer, ASSUMED_CAPABILITIES).catch((error) => error);
+    const error = await renderOffline(renderer, ASSUMED_CAPABILITIES).catch((error) => error);
     expect(error.message).toMatch(cause);
     expect(mayRenderWithCluster(renderer, error)).toBe(isCurable);
   });

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Problem } from "../diagnostics.ts";
 
 /** Where a chart comes from. An address may hold a password, so messages use `label`. */
-export type Source = { label: string } & (
+export type ChartAddress = { label: string } & (
   | { type: "local"; path: string }
   | { type: "oci"; reference: string }
   | { type: "url"; url: string }
@@ -12,13 +11,13 @@ export type Source = { label: string } & (
   | { type: "alias"; alias: string; name: string }
 );
 
-export type RemoteSource = Exclude<Source, { type: "local" }>;
+export type RemoteAddress = Exclude<ChartAddress, { type: "local" }>;
 
 const HAS_SCHEME = /^[a-z][a-z\d+]*:\/\//i;
 const ALIAS_AND_NAME = /^(\w[\w.-]*)\/(\w[\w.-]*)$/;
 
 /** Reads `chart` and `repository` as helm_release does. */
-export function sourceOf(chart: string, repository: string | null): Source {
+export function addressOf(chart: string, repository: string | null): ChartAddress {
   const isWhole = !repository || HAS_SCHEME.test(chart);
   const address = isWhole ? chart : `${repository.replace(/\/+$/, "")}/${chart}`;
   const label = address.replace(/(?<=:\/\/)[^/]*@/, "").replace(/\?.*/s, "");
@@ -27,13 +26,9 @@ export function sourceOf(chart: string, repository: string | null): Source {
     return isWhole ? { label, type: "url", url: address } : { label, type: "repository", url: repository, name: chart };
   }
   const path = isWhole ? chart : join(repository, chart);
-  if (existsSync(path)) return { label, type: "local", path };
   const [, alias, name] = ALIAS_AND_NAME.exec(address) ?? [];
-  if (alias && name && !name.endsWith(".tgz")) return { label, type: "alias", alias, name };
-  throw new Problem(
-    `The chart ${label} was not found`,
-    "There is no such folder or archive. For a chart in a repository, set repository to its https:// or oci:// address.",
-  );
+  const isAlias = alias && name && !name.endsWith(".tgz") && !existsSync(path);
+  return isAlias ? { label, type: "alias", alias, name } : { label, type: "local", path };
 }
 
 /** Whether a version names one release of a chart, and is no range. */

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Problem } from "../diagnostics.ts";
 import type { Capabilities } from "./capabilities.ts";
-import { withGenerated } from "./generated.ts";
+import { isTemplate } from "./chart.ts";
+import { hooksWithGenerated, withGenerated } from "./generated.ts";
 import { HelmError } from "./program.ts";
 import type { Renderer, Rendering } from "./render.ts";
 import { mergedValues, textsIn } from "./values.ts";
@@ -14,12 +15,12 @@ const READS_CLOCK = /\bnow\b/;
 const VARIES =
   /(?<![.$])\b(?:(?:rand|gen)[A-Z]\w*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES|now|ago|date\w*|htmlDate\w*|keys|values)\b/;
 const ASKS_CLUSTER = /\blookup\b|\.Capabilities\b/;
-const TEST_HOOK = /helm\.sh\/hook"?: *"?test/;
+const TEST_HOOK = /helm\.sh\/hook["']?: *["']?test(?:-success)?(?![-\w]|\s*,)/;
 const FAILS_ON_ANY_CLUSTER =
   /^(?:parse error|values don't meet the specifications)|missing in charts\/ directory|not installable/m;
 
 /** What a release will hold, as far as that can be told without a cluster. Values that vary are GENERATED. */
-export async function forecast(renderer: Renderer, capabilities: Capabilities): Promise<Rendering> {
+export async function renderOffline(renderer: Renderer, capabilities: Capabilities): Promise<Rendering> {
   const sources = sourcesOf(renderer);
   const tellsSeconds = sources.some((text) => READS_CLOCK.test(text) && TELLS_UNIVERSAL_TIME.test(text));
   const twice = async (isUpgrade: boolean): Promise<Rendering> => {
@@ -27,16 +28,20 @@ export async function forecast(renderer: Renderer, capabilities: Capabilities): 
     // No time zone changes a universal time, so the second rendering waits for the next second.
     if (tellsSeconds) await first.then(() => sleep(1000 - (Date.now() % 1000)));
     const [a, b] = await Promise.all([first, renderer.offline(capabilities, isUpgrade, TIME_ZONES[1])]);
-    return { ...a, objects: withGenerated(a.objects, b.objects) };
+    return { ...a, objects: withGenerated(a.objects, b.objects), hooks: hooksWithGenerated(a.hooks, b.hooks) };
   };
-  if (renderer.release.revision === 1) return twice(false);
+  if (!renderer.release.isUpgrade) return twice(false);
   // Many charts refuse an upgrade in which `lookup` does not find their password.
   return twice(true).catch((error) => (mayRenderWithCluster(renderer, error) ? twice(false) : Promise.reject(error)));
 }
 
 /** Whether every rendering is sure to be the same, with a cluster or without, so that one is enough. */
 export function isDeterministic(renderer: Renderer): boolean {
-  return !sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text) || VARIES.test(text));
+  // A hook with generateName gets a random name.
+  const hasRandomName = [...renderer.chart.files].some(
+    ([path, data]) => isTemplate(path) && data.includes("generateName") && !holdsOnlyTests(String(data)),
+  );
+  return !hasRandomName && !sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text) || VARIES.test(text));
 }
 
 /** Whether a chart that failed to render might render against a cluster. */
@@ -61,8 +66,13 @@ function sourcesOf({ chart, release }: Renderer): string[] {
   const texts = [...chart.files].flatMap(([path, data]) => {
     if (!data.includes("{{") || /\.md$/i.test(path)) return [];
     const text = String(data);
-    const isTestAlone = /(?:^|\/)templates\/tests\//.test(path) && TEST_HOOK.test(text) && !/\bdefine\b/.test(text);
-    return isTestAlone ? [] : text;
+    return isTemplate(path) && holdsOnlyTests(text) ? [] : text;
   });
   return [...texts, ...textsIn(mergedValues(release.values))].map((text) => String(text.match(/\{\{.*?\}\}/gs) ?? ""));
+}
+
+/** No install runs a test, so what varies in one does not matter. */
+function holdsOnlyTests(template: string): boolean {
+  const documents = template.split(/^---/m).filter((text) => /\bkind["']?:|\b(?:include|template|tpl)\b/.test(text));
+  return TEST_HOOK.test(template) && !/\bdefine\b/.test(template) && documents.every((text) => TEST_HOOK.test(text));
 }
