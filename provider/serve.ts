@@ -3,7 +3,7 @@ import { catalogue } from "../schema/index.ts";
 import { createCalls } from "./plugin/calls.ts";
 import { serve } from "./plugin/server.ts";
 import { createProvider } from "./resources/provider.ts";
-import { pluginSocketPath } from "./system/janitor.ts";
+import { scratchPath } from "./system/janitor.ts";
 
 function fail(message: string): never {
   // Terraform shows the first line of standard output, and only logs standard error.
@@ -20,6 +20,6 @@ if (!TF_PLUGIN_MAGIC_COOKIE) {
 }
 if (!PLUGIN_CLIENT_CERT) fail("terraform-provider-k8s needs mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.");
 
-serve(createCalls(catalogue, createProvider()), pluginSocketPath(), PLUGIN_CLIENT_CERT).catch((error: Error) =>
+serve(createCalls(catalogue, createProvider()), scratchPath("plugin.sock"), PLUGIN_CLIENT_CERT).catch((error: Error) =>
   fail(`terraform-provider-k8s cannot start: ${error.message}`),
 );

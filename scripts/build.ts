@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto";
-import { chmod, copyFile, readFile, rm, writeFile } from "node:fs/promises";
+import { chmod, copyFile, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build } from "esbuild";
 import { execa } from "execa";
 import { buildCdktf } from "./build-cdktf.ts";
@@ -20,6 +19,8 @@ const bundle = {
   format: "cjs",
   logLevel: "warning",
   metafile: true,
+  // grpc-js loads it only to serve channelz and load reports, which the plugin does not.
+  external: ["@grpc/proto-loader"],
 } satisfies BuildOptions;
 
 const [plugin, cli] = await Promise.all([
@@ -28,7 +29,7 @@ const [plugin, cli] = await Promise.all([
     entryPoints: ["provider/serve.ts"],
     outfile: PLUGIN_BUNDLE,
     minify: true,
-    // Code that comes from V8's cache cannot call import().
+    // The release executable cannot call import().
     supported: { "dynamic-import": false },
   }),
   build({
@@ -40,16 +41,7 @@ const [plugin, cli] = await Promise.all([
     target: ANY_NODE,
   }),
 ]);
-const bundleHash = createHash("sha256")
-  .update(await readFile(PLUGIN_BUNDLE))
-  .digest("hex");
-await build({
-  ...bundle,
-  entryPoints: ["provider/start.ts"],
-  outfile: "dist/plugin/start.cjs",
-  target: ANY_NODE,
-  define: { BUNDLE_HASH: JSON.stringify(bundleHash.slice(0, 32)) },
-});
+await build({ ...bundle, entryPoints: ["provider/start.ts"], outfile: "dist/plugin/start.cjs", target: ANY_NODE });
 await copyFile("provider/cli/launcher.sh", "dist/plugin/launcher.sh");
 await copyFile("LICENSE", "dist/plugin/LICENSE");
 await writeFile(`dist/plugin/${NOTICES}`, await noticesFor(plugin.metafile));

@@ -1,9 +1,9 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { DEFAULT_SOURCE } from "../../schema/index.ts";
 import { Problem } from "../diagnostics.ts";
+import { expandHome, inHome } from "../system/home.ts";
 import { type Outcome, PLATFORMS, writeMirror } from "./mirror.ts";
 
 export const INSTALL_USAGE = `Usage: terraform-provider-k8s install [--dir DIR] [--source ADDRESS]
@@ -26,8 +26,9 @@ const HEADLINES: Record<Outcome, string> = {
 export function runInstall(args: string[]): void {
   const { values } = parseArgs({ args, options: { dir: { type: "string" }, source: { type: "string" } } });
   const source = parseSource(values.source ?? DEFAULT_SOURCE);
-  const defaultDir = join(homedir(), ".terraform.d", "plugins");
+  const defaultDir = inHome(".terraform.d", "plugins");
   const dir = values.dir === undefined ? defaultDir : parseDir(values.dir);
+  if (dir === undefined) throw new Problem("This user has no home folder", "Name a folder with --dir.");
   const outcome = writeMirror(dir, source);
   // Terraform also looks in terraform.d/plugins under the folder that it runs in.
   const isFound = dir === defaultDir || dir.endsWith("/terraform.d/plugins");
@@ -54,7 +55,9 @@ function parseSource(text: string): string {
 function parseDir(text: string): string {
   if (text === "") throw new Problem("--dir is empty", "Name a folder, or leave the option out for the default.");
   // Shells leave the tilde of --dir=~/mirror alone.
-  return resolve(text.replace(/^~(?=\/|$)/, () => homedir()));
+  const dir = expandHome(text);
+  if (/^~(\/|$)/.test(dir)) throw new Problem("This user has no home folder", "Give --dir a path without a tilde.");
+  return resolve(dir);
 }
 
 function requiredProviders(source: string): string {

@@ -9,9 +9,4 @@ case $0 in
   */*) folder=${0%/*} ;;
   *) folder=. ;;
 esac
-
-# With this variable, Node parses all of its root certificates as it starts, and the plugin makes no TLS connection of
-# its own. start.cjs gives it back for child programs.
-export TF_K8S_SAVED_CA_CERTS="${NODE_EXTRA_CA_CERTS-}"
-unset NODE_EXTRA_CA_CERTS
 exec node "$folder/start.cjs" "$@"

@@ -1,12 +1,12 @@
 import { Problem } from "../diagnostics.ts";
 import { scratchPath } from "../system/janitor.ts";
 import { describeEnding, type ProgramResult, runProgram, succeeded } from "../system/program.ts";
-import { rememberedVersion } from "../system/program-version.ts";
+import { findTool, type Tool } from "../system/tool.ts";
 
 const OLDEST_MINOR_OF_3 = 14;
 const TIMEOUT_MS = 10 * 60 * 1000;
 const VERSION_TIMEOUT_MS = 15_000;
-const VERSION = /\bv(\d+)\.(\d+)/;
+const VERSION = /\bv(\d+\.\d+)/;
 const LONGEST_CAUSE = 2000;
 const INSTALL_HINT = `Install Helm 4, or 3.${OLDEST_MINOR_OF_3} or later (https://helm.sh/docs/intro/install/), or set helm_path.`;
 
@@ -23,40 +23,45 @@ export class HelmError extends Problem {}
 
 /** Starts helm. Values and passwords go through private files, never through arguments. */
 export class Helm {
-  private version: Promise<string> | undefined;
+  private found: Promise<Tool> | undefined;
 
   constructor(
-    private readonly path: string,
+    private readonly setting: string,
     private readonly stopped: AbortSignal,
   ) {}
 
   /** Such as "4.2". Fails if that is not supported. */
-  supportedVersion(): Promise<string> {
-    this.version ??= rememberedVersion("helm", this.path, () => this.askVersion()).then((answer) => {
-      const [, major, minor] = VERSION.exec(answer) ?? [];
-      if (major === "4" || (major === "3" && Number(minor) >= OLDEST_MINOR_OF_3)) return `${major}.${minor}`;
-      throw new Problem(`Helm ${major}.${minor} is not supported`, INSTALL_HINT);
-    });
-    return this.version;
+  async supportedVersion(): Promise<string> {
+    const tool = await this.tool();
+    const version = await tool.version();
+    if (isSupported(version)) return version;
+    throw new Problem(`Helm ${version} is not supported`, `It is ${tool.description}. ${INSTALL_HINT}`);
   }
 
   /** What helm printed. `step` is the summary of a failure. Without a kubeconfig in `env`, helm finds none. */
   async run(step: string, args: string[], env: Record<string, string | undefined> = {}): Promise<string> {
-    const [result] = await Promise.all([this.start(args, env, TIMEOUT_MS), this.supportedVersion()]);
+    const { path, description } = await this.tool();
+    const [result] = await Promise.all([this.start(path, args, env, TIMEOUT_MS), this.supportedVersion()]);
     const failedUpdate = FAILED_UPDATE.exec(result.stdout)?.[1];
     if (succeeded(result) && !failedUpdate) return result.stdout;
-    throw new HelmError(step, causeIn(failedUpdate ?? result.stderr) || `helm ended with ${describeEnding(result)}.`);
+    const cause = causeIn(failedUpdate ?? result.stderr) || `helm ended with ${describeEnding(result)}.`;
+    throw new HelmError(step, `${cause}\n\nHelm is ${description}.`);
   }
 
-  private async askVersion(): Promise<string> {
-    const { stdout, stderr } = await this.start(["version", "--short"], {}, VERSION_TIMEOUT_MS);
-    if (!VERSION.test(stdout)) {
-      throw new Problem(`"${this.path}" does not tell its version`, `${causeIn(stderr)}\n\n${INSTALL_HINT}`.trim());
-    }
-    return stdout;
+  private tool(): Promise<Tool> {
+    this.found ??= findTool({ name: "helm", askVersion: (path) => this.askVersion(path), isSupported }, this.setting);
+    return this.found;
+  }
+
+  private async askVersion(path: string): Promise<string> {
+    const { stdout, stderr } = await this.start(path, ["version", "--short"], {}, VERSION_TIMEOUT_MS);
+    const version = VERSION.exec(stdout)?.[1];
+    if (version) return version;
+    throw new Problem(`"${path}" does not tell its version`, `${causeIn(stderr)}\n\n${INSTALL_HINT}`.trim());
   }
 
   private async start(
+    path: string,
     args: string[],
     more: Record<string, string | undefined>,
     timeoutMs: number,
@@ -65,10 +70,12 @@ export class Helm {
     const env = {
       ...Object.fromEntries(cleared),
       KUBECONFIG: scratchPath("no-kubeconfig"),
+      // The user's own may be damaged or read-only, or have no home folder to be in.
+      HELM_CACHE_HOME: scratchPath("helm-cache"),
       ...RARE_COLLECTION,
       ...more,
     };
-    const result = await runProgram(this.path, args, {
+    const result = await runProgram(path, args, {
       env,
       timeoutMs,
       signal: this.stopped,
@@ -76,11 +83,16 @@ export class Helm {
     });
     if (result.ending === "not started") {
       const why = result.stderr === "ENOENT" ? "was not found" : `cannot be run (${result.stderr})`;
-      throw new Problem("Cannot start helm", `"${this.path}" ${why}. ${INSTALL_HINT}`);
+      throw new Problem("Cannot start helm", `"${path}" ${why}. ${INSTALL_HINT}`);
     }
     if (result.ending !== "exited") throw new Problem(`helm ${args[0]} did not finish (${result.ending})`);
     return result;
   }
+}
+
+function isSupported(version: string): boolean {
+  const [major, minor] = version.split(".");
+  return major === "4" || (major === "3" && Number(minor) >= OLDEST_MINOR_OF_3);
 }
 
 function causeIn(stderr: string): string {

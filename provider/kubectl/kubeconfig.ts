@@ -2,7 +2,8 @@ import { isAbsolute, resolve } from "node:path";
 import { ClusterError } from "../cluster/error.ts";
 import { listSome } from "../diagnostics.ts";
 import { type JsonObject, listAt, mapObject, objectAt, textAt, withAt } from "../kube/object/json.ts";
-import { type ConnectionSettings, type ExecSettings, expandHome } from "./settings.ts";
+import { expandHome } from "../system/home.ts";
+import type { ConnectionSettings, ExecSettings } from "./settings.ts";
 
 /** Of the entries that the provider writes. It must not be one of the user's. */
 const NAME = "terraform-provider-k8s";

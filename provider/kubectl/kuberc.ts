@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { ClusterError } from "../cluster/error.ts";
 import { diagnosticOf } from "../diagnostics.ts";
 import { mapObject, objectAt, stringify } from "../kube/object/json.ts";
+import { inHome } from "../system/home.ts";
 
 const POLICY = /credentialPlugin/;
 
@@ -13,7 +12,8 @@ const POLICY = /credentialPlugin/;
  */
 export async function pluginPolicy(env: NodeJS.ProcessEnv): Promise<string | undefined> {
   if (env.KUBERC === "off" || env.KUBECTL_KUBERC?.toLowerCase() === "false") return undefined;
-  const path = env.KUBERC || join(homedir(), ".kube", "kuberc");
+  const path = env.KUBERC || inHome(".kube", "kuberc");
+  if (path === undefined) return undefined;
   const text = textOf(path);
   if (!POLICY.test(text)) return undefined;
   const { parseDocuments } = await import("../kube/parse/documents.ts");

@@ -1,6 +1,5 @@
 import { ClusterError } from "../cluster/error.ts";
 import { at, type Json, type JsonObject, listAt, objectAt, parseJson, stringify, textAt } from "../kube/object/json.ts";
-import { LONG_TEXT, reuseTexts } from "../long-texts.ts";
 import { failureFrom } from "./failure.ts";
 
 export interface Response {
@@ -32,7 +31,6 @@ export function responseWith(body: JsonObject): Response {
 export function decodeResponse(response: Response, redact: (text: string) => string): JsonObject {
   const [status, text] = [response.status, String(response.body)];
   const body = parseOrNull(text);
-  if (text.length >= LONG_TEXT) reuseTexts(body);
   if (status >= 200 && status < 300 && body !== null) return objectAt(body);
   const isStatus = at(body, "kind") === "Status";
   const message =

@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-
 export interface ExecSettings {
   apiVersion: string | null;
   command: string;
@@ -41,8 +39,4 @@ export function credentialsIn({ token, clientKey, exec, kubeconfigContent = "" }
   return [token, clientKey, ...Object.values(exec?.env ?? {}), ...[...inKubeconfig].map((match) => match[1])].filter(
     (value) => typeof value === "string",
   );
-}
-
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=\/|$)/, homedir);
 }

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { ClusterError } from "../cluster/error.ts";
 import { equal, type JsonObject, objectAt, parseJson, stringify, textAt } from "../kube/object/json.ts";
+import { expandHome, inHome } from "../system/home.ts";
 import { scratchPath } from "../system/janitor.ts";
 import type { ProgramResult } from "../system/program.ts";
 import { describeEnding, succeeded } from "../system/program.ts";
 import { NO_SELECTION, noCluster, overlay, type Selection, select, serverOf, withAbsolutePaths } from "./kubeconfig.ts";
-import { type ConnectionSettings, expandHome, hasInlineSettings } from "./settings.ts";
+import { type ConnectionSettings, hasInlineSettings } from "./settings.ts";
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -49,7 +49,7 @@ export async function findRoute(settings: ConnectionSettings, view: View): Promi
     return { target: { env, context }, place: async () => placeOf(await read(), !files && !context) };
   }
 
-  const below = files ?? (process.env.KUBECONFIG || join(homedir(), ".kube", "config"));
+  const below = files ?? (process.env.KUBECONFIG || (inHome(".kube", "config") ?? ""));
   const layered = (config: JsonObject): Target["env"] => ({
     KUBECONFIG: privateFile(stringify(config)) + delimiter + below,
   });

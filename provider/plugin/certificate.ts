@@ -1,57 +1,55 @@
 import { generateKeyPairSync, randomBytes, sign } from "node:crypto";
+import { AsnConvert, OctetString } from "@peculiar/asn1-schema";
+import * as x509 from "@peculiar/asn1-x509";
 
+const ECDSA_WITH_SHA256 = "1.2.840.10045.4.3.2";
+const COMMON_NAME = "2.5.4.3";
 const DAY_MS = 86_400_000;
-const TAG = { integer: 2, bits: 3, octets: 4, id: 6, text: 12, time: 24, sequence: 0x30, set: 0x31 };
-const FIELD = { version: 0xa0, extensions: 0xa3, dnsName: 0x82 };
-const ID = { ecdsaWithSha256: "2a8648ce3d040302", commonName: "550403", alternativeNames: "551d11" };
-const HOST = Buffer.from("localhost");
 
 export interface ServerCertificate {
   der: Buffer;
   keyPem: string;
 }
 
-/**
- * The self-signed certificate that Terraform pins for the life of this process, in X.509's DER. Loading an
- * ASN.1 library for it took a tenth of each start.
- */
+/** The self-signed certificate that Terraform pins for the life of this process. */
 export function createCertificate(): ServerCertificate {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  const algorithm = sequence(id(ID.ecdsaWithSha256));
-  const name = sequence(element(TAG.set, sequence(id(ID.commonName), element(TAG.text, HOST))));
-  const alternativeNames = element(TAG.octets, sequence(element(FIELD.dnsName, HOST)));
-  const signed = sequence(
-    element(FIELD.version, element(TAG.integer, Buffer.of(2))),
+  const algorithm = new x509.AlgorithmIdentifier({ algorithm: ECDSA_WITH_SHA256 });
+  const value = new x509.AttributeValue({ utf8String: "localhost" });
+  const name = new x509.Name([
+    new x509.RelativeDistinguishedName([new x509.AttributeTypeAndValue({ type: COMMON_NAME, value })]),
+  ]);
+  const alternativeNames = new x509.SubjectAlternativeName([new x509.GeneralName({ dNSName: "localhost" })]);
+  const tbsCertificate = new x509.TBSCertificate({
+    version: x509.Version.v3,
     // Go refuses a serial that is negative or has a leading zero.
-    element(TAG.integer, Buffer.of(1), randomBytes(15)),
-    algorithm,
-    name,
-    sequence(daysFromNow(-1), daysFromNow(365)),
-    name,
-    publicKey.export({ type: "spki", format: "der" }),
-    element(FIELD.extensions, sequence(sequence(id(ID.alternativeNames), alternativeNames))),
-  );
+    serialNumber: Uint8Array.of(1, ...randomBytes(15)).buffer,
+    signature: algorithm,
+    issuer: name,
+    subject: name,
+    validity: new x509.Validity({
+      notBefore: new Date(Date.now() - DAY_MS),
+      notAfter: new Date(Date.now() + 365 * DAY_MS),
+    }),
+    subjectPublicKeyInfo: AsnConvert.parse(
+      publicKey.export({ type: "spki", format: "der" }),
+      x509.SubjectPublicKeyInfo,
+    ),
+    extensions: new x509.Extensions([
+      new x509.Extension({
+        extnID: x509.id_ce_subjectAltName,
+        extnValue: new OctetString(AsnConvert.serialize(alternativeNames)),
+      }),
+    ]),
+  });
+  const signature = sign("sha256", Buffer.from(AsnConvert.serialize(tbsCertificate)), privateKey);
+  const certificate = new x509.Certificate({
+    tbsCertificate,
+    signatureAlgorithm: algorithm,
+    signatureValue: Uint8Array.from(signature).buffer,
+  });
   return {
-    der: sequence(signed, algorithm, element(TAG.bits, Buffer.of(0), sign("sha256", signed, privateKey))),
+    der: Buffer.from(AsnConvert.serialize(certificate)),
     keyPem: String(privateKey.export({ type: "pkcs8", format: "pem" })),
   };
-}
-
-function element(tag: number, ...parts: Buffer[]): Buffer {
-  const size = parts.reduce((sum, { length }) => sum + length, 0);
-  const length = size < 0x80 ? [size] : size < 0x100 ? [0x81, size] : [0x82, size >> 8, size & 0xff];
-  return Buffer.concat([Buffer.of(tag, ...length), ...parts]);
-}
-
-function sequence(...parts: Buffer[]): Buffer {
-  return element(TAG.sequence, ...parts);
-}
-
-function id(hex: string): Buffer {
-  return element(TAG.id, Buffer.from(hex, "hex"));
-}
-
-function daysFromNow(days: number): Buffer {
-  const time = new Date(Date.now() + days * DAY_MS).toISOString();
-  return element(TAG.time, Buffer.from(time.replace(/[-:T]|\.\d+/g, "")));
 }

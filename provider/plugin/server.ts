@@ -1,43 +1,41 @@
-import { once } from "node:events";
-import { type MessageFns, ProviderDefinition, type StateResponse } from "../../schema/wire/generated/tfplugin6.ts";
+import { X509Certificate } from "node:crypto";
+import { promisify } from "node:util";
+import { type handleUnaryCall, Server, ServerCredentials } from "@grpc/grpc-js";
+import { type MessageFns, ProviderDefinition } from "../../schema/wire/generated/tfplugin6.ts";
 import type { Calls } from "./calls.ts";
 import { createCertificate } from "./certificate.ts";
-import { tidyUpAround } from "./garbage.ts";
-import { createGrpcServer, type Method } from "./grpc.ts";
-import { createMutualTlsServer } from "./mutual-tls.ts";
+import { bufferOf } from "./values.ts";
 
+const MAX_MESSAGE_BYTES = 1024 * 1024 * 1024;
 const PARENT_CHECK_MS = 200;
-
-type Response = Pick<StateResponse, "state">;
 
 /** Serves `calls` on a unix socket, prints the handshake, and exits when Terraform says so or dies. */
 export async function serve(calls: Calls, socketPath: string, clientCertificate: string): Promise<void> {
-  const methods = new Map<string, Method>();
+  const server = new Server({ "grpc.max_receive_message_length": MAX_MESSAGE_BYTES, "grpc.enable_channelz": 0 });
   for (const [key, { name, requestType, responseType }] of Object.entries(ProviderDefinition.methods)) {
-    const call = calls[key as keyof Calls] as (request: unknown) => Promise<Response>;
-    const path = `/${ProviderDefinition.fullName}/${name}`;
-    methods.set(path, (bytes) => encoded(responseType as MessageFns<unknown>, call(requestType.decode(bytes))));
+    server.register<unknown, unknown>(
+      `/${ProviderDefinition.fullName}/${name}`,
+      unary(calls[key as keyof Calls]),
+      (response) => bufferOf((responseType as MessageFns<unknown>).encode(response).finish()),
+      (bytes) => requestType.decode(bytes),
+      "unary",
+    );
   }
   // Terraform waits for the exit, and not for an answer.
-  methods.set("/plugin.GRPCController/Shutdown", () => process.exit(0));
+  const shutDown = (): never => process.exit(0);
+  server.register("/plugin.GRPCController/Shutdown", shutDown, () => Buffer.alloc(0), Object, "unary");
 
-  const server = createGrpcServer(methods);
-  const certificate = createCertificate();
-  const listener = createMutualTlsServer(certificate, clientCertificate, (socket) => server.emit("connection", socket));
-  await once(listener.listen(socketPath), "listening");
+  const { der, keyPem } = createCertificate();
+  const identity = { private_key: Buffer.from(keyPem), cert_chain: Buffer.from(new X509Certificate(der).toString()) };
+  const mutualTls = ServerCredentials.createSsl(Buffer.from(clientCertificate), [identity], true);
+  await promisify(server.bindAsync.bind(server))(`unix:${socketPath}`, mutualTls);
 
   followParent();
-  process.stdout.write(`1|6|unix|${socketPath}|grpc|${certificate.der.toString("base64").replace(/=+$/, "")}\n`);
+  process.stdout.write(`1|6|unix|${socketPath}|grpc|${der.toString("base64").replace(/=+$/, "")}\n`);
 }
 
-/** In two steps, because each copies the state, and the original can go in between. */
-function encoded(type: MessageFns<unknown>, pending: Promise<Response>): Promise<Uint8Array> {
-  return pending
-    .then((response) => ({ writer: type.encode(response), size: response.state?.msgpack.length ?? 0 }))
-    .then(({ writer, size }) => {
-      tidyUpAround(size);
-      return writer.finish();
-    });
+function unary(call: (request: never) => Promise<unknown>): handleUnaryCall<unknown, unknown> {
+  return ({ request }, respond) => void call(request as never).then((response) => respond(null, response), respond);
 }
 
 function followParent(): void {

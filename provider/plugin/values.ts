@@ -1,7 +1,5 @@
 import { decode, Encoder, ExtData } from "@msgpack/msgpack";
 import type { DynamicValue, TypedValue, ValueType } from "../../schema/block.ts";
-import { keepText } from "../long-texts.ts";
-import { tidyUpAround } from "./garbage.ts";
 
 /** An attribute that is not wholly known yet. It keeps its wire form, because a plan must echo that exactly. */
 export class Unknown {
@@ -79,18 +77,8 @@ export function decodeBlock(bytes: Uint8Array | undefined, type: ValueType): unk
 }
 
 export function encodeValue(value: unknown, type: ValueType): Buffer {
-  const wire = toWire(value, type);
-  const characters = charactersIn(wire);
-  tidyUpAround(characters);
-  // A buffer that grows is copied, while the unused part of one costs nothing. A shared encoder would keep its own.
-  const encoder = new Encoder({ maxDepth: 1000, initialBufferSize: 2048 + 2 * characters });
-  return bufferOf(encoder.encodeSharedRef(wire));
-}
-
-function charactersIn(value: unknown): number {
-  if (typeof value === "string") return value.length;
-  if (typeof value !== "object" || value === null) return 0;
-  return Object.values(value).reduce((sum: number, member) => sum + charactersIn(member), 0);
+  // A shared encoder would keep its largest buffer.
+  return bufferOf(new Encoder({ maxDepth: 1000 }).encodeSharedRef(toWire(value, type)));
 }
 
 function holdsUnknown(value: unknown): boolean {
@@ -102,7 +90,7 @@ function holdsUnknown(value: unknown): boolean {
 function fromWire(raw: unknown, type: ValueType, keepsNumbers = false): unknown {
   // A view would keep the whole request.
   if (raw instanceof ExtData) return new ExtData(raw.type, Uint8Array.from(raw.data as Uint8Array));
-  const value = raw instanceof Buffer ? keepText(raw) : raw;
+  const value = raw instanceof Buffer ? String(raw) : raw;
   if (value === null || type === "string" || type === "bool") return value;
   if (type === "number") return keepsNumbers ? value : exactNumber(value as number | bigint | string);
   if (type === "dynamic" || type === "typed") {
@@ -126,7 +114,7 @@ function toWire(value: unknown, type: ValueType): unknown {
     const typed = type === "typed" ? (value as TypedValue) : { type: typeOf(value as DynamicValue), value };
     return [Buffer.from(JSON.stringify(typed.type).normalize()), toWire(typed.value, typed.type)];
   }
-  if (type === "string") return keepText((value as string).normalize());
+  if (type === "string") return (value as string).normalize();
   if (type === "bool") return value;
   // As text, 0.1 is the number that HCL's 0.1 is, and integers keep every digit.
   if (type === "number") return Number.isSafeInteger(value) ? value : String(value);

@@ -1,7 +1,6 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { basename } from "node:path";
 import type { Readable } from "node:stream";
+import { execa, type Options } from "execa";
 import { killGroup, superviseGroup } from "./janitor.ts";
 import { debug } from "./log.ts";
 
@@ -32,57 +31,64 @@ export interface ProgramResult {
 
 /** Runs a program without a shell, in a process group of its own that cannot outlive this process. Never rejects. */
 export async function runProgram(file: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
-  const { cwd, env, inputFile = "ignore", signal, logAs = basename(file) } = options;
+  const { signal, logAs = basename(file) } = options;
   if (signal?.aborted) return { ending: "cancelled", exitCode: undefined, stdout: "", stderr: "" };
   const startedAt = Date.now();
-  let result: ProgramResult;
-  try {
-    const child = spawn(file, args, {
-      cwd,
-      env: { ...process.env, ...env },
-      stdio: [inputFile, "pipe", "pipe"],
-      detached: true,
-    });
-    if (child.pid === undefined) throw (await once(child, "error"))[0];
-    result = await follow(child, child.pid, options);
-  } catch (error) {
-    result = { ending: "not started", exitCode: undefined, stdout: "", stderr: String(Object(error).code) };
-  }
+  const result = await supervise(file, args, options).catch(notStarted);
   debug(`${logAs} (${describeEnding(result)}, ${Date.now() - startedAt} ms)`);
   return result;
 }
 
-async function follow(child: ChildProcess, group: number, options: ProgramOptions): Promise<ProgramResult> {
-  const { timeoutMs, signal, onOutput, onErrorOutput } = options;
-  const endWatch = superviseGroup(group);
+async function supervise(file: string, args: string[], options: ProgramOptions): Promise<ProgramResult> {
+  const { cwd, env, inputFile = "ignore", timeoutMs, signal, onOutput, onErrorOutput } = options;
+  const child = execa(file, args, {
+    cwd,
+    env,
+    // execa's types know only the first ten file descriptors.
+    stdin: inputFile as Options["stdin"],
+    detached: true,
+    reject: false,
+    // execa would copy a failure's output into a message, line by line, and V8 dies of that at 100 million lines.
+    buffer: false,
+  });
+  const group = child.pid;
+  if (group === undefined) return notStarted(await child);
+
+  // execa's own timeout and cancellation end only the child, and then wait for a grandchild that holds its output.
   let ending: ProgramResult["ending"] | undefined;
   const stop = (reason: ProgramResult["ending"]): void => {
     ending ??= reason;
     killGroup(group);
   };
   const cancel = (): void => stop("cancelled");
+  const endWatch = superviseGroup(group);
   const timer = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs, "timed out");
   signal?.addEventListener("abort", cancel);
+  const stdout = collect(child.stdout, onOutput, () => stop("killed"));
+  const stderr = collect(child.stderr, onErrorOutput, () => stop("killed"));
 
-  function collect(stream: Readable | null, onChunk?: (chunk: Buffer) => void): () => string {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    stream?.on("data", (chunk: Buffer) => {
-      onChunk?.(chunk);
-      bytes += chunk.length;
-      if (bytes > MAX_OUTPUT_BYTES) stop("killed");
-      else chunks.push(chunk);
-    });
-    return () => String(Buffer.concat(chunks));
-  }
-  const [stdout, stderr] = [collect(child.stdout, onOutput), collect(child.stderr, onErrorOutput)];
-
-  const [code] = await once(child, "close");
+  const { exitCode } = await child;
   clearTimeout(timer);
   signal?.removeEventListener("abort", cancel);
   endWatch();
-  ending ??= code === null ? "killed" : "exited";
-  return { ending, exitCode: code ?? undefined, stdout: stdout(), stderr: stderr() };
+  ending ??= exitCode === undefined ? "killed" : "exited";
+  return { ending, exitCode, stdout: stdout(), stderr: stderr() };
+}
+
+function collect(stream: Readable, onChunk: ProgramOptions["onOutput"], onTooMuch: () => void): () => string {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  stream.on("data", (chunk: Buffer) => {
+    onChunk?.(chunk);
+    bytes += chunk.length;
+    if (bytes > MAX_OUTPUT_BYTES) onTooMuch();
+    else chunks.push(chunk);
+  });
+  return () => String(Buffer.concat(chunks));
+}
+
+function notStarted({ code = "EINVAL" }: { code?: string; failed?: boolean }): ProgramResult {
+  return { ending: "not started", exitCode: undefined, stdout: "", stderr: code };
 }
 
 export function succeeded(result: ProgramResult): boolean {

@@ -22,7 +22,7 @@ process.on("exit", () => {
   const fs = require("node:fs");
   const status = process.platform === "linux" ? fs.readFileSync("/proc/self/status", "utf8") : "";
   const kilobytes = Number(/VmHWM:\\s*(\\d+)/.exec(status)?.[1] ?? process.resourceUsage().maxRSS);
-  const verbs = children.filter((child) => child.spawnfile === "kubectl").map((child) => child.spawnargs[1]);
+  const verbs = children.filter((child) => child.spawnfile.endsWith("kubectl")).map((child) => child.spawnargs[1]);
   fs.appendFileSync(process.env.BENCH_COSTS, JSON.stringify({ kilobytes, verbs }) + "\\n");
 });
 `;

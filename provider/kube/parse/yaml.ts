@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import yaml from "js-yaml";
-import { keepText } from "../../long-texts.ts";
 import { integerOf, isObject, type Json, type JsonObject, put } from "../object/json.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -114,7 +113,7 @@ export function expand(value: Json, budget: Budget, depth = 0): Json {
     throw new SyntaxFault("its aliases expand past the limit of 500,000 values or 64 MB");
   }
   if (typeof value === "number" && !Number.isFinite(value)) throw new SyntaxFault("JSON has no .inf or .nan");
-  if (typeof value === "string") return value.startsWith(MERGE_KEY) ? "<<" : keepText(value);
+  if (typeof value === "string") return value.startsWith(MERGE_KEY) ? "<<" : value;
   if (Array.isArray(value)) return value.map((item) => expand(item, budget, depth + 1));
   if (!isObject(value)) return value ?? null;
 

@@ -5,7 +5,6 @@ import { type Chart, digestOfLocalChart, isMissing, readChart } from "../../helm
 import { Helm } from "../../helm/program.ts";
 import { pullChart } from "../../helm/pull.ts";
 import { type Access, Renderer, type Rendering } from "../../helm/render.ts";
-import { expandHome } from "../../kubectl/settings.ts";
 import type { Session } from "../session.ts";
 import { INPUTS, namespaceOf, valuesOf } from "./arguments.ts";
 import type { Prior } from "./as-manifest.ts";
@@ -28,7 +27,7 @@ export class Charts {
   constructor(readonly session: Session) {}
 
   get helm(): Helm {
-    this.program ??= new Helm(expandHome(this.session.helmPath() ?? ""), this.session.stopped);
+    this.program ??= new Helm(this.session.helmPath() ?? "", this.session.stopped);
     return this.program;
   }
 

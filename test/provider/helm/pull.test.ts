@@ -85,16 +85,6 @@ test.for([
   await expect(helm.run("It failed", ["template"])).rejects.toThrow(message);
 });
 
-test("remembers the version of each executable, but asks a shim every time", async () => {
-  const versionOf = (path) => new Helm(path, new AbortController().signal).supportedVersion();
-  const shimFor = async ([, program]) => (await createHelmShim(write, program)).path;
-  for (const _round of [1, 2]) {
-    expect([await versionOf(HELMS[0][1]), await versionOf(HELMS[1][1])]).toEqual(["4.2", "3.14"]);
-  }
-  expect([await versionOf(await shimFor(HELMS[0])), await versionOf(await shimFor(HELMS[1]))]).toEqual(["4.2", "3.14"]);
-  expect(await readdir(join(home, "CACHE/terraform-provider-k8s/helm-versions"))).toHaveLength(2);
-});
-
 test("says how to get a helm that is missing", async () => {
   const helm = new Helm(join(home, "absent"), new AbortController().signal);
   await expect(helm.supportedVersion()).rejects.toThrow(/Cannot start helm.*was not found.*helm_path/);

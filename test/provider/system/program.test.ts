@@ -8,6 +8,10 @@ test("output is whole, even where a character spans two pieces", async () => {
   expect(result).toEqual({ ending: "exited", exitCode: 3, stdout: "é\n", stderr: "bad\n" });
 });
 
+test("output that comes after the program has ended is waited for", async () => {
+  expect((await sh("(sleep 0.1; echo late) & exit 1")).stdout).toBe("late\n");
+});
+
 test("the environment is this process's, with changes", async () => {
   const { stdout } = await sh('echo "$PATH ${HOME-unset} $MORE"', { env: { HOME: undefined, MORE: "x" } });
   expect(stdout).toBe(`${process.env.PATH} unset x\n`);
@@ -18,7 +22,7 @@ test.for([
   ["EACCES", "/etc/passwd", []],
   ["ENOTDIR", "/bin/sh/below", []],
   ["E2BIG", "/bin/sh", ["x".repeat(5e6)]],
-  ["ERR_INVALID_ARG_VALUE", "/bin/sh", ["\0"]],
+  ["EINVAL", "/bin/sh", ["\0"]],
 ])("a program that cannot start gives %s", async ([code, file, args]) => {
   expect(await runProgram(file, args)).toMatchObject({ ending: "not started", stderr: code });
 });
