@@ -10,6 +10,7 @@ import { isOwned, observe } from "../inventory/ownership.ts";
 import { keyOf } from "../kube/object/identity.ts";
 import { isKind } from "../kube/object/kinds.ts";
 import { recordMembers, settleApplications } from "./application.ts";
+import type { Applied } from "./applied.ts";
 import { Cancellation } from "./cancellation.ts";
 import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
@@ -18,7 +19,7 @@ import { resolveIn } from "./resolve.ts";
 import { Restarts } from "./restart.ts";
 import { retrying } from "./retry.ts";
 import { checkFor, recordWritten, waitForDependencies, waitUntilEstablished, waitUntilReady } from "./wait/ready.ts";
-import { type Applied, writeObject } from "./write.ts";
+import { writeObject } from "./write.ts";
 
 const LAST_LOOK_MS = 3000;
 

@@ -2,8 +2,9 @@ import { setMaxListeners } from "node:events";
 import type { ApplyOptions } from "../changeset/options.ts";
 import type { Cluster, Deletion, Write } from "../cluster/cluster.ts";
 import { Inventory, type InventoryEntry } from "../inventory/entry.ts";
-import type { KubeObject, Ref } from "../kube/object/identity.ts";
+import { formatRef, type KubeObject, type Ref } from "../kube/object/identity.ts";
 import { ObjectWarnings } from "../kube/object/warnings.ts";
+import { info } from "../system/log.ts";
 import { Cancellation } from "./cancellation.ts";
 import type { ClusterContext } from "./context.ts";
 import { retrying } from "./retry.ts";
@@ -16,6 +17,10 @@ export class Deadline {
   private readonly cancellation = new Cancellation(this.controller.signal);
   readonly signal = this.controller.signal;
   readonly cluster: Cluster;
+  /** The phase or hook that is under way. Each line of progress starts with it. */
+  activity = "";
+  /** Takes the resource's masked values out of a line of progress. */
+  redact = (text: string): string => text;
 
   constructor(
     readonly context: ClusterContext,
@@ -52,8 +57,15 @@ export class Deadline {
     return this.context.writer.delete(deletion, this.signal);
   }
 
-  retry<T>(action: () => Promise<T>): Promise<T> {
-    return retrying(this.signal, action);
+  /** `ref` names the object in the lines of progress. */
+  retry<T>(action: () => Promise<T>, ref?: Ref): Promise<T> {
+    const what = ref ? `retrying ${formatRef(ref)}` : "retrying";
+    return retrying(this.signal, action, ({ detail }) => this.logProgress(what, detail));
+  }
+
+  /** Says what is being waited for. `why` may quote the cluster. */
+  logProgress(what: string, why: string): void {
+    info([this.activity, what, this.redact(why)].filter(Boolean).join(": "));
   }
 
   /** "apply failed", "apply timed out after 90s" or "apply was interrupted". */

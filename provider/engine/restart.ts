@@ -3,10 +3,10 @@ import type { WriteChange } from "../changeset/writes.ts";
 import { inState, isMissing } from "../inventory/entry.ts";
 import { restartAnnotationFor } from "../kube/object/restart.ts";
 import { rollsOut } from "../kube/object/workload.ts";
+import type { Applied } from "./applied.ts";
 import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
 import { recordWritten } from "./wait/ready.ts";
-import type { Applied } from "./write.ts";
 
 /** The restarts of one apply that are still to be done. */
 export class Restarts {

@@ -23,8 +23,15 @@ const PATIENCE_MS: Partial<Record<Cause, number>> = {
   unauthorized: 1000,
 };
 
-/** Repeats an action until it succeeds, fails for good, or `signal` aborts. Then it throws the last real error. */
-export async function retrying<T>(signal: AbortSignal, action: () => Promise<T>): Promise<T> {
+/**
+ * Repeats an action until it succeeds, fails for good, or `signal` aborts. Then it throws the last real error.
+ * `onNewReason` hears of each error that is retried and differs from the one before.
+ */
+export async function retrying<T>(
+  signal: AbortSignal,
+  action: () => Promise<T>,
+  onNewReason?: (error: ClusterError) => void,
+): Promise<T> {
   const since = new Map<Cause, number>();
   let last: ClusterError | undefined;
   for (let attempt = 0; ; attempt++) {
@@ -36,6 +43,7 @@ export async function retrying<T>(signal: AbortSignal, action: () => Promise<T>)
       const start = since.get(error.cause) ?? Date.now();
       since.set(error.cause, start);
       if (Date.now() - start >= (PATIENCE_MS[error.cause] ?? 0)) throw error;
+      if (error.detail !== last?.detail) onNewReason?.(error);
       last = error;
       if (!(await pause(attempt + 2, signal))) throw error;
     }

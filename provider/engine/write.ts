@@ -1,6 +1,5 @@
-import type { DesiredObject } from "../changeset/desired.ts";
 import { fingerprintOf } from "../changeset/drift.ts";
-import { isConditional, requestFor, type Subject, type WriteRequest } from "../changeset/request.ts";
+import { isConditional, requestFor, type WriteRequest } from "../changeset/request.ts";
 import { decideWrite, type Intent, type WriteChange } from "../changeset/writes.ts";
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
 import { requireKind } from "../cluster/locate.ts";
@@ -10,6 +9,7 @@ import { isTerminating, type KubeObject, keyOf, type Ref, refOf, uidOf } from ".
 import { expiresByItself, isBuiltIn } from "../kube/object/kinds.ts";
 import { areSameMarks, type Marks, markChanges, marksOf } from "../kube/object/marks.ts";
 import { resolveNamespace } from "../kube/object/namespace.ts";
+import type { Applied } from "./applied.ts";
 import { observeDeclared } from "./observe.ts";
 import type { Operation } from "./operation.ts";
 import { requireReplacement } from "./recreate.ts";
@@ -17,11 +17,6 @@ import { deletionOf } from "./remove.ts";
 import { reportSurprises } from "./surprises.ts";
 import { untilGone, whatHolds } from "./wait/gone.ts";
 import { waitFor } from "./wait/wait.ts";
-
-/** A declared object during an apply. `live` is what its write returned, if it has been written. */
-export interface Applied extends DesiredObject, Subject {
-  live?: KubeObject;
-}
 
 /** After these, it is unknown whether the write has happened. A create that is repeated finds that it "exists". */
 const MAY_HAVE_WRITTEN: Cause[] = [

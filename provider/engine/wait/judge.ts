@@ -1,15 +1,13 @@
-import { isTerminating, type KubeObject } from "../../kube/object/identity.ts";
+import { isTerminating } from "../../kube/object/identity.ts";
 import { expiresByItself } from "../../kube/object/kinds.ts";
 import { hasPods } from "../../kube/object/workload.ts";
-import { failed, READY, type Readiness, withoutPastDeadline } from "../../kube/status/readiness.ts";
+import { failed, READY, withoutPastDeadline } from "../../kube/status/readiness.ts";
 import type { Check } from "../../kube/status/wait-for.ts";
+import type { Applied } from "../applied.ts";
 import type { Operation } from "../operation.ts";
-import type { Applied } from "../write.ts";
 import { PodWatch } from "./pods.ts";
 import { hasVanished, judgeVanished } from "./vanished.ts";
-
-/** As a `Check`, but it may ask the cluster, and remember earlier polls. */
-export type Judge = (live: KubeObject | undefined) => Readiness | Promise<Readiness>;
+import type { Judge } from "./wait.ts";
 
 /** Follows one of a resource's own objects through a wait. Beyond `check`, it fails what waiting cannot cure. */
 export function judgeOf(operation: Operation, { object, live: written }: Applied, check: Check): Judge {

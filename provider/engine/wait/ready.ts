@@ -7,11 +7,11 @@ import { CRD, expiresByItself, isKind } from "../../kube/object/kinds.ts";
 import { dependenciesOf } from "../../kube/object/order.ts";
 import { READY, type Readiness } from "../../kube/status/readiness.ts";
 import { type Check, checkReady } from "../../kube/status/wait-for.ts";
+import type { Applied } from "../applied.ts";
 import type { Operation } from "../operation.ts";
-import type { Applied } from "../write.ts";
-import { type Judge, judgeOf } from "./judge.ts";
+import { judgeOf } from "./judge.ts";
 import { warnOfUnknownOutcome } from "./vanished.ts";
-import { type Awaited, waitFor } from "./wait.ts";
+import { type Awaited, type Judge, waitFor } from "./wait.ts";
 
 /** What an object must pass to be ready, or undefined if it is not waited for. */
 export function checkFor({ options }: Operation, { ref }: DesiredObject, byDefault = options.wait): Check | undefined {

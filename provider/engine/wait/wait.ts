@@ -2,11 +2,14 @@ import { ClusterError, hasCause } from "../../cluster/error.ts";
 import { Problem, Problems } from "../../diagnostics.ts";
 import type { KubeObject, Ref } from "../../kube/object/identity.ts";
 import { namesOf } from "../../kube/object/warnings.ts";
+import type { Readiness } from "../../kube/status/readiness.ts";
 import { describeFailures } from "../failures.ts";
 import type { Deadline } from "../operation.ts";
 import { pause } from "../retry.ts";
 import { explain } from "./explain.ts";
-import type { Judge } from "./judge.ts";
+
+/** As a `Check`, but it may ask the cluster, and remember earlier polls. */
+export type Judge = (live: KubeObject | undefined) => Readiness | Promise<Readiness>;
 
 export interface Awaited {
   ref: Ref;
