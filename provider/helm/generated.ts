@@ -1,8 +1,7 @@
+import { GENERATED } from "../kube/changes/differences.ts";
 import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
 import { at, equal, isObject, type Json, mapObject, objectAt, withAt } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";
-
-const GENERATED = "(generated)";
 
 /** The objects of one rendering, with GENERATED wherever another differs. One with a generated name is left out. */
 export function withGenerated(first: readonly KubeObject[], second: readonly KubeObject[]): KubeObject[] {
