@@ -1,7 +1,7 @@
 import { Problem } from "../diagnostics.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
-import { anySelects, type Selector, selects } from "../kube/fields/selector.ts";
+import { anySelects } from "../kube/fields/selector.ts";
 import { formatRef, groupKindOf, type KubeObject, type Ref } from "../kube/object/identity.ts";
 import { CRD, isKind, JOB } from "../kube/object/kinds.ts";
 import { namesOf } from "../kube/object/warnings.ts";
@@ -34,7 +34,7 @@ export function contentsOf(ref: Ref): string | undefined {
 }
 
 export function needsPruneConsent(ref: Ref, policy: DeletionPolicy): boolean {
-  return contentsOf(ref) !== undefined && !consentsTo(policy.allowPrune, ref);
+  return contentsOf(ref) !== undefined && !anySelects(policy.allowPrune, ref);
 }
 
 /** Terraform shows an update as "0 to destroy", so it deletes stored data only with consent. Returns the removals. */
@@ -56,7 +56,7 @@ export function mayBeRecreated(ref: Ref, entry: InventoryEntry | undefined, poli
   const isOwnWork =
     entry?.ownership === "owned" && !entry.sharedWith && entry.origin.type === "created" && !entry.traits.hasKeepPolicy;
   const isSafe = SAFE_TO_RECREATE.includes(groupKindOf(ref)) && isOwnWork && !anySelects(policy.keep, ref);
-  return !isNeverRecreated(ref) && (isSafe || consentsTo(policy.allowRecreate, ref));
+  return !isNeverRecreated(ref) && (isSafe || anySelects(policy.allowRecreate, ref));
 }
 
 export function requireRecreateConsent(
@@ -71,13 +71,6 @@ export function requireRecreateConsent(
     ? `A ${ref.kind} is never recreated, not even with allow_recreate: that would delete ${contentsOf(ref)}.`
     : `To delete it and create it again, set\n  allow_recreate = [${quotedSelectorFor(ref)}]`;
   throw new Problem(`${formatRef(ref)}: an immutable field would change`, `${refusal}\n\n${advice}`);
-}
-
-/** A selector that names a namespace is no consent for an object that is in none. */
-function consentsTo(selectors: readonly Selector[], ref: Ref): boolean {
-  return selectors.some(
-    (selector) => selects(selector, ref) && (selector.namespace ?? ref.namespace) === ref.namespace,
-  );
 }
 
 function isNeverRecreated(ref: Ref): boolean {

@@ -2,8 +2,8 @@ import { type InventoryEntry, isImported } from "../inventory/entry.ts";
 import { type Field, pathsFor } from "../kube/fields/fields.ts";
 import { withoutFields } from "../kube/fields/ignored.ts";
 import { groupKindOf, type KubeObject, keyOf, type Ref, refOf } from "../kube/object/identity.ts";
-import { equal, textAt } from "../kube/object/json.ts";
-import { kindDefinedBy } from "../kube/object/kinds.ts";
+import { equal } from "../kube/object/json.ts";
+import { scopesDefinedBy } from "../kube/object/kinds.ts";
 import { resolveNamespace } from "../kube/object/namespace.ts";
 import { type Declared, storedFormOf } from "../kube/parse/declared.ts";
 import { duplicateProblem, type Located } from "../kube/parse/objects.ts";
@@ -65,12 +65,7 @@ export function resolveDesired(desired: DesiredState, prior: PriorState, cluster
 
 /** Whether each kind that the content's own CRDs define is namespaced. */
 export function scopesDefinedIn(declared: Declared): Map<string, boolean> {
-  const scopes = new Map<string, boolean>();
-  for (const { object } of declared.values()) {
-    const kind = kindDefinedBy(object);
-    if (kind) scopes.set(kind, textAt(object, "spec", "scope") !== "Cluster");
-  }
-  return scopes;
+  return scopesDefinedBy([...declared.values()].map(({ object }) => object));
 }
 
 /** Whether two documents make the same object, ignored fields aside. */

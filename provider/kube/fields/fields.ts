@@ -19,7 +19,7 @@ export function parseField(text: string, argument: string): Field {
   if (path === undefined || path.some((step) => step.type === "descend") || /^[^[]*\//.test(source)) {
     throw new Problem(
       `Invalid field "${text}" in ${argument}`,
-      'Expected [selector:]path, such as spec.replicas, deployment/web:spec.template.spec.containers[name=main].image or metadata.annotations["a.io/b"].',
+      'Expected [selector:]path, such as spec.replicas, deployment/web:spec.template.spec.containers[name=main].image or metadata.annotations["a.io/b"]. A path has at most 200 steps and 10,000 characters.',
     );
   }
   return { selector: parseSelector(colon < 0 ? "*" : text.slice(0, colon), argument), path };

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../diagnostics.ts";
 import { formatRef, type KubeObject, type Ref, refOf } from "../object/identity.ts";
 import { at, equal, type Json, type JsonObject, objectAt, withAt, withoutNulls } from "../object/json.ts";
-import { isKind } from "../object/kinds.ts";
-import { selectableRefOf } from "../object/namespace.ts";
+import { isKind, scopesDefinedBy } from "../object/kinds.ts";
+import { selectableRefOf, selectableRefsOf } from "../object/namespace.ts";
 import { declaredPartOf } from "../object/server-fields.ts";
 import type { Declared } from "../parse/declared.ts";
 import { type Located, objectsIn } from "../parse/objects.ts";
 import { type Field, parseField, pathsFor } from "./fields.ts";
-import { anySelects, SELECTOR_ADVICE, type Selector, selects, specificityOf } from "./selector.ts";
+import { anySelects, refuseGuesses, SELECTOR_ADVICE, type Selector, selects, specificityOf } from "./selector.ts";
 import { PathFault, setField, withoutGaps } from "./set-field.ts";
 
 /** Stands for a value that is not wholly known until apply. */
@@ -56,7 +56,10 @@ export function parseOverrides(entries: Record<string, Json | typeof UNKNOWN>): 
 export function customise(declared: Declared, customisation: Customisation): Customised {
   const { overrides, exclude, namespace } = customisation;
   if (overrides.length === 0 && exclude.length === 0) return { declared, unknownKeys: new Set() };
-  const refs = [...declared.values()].map(({ object }) => selectableRefOf(object, namespace));
+  const refs = selectableRefsOf(documentsOf(declared), namespace);
+  refuseGuesses(exclude, refs, "exclude");
+  const kept = refs.filter((ref) => !anySelects(exclude, ref));
+  for (const { selector } of overrides) refuseGuesses([selector], kept, "overrides");
   const idle = exclude.find((selector) => !refs.some((ref) => selects(selector, ref)));
   if (idle) throw new Problem(`exclude: "${idle.text}" matches no object`, SELECTOR_ADVICE);
 
@@ -75,8 +78,9 @@ export function customiseSome(
 ): Customised {
   const kept = new Map<string, Located>();
   const unknownKeys = new Set<string>();
+  const scopes = scopesDefinedBy(documentsOf(declared));
   for (const [key, located] of declared) {
-    const ref = selectableRefOf(located.object, namespace);
+    const ref = selectableRefOf(located.object, namespace, scopes);
     if (anySelects(exclude, ref)) continue;
     const selecting = overrides.filter(({ selector }) => selects(selector, ref));
     if (selecting.some(({ value }) => value === UNKNOWN)) unknownKeys.add(key);
@@ -84,6 +88,10 @@ export function customiseSome(
     kept.set(key, equal(object, located.object) ? located : { ...located, object });
   }
   return { declared: kept, unknownKeys };
+}
+
+function documentsOf(declared: Declared): KubeObject[] {
+  return [...declared.values()].map(({ object }) => object);
 }
 
 function withOverrides(

@@ -1,4 +1,5 @@
 import { at, isObject, type Json } from "../object/json.ts";
+import { LIMITS } from "../parse/limits.ts";
 
 export type Step =
   /** Digits without quotes, as in `containers.0.image`, are a map's key or a list's `index`, whichever is there. */
@@ -12,15 +13,19 @@ const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
 const unquote = (text: string): string => text.replace(/^(["'])(.*)\1$/s, "$2").replace(/\\(.)/g, "$1");
 
 const SYNTAX: readonly [RegExp, (...groups: string[]) => Step | undefined][] = [
-  [/^\.(?=\.)/, () => ({ type: "descend" })],
+  [/^\.(?=\.(?!\.))/, () => ({ type: "descend" })],
   [/^(?:\.\*|\.?\[\*\])/, () => ({ type: "all" })],
   [/^\.?\[(-?\d+)\]/, (index) => ({ type: "index", index: Number(index) })],
   [/^\.(\d+)(?=[.[]|$)/, (key) => ({ type: "key", key, index: Number(key) })],
   [new RegExp(String.raw`^\.?\[(${QUOTED})\]`), (key) => ({ type: "key", key: unquote(key) })],
-  [new RegExp(String.raw`^\[\?\(@([^=!<>)\s]*)\s*(?:(==|!=|<=|>=|<|>)\s*(${QUOTED}|[^)]*?))?\s*\)\]`), where],
+  [new RegExp(String.raw`^\[\?\(@([^=!<>)\s]*)\s*(?:(==|!=|<=|>=|<|>)(\s*(?:${QUOTED})\s*|[^)]*))?\)\]`), filter],
   [new RegExp(String.raw`^\[([\w.-]+)=(${QUOTED}|[^\]]*)\]`), (key, value) => where(`.${key}`, "==", value)],
   [/^\.((?:[^\s.[\]\\]|\\.)+)/, (key) => ({ type: "key", key: unquote(key) })],
 ];
+
+function filter(source: string, operator?: string, value?: string): Step | undefined {
+  return where(source, operator, value?.trim());
+}
 
 function where(source: string, operator = "exists", value = ""): Step | undefined {
   const path = source === "" ? [] : parsePath(source);
@@ -29,13 +34,14 @@ function where(source: string, operator = "exists", value = ""): Step | undefine
 
 /** Reads both field paths, `a[name=b].c["d.e"]`, and kubectl's JSONPath, `.a[?(@.name=="b")].c.d\.e`. */
 export function parsePath(text: string): Step[] | undefined {
+  if (text.length > LIMITS.pathCharacters) return undefined;
   const steps: Step[] = [];
   let rest = /^[.[]/.test(text) ? text : `.${text}`;
   while (rest !== "") {
     const rule = SYNTAX.find(([pattern]) => pattern.test(rest));
     const [matched, ...groups] = rule?.[0].exec(rest) ?? [];
     const step = rule?.[1](...groups);
-    if (matched === undefined || step === undefined) return undefined;
+    if (matched === undefined || step === undefined || steps.length === LIMITS.depth) return undefined;
     steps.push(step);
     rest = rest.slice(matched.length);
   }

@@ -1,9 +1,11 @@
 import { type Field, pathsFor } from "../fields/fields.ts";
 import { withoutFields } from "../fields/ignored.ts";
+import type { Step } from "../fields/path.ts";
+import { isGuess } from "../fields/selector.ts";
 import { type KubeObject, type Ref, refOf, stubOf } from "../object/identity.ts";
 import { at, digestOf, isObject, listAt, objectAt, parseJson, stringifyForTerraform, withAt } from "../object/json.ts";
-import { CRD, isKind } from "../object/kinds.ts";
-import { selectableRefOf } from "../object/namespace.ts";
+import { CRD, isKind, type Scopes, scopesDefinedBy } from "../object/kinds.ts";
+import { type SelectableRef, selectableRefOf } from "../object/namespace.ts";
 import { isSetting } from "./default-masks.ts";
 import { type MaskOptions, maskObject } from "./mask.ts";
 import { linesOf, SecretFinder, secretValuesOf } from "./secrets.ts";
@@ -33,11 +35,13 @@ export interface Before {
 export class Display {
   private readonly secrets: string[];
   private readonly finder: SecretFinder;
+  private readonly scopes: Scopes;
 
   constructor(
     private readonly rules: DisplayRules,
     private readonly objects: readonly KubeObject[],
   ) {
+    this.scopes = scopesDefinedBy(objects);
     this.secrets = objects.flatMap(secretValuesOf);
     const publicWords = [...namesIn(objects.map(refOf)), rules.namespace, ...this.secrets.filter(isSetting)];
     this.finder = new SecretFinder(this.secrets, rules.sensitiveValues, publicWords.join(" "));
@@ -88,7 +92,7 @@ export class Display {
   }
 
   private mask(object: KubeObject, before: Before | undefined, options: Partial<MaskOptions>): KubeObject {
-    const ref = selectableRefOf(object, this.rules.namespace);
+    const ref = selectableRefOf(object, this.rules.namespace, this.scopes);
     const visible = (whole: KubeObject): KubeObject =>
       withSchemaDigests(withoutFields(whole, pathsFor(this.rules.ignoreFields, ref)));
     return maskObject(visible(object), {
@@ -96,7 +100,7 @@ export class Display {
       before: before && {
         declared: before.document && visible(before.document),
         shown: parseJson(before.shown),
-        nonsensitive: pathsFor(before.nonsensitiveFields ?? [], ref),
+        nonsensitive: unmaskedPathsFor(before.nonsensitiveFields ?? [], ref),
       },
       ...options,
     });
@@ -104,13 +108,19 @@ export class Display {
 
   private optionsFor(object: KubeObject): MaskOptions {
     const { namespace, sensitiveFields, nonsensitiveFields = [] } = this.rules;
-    const ref = selectableRefOf(object, namespace);
+    const ref = selectableRefOf(object, namespace, this.scopes);
     return {
       finder: this.finder,
       sensitive: pathsFor(sensitiveFields, ref),
-      nonsensitive: pathsFor(nonsensitiveFields, ref),
+      nonsensitive: unmaskedPathsFor(nonsensitiveFields, ref),
     };
   }
+}
+
+/** A guess may mask, but never unmask. */
+function unmaskedPathsFor(fields: readonly Field[], ref: SelectableRef): Step[][] {
+  const certain = fields.filter(({ selector }) => !isGuess(selector, ref));
+  return pathsFor(certain, ref);
 }
 
 function namesIn(refs: readonly Ref[]): Set<string> {

@@ -29,6 +29,51 @@ const BUILT_IN_GROUPS = new Set(
   ].map((group) => `${group}.k8s.io`),
 );
 
+/** By group, without ".k8s.io". Every other built-in kind is namespaced. */
+const CLUSTER_SCOPED_KINDS = {
+  "": "ComponentStatus Namespace Node PersistentVolume",
+  admissionregistration: `MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration
+    ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration`,
+  apiextensions: "CustomResourceDefinition",
+  apiregistration: "APIService",
+  authentication: "SelfSubjectReview TokenReview",
+  authorization: "SelfSubjectAccessReview SelfSubjectRulesReview SubjectAccessReview",
+  certificates: "CertificateSigningRequest ClusterTrustBundle",
+  "flowcontrol.apiserver": "FlowSchema PriorityLevelConfiguration",
+  "internal.apiserver": "StorageVersion",
+  networking: "IngressClass IPAddress ServiceCIDR",
+  node: "RuntimeClass",
+  "rbac.authorization": "ClusterRole ClusterRoleBinding",
+  resource: "DeviceClass DeviceTaintRule ResourceClass ResourceSlice",
+  scheduling: "PriorityClass",
+  storage: "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass",
+  storagemigration: "StorageVersionMigration",
+};
+
+const CLUSTER_SCOPED = new Set(
+  Object.entries(CLUSTER_SCOPED_KINDS).flatMap(([group, kinds]) =>
+    kinds.split(/\s+/).map((kind) => kind.toLowerCase() + (group && `.${group}.k8s.io`)),
+  ),
+);
+
+/** Whether kinds are namespaced, by group and kind. */
+export type Scopes = ReadonlyMap<string, boolean>;
+
+/** Whether a kind is namespaced, without asking a cluster. Undefined for a custom kind that `defined` lacks. */
+export function isNamespacedKind(typed: Typed, defined?: Scopes): boolean | undefined {
+  return isBuiltIn(typed) ? !CLUSTER_SCOPED.has(groupKindOf(typed)) : defined?.get(groupKindOf(typed));
+}
+
+/** The scopes of the kinds that the CRDs among some objects define. */
+export function scopesDefinedBy(objects: Iterable<KubeObject>): Map<string, boolean> {
+  const scopes = new Map<string, boolean>();
+  for (const object of objects) {
+    const kind = kindDefinedBy(object);
+    if (kind) scopes.set(kind, textAt(object, "spec", "scope") !== "Cluster");
+  }
+  return scopes;
+}
+
 export function isBuiltIn(typed: Typed): boolean {
   const group = groupOf(typed);
   return !group.includes(".") || BUILT_IN_GROUPS.has(group);

@@ -4,6 +4,7 @@ export const LIMITS = {
   contentBytes: 64 * 1024 * 1024,
   objects: 20_000,
   depth: 200,
+  pathCharacters: 10_000,
   /** Values that aliases may add to what the text spells out. */
   aliasedValues: 500_000,
 } as const;

@@ -7,7 +7,7 @@ import { rollBack } from "../../engine/rollback.ts";
 import { attributesOf } from "../../inventory/codec.ts";
 import { type InventoryEntry, isImported, isMissing } from "../../inventory/entry.ts";
 import { keyOf } from "../../kube/object/identity.ts";
-import { selectableRefOf } from "../../kube/object/namespace.ts";
+import { selectableRefsOf } from "../../kube/object/namespace.ts";
 import type { Declared } from "../../kube/parse/declared.ts";
 import type { Result } from "../../plugin/api.ts";
 import { known, type Pending } from "../../plugin/values.ts";
@@ -53,7 +53,7 @@ export async function applyManifest(
     return writeState({ ...stored, values: planned as ManifestValues }, { manifests, inventory });
   }
 
-  const refs = objectsOf(requireDocuments(config, contents)).map((one) => selectableRefOf(one, config.namespace));
+  const refs = selectableRefsOf(objectsOf(requireDocuments(config, contents)), config.namespace);
   const context = await session.connect(config.cluster);
   const resumed = stored ? undefined : context.failedCreates.take(refs);
   const state = stored ?? resumed?.state;

@@ -2,7 +2,14 @@ import type { ManifestValues } from "../../../schema/manifest.ts";
 import type { ApplyOptions, WaitRule } from "../../changeset/options.ts";
 import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import { type Field, parseField } from "../../kube/fields/fields.ts";
-import { parseSelector, SELECTOR_ADVICE, type Selector, selects, specificityOf } from "../../kube/fields/selector.ts";
+import {
+  parseSelector,
+  refuseGuesses,
+  SELECTOR_ADVICE,
+  type Selector,
+  selects,
+  specificityOf,
+} from "../../kube/fields/selector.ts";
 import type { DisplayRules } from "../../kube/mask/display.ts";
 import { parseExports } from "../../kube/mask/exports.ts";
 import type { Ref } from "../../kube/object/identity.ts";
@@ -125,6 +132,10 @@ export function checkSelectors(values: Arguments, declared: readonly Ref[], leav
   );
   if (unawaitable.length > 0)
     throw new Problem(`wait_for: ${unawaitable.join(", ")} matches no object`, SELECTOR_ADVICE);
+
+  for (const name of values.namespace instanceof Unknown ? [] : (["ignore_fields", "nonsensitive_fields"] as const)) {
+    for (const { selector } of fieldsOf(values, name)) refuseGuesses([selector], declared, name);
+  }
 
   const lists = [
     ...SELECTOR_LISTS.map((name) => [name, selectorsOf(values, name)] as const),

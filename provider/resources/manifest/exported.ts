@@ -17,6 +17,7 @@ import {
 } from "../../kube/mask/exports.ts";
 import type { KubeObject } from "../../kube/object/identity.ts";
 import { equal } from "../../kube/object/json.ts";
+import { scopesDefinedBy } from "../../kube/object/kinds.ts";
 import { selectableRefOf } from "../../kube/object/namespace.ts";
 import type { ContentCache } from "../../kube/parse/declared.ts";
 import { READY, waiting } from "../../kube/status/readiness.ts";
@@ -33,9 +34,10 @@ type Exported = ManifestValues["exported"];
 export function checkExports(config: Config, documents: readonly KubeObject[], cache: ContentCache): void {
   const entries = parseExports(known(config.export) ?? {});
   if (entries.length === 0) return;
+  const scopes = scopesDefinedBy(documents);
   const objects = documents.map((object) => ({
     object,
-    ref: selectableRefOf(object, known(config.namespace) ?? null),
+    ref: selectableRefOf(object, known(config.namespace) ?? null, scopes),
   }));
   const display = displayFor(config, cache);
   for (const entry of entries) refuseMasked(entry, sourceOf(entry, objects).object, display);

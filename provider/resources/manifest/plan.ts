@@ -2,7 +2,7 @@ import type { ManifestValues } from "../../../schema/manifest.ts";
 import { diagnosticsOf, warning } from "../../diagnostics.ts";
 import { isImported } from "../../inventory/entry.ts";
 import { formatPrivateState, parsePrivateState } from "../../inventory/private-state.ts";
-import { selectableRefOf } from "../../kube/object/namespace.ts";
+import { selectableRefsOf } from "../../kube/object/namespace.ts";
 import { namesOf } from "../../kube/object/warnings.ts";
 import { warnOfHelmHooks } from "../../kube/parse/hook-warning.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
@@ -80,7 +80,7 @@ export async function planManifest(
   }
 
   const documents = objectsOf(declared);
-  const refs = documents.map((object) => selectableRefOf(object, known(config.namespace) ?? null));
+  const refs = selectableRefsOf(documents, known(config.namespace) ?? null);
   const claimant = prior?.owner ?? newId();
   const diagnostics = warnOfHelmHooks(documents);
   try {

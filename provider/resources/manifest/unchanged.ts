@@ -4,6 +4,7 @@ import { Inventory, isImported, isSynced } from "../../inventory/entry.ts";
 import { pathsFor } from "../../kube/fields/fields.ts";
 import { withoutFields } from "../../kube/fields/ignored.ts";
 import { equal, type Json } from "../../kube/object/json.ts";
+import { scopesDefinedBy } from "../../kube/object/kinds.ts";
 import { selectableRefOf } from "../../kube/object/namespace.ts";
 import type { ContentCache } from "../../kube/parse/declared.ts";
 import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
@@ -57,11 +58,12 @@ export function hasSameContent(
   if (!before || !after) return false;
   const { namespace, ignoreFields } = displayRulesOf(prior);
   const ignored = haveSame(prior, config, ["ignore_fields"]) ? ignoreFields : [];
+  const scopes = scopesDefinedBy([...after.values()].map(({ object }) => object));
   return (
     before.size === after.size &&
     [...after].every(([key, { object }]) => {
       const old = before.get(key)?.object;
-      const paths = pathsFor(ignored, selectableRefOf(object, namespace));
+      const paths = pathsFor(ignored, selectableRefOf(object, namespace, scopes));
       return old !== undefined && equal(withoutFields(old, paths), withoutFields(object, paths));
     })
   );

@@ -24,7 +24,11 @@ resource "k8s_manifest" "shop" {
 ## Selectors and fields
 
 A **selector** is \`*\`, \`kind\`, \`kind/name\` or \`kind/namespace/name\`. The kind takes any letter case and an optional
-\`.group\`.
+\`.group\`, and any part may be \`*\`. In every argument, a selector that names a namespace selects nothing cluster-scoped.
+
+A plan must know that without the cluster. It cannot for a document whose namespace is left to the context, or for a custom
+resource that names no namespace and whose CRD is not in the content. If a wildcard would reach such a document, \`exclude\`,
+\`overrides\`, \`ignore_fields\` and \`nonsensitive_fields\` fail the plan, and \`sensitive_fields\` masks.
 
 A **field** is \`[selector:]path\`:
 

@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseImportId } from "../../../../provider/resources/manifest/import-id.ts";
+import { longTextsOf, resultOrProblem, textsOf } from "../../../support/fuzz.ts";
 
 const ref = (apiVersion, kind, namespace, name) => ({ type: "ref", ref: { apiVersion, kind, namespace, name } });
 const named = (kind, namespace, name) => ({ type: "name", kind, namespace, name });
@@ -22,4 +24,33 @@ test.for([
 
 test.for(["", "web", "a/b/c/d", "app:shop", "label:", "kind=A,name=b"])("refuses %j", (id) => {
   expect(() => parseImportId(id)).toThrow("Invalid import id");
+});
+
+const TOKENS = [
+  "a",
+  "v1",
+  "/",
+  "//",
+  ":",
+  "::",
+  ";",
+  ",",
+  "=",
+  " ",
+  "\n",
+  "app:",
+  "label:",
+  "kind=",
+  "name=",
+  "apiVersion=",
+];
+
+test("any text is read as ids that name something, or is refused", () => {
+  const isSound = (id) => {
+    for (const query of resultOrProblem(() => parseImportId(id)) ?? []) {
+      expect(query.selector ?? (query.ref ?? query.app ?? query).name).toMatch(/./s);
+    }
+  };
+  fc.assert(fc.property(textsOf(TOKENS), isSound), { seed: 1, numRuns: 3000 });
+  fc.assert(fc.property(longTextsOf(TOKENS, 100_000), isSound), { seed: 1, numRuns: 60 });
 });
