@@ -4,7 +4,7 @@ import type { InventoryEntry } from "../inventory/entry.ts";
 import { pathsFor } from "../kube/fields/fields.ts";
 import { filledPathsOf, ignoresEverything, withLiveFields } from "../kube/fields/ignored.ts";
 import type { Step } from "../kube/fields/path.ts";
-import { forServerSide, needsServerSide } from "../kube/merge/client-side.ts";
+import { forServerSide, withoutDroppedFields } from "../kube/merge/client-side.ts";
 import { intendedMerge, type Merge, mergePatchBetween } from "../kube/merge/merge.ts";
 import { type KubeObject, type Ref, resourceVersionOf, stubOf } from "../kube/object/identity.ts";
 import { at, withAt, withoutNulls } from "../kube/object/json.ts";
@@ -18,6 +18,7 @@ import { REPLICAS, REPLICAS_PATH } from "./autoscaling.ts";
 import { HANDOVER_MANAGER, mergeRulesFor } from "./managers.ts";
 import { marksFor } from "./marks.ts";
 import type { ApplyOptions } from "./options.ts";
+import { needs, repairsBy } from "./repairs.ts";
 
 /** A document, the object that it stands for, and what was known of that. */
 export interface Subject {
@@ -52,8 +53,7 @@ export function requestFor(
 ): WriteRequest {
   const { object, mode } = documentFor(subject, live, options, marks);
   const request = { before: [], after: [], marks, isForcedServerSide: mode.serverSide && !options.mode.serverSide };
-  if (!live)
-    return { ...request, write: { verb: "create", object: mode.serverSide ? object : asCreated(object), mode } };
+  if (!live) return { ...request, write: creationFor(object, mode) };
   if (ignoresEverything(unmanagedPathsOf(subject, options))) {
     return { ...request, before: holderWrites(subject.ref, live, marks), write: undefined };
   }
@@ -96,25 +96,28 @@ function documentFor(
   if (live && paths.length > 0) object = withLiveFields(object, paths, declaredPartOf(live), previousOf(subject, live));
   // In the document, the holders' marks would go with the next holder's apply.
   object = withMarks(keepingRestart(object, live), { ...marks, holders: [] });
-  const isForced = !options.mode.serverSide && (subject.entry?.traits.serverSide || needsServerSide(object, live));
+  const isForced =
+    !options.mode.serverSide &&
+    (subject.entry?.traits.serverSide || needs("server-side", { object, live, isServerSide: false }));
   const mode = isForced ? { ...options.mode, serverSide: true, forceConflicts: true } : options.mode;
   return { object: mode.serverSide ? forServerSide(object) : object, mode };
 }
 
-/** What client-side apply stores: the object without its nulls, and the whole document in an annotation. */
-function asCreated(document: KubeObject): KubeObject {
-  return withLastApplied(withoutNulls(document) as KubeObject, document);
+function creationFor(object: KubeObject, mode: ApplyMode): CreateWrite {
+  if (!needs("direct", { object, live: undefined, isServerSide: mode.serverSide }))
+    return { verb: "create", object, mode };
+  return { verb: "create", object: withLastApplied(withoutNulls(object) as KubeObject, object), mode, isPlain: true };
 }
 
-/** kubectl apply where its merge reaches the content, and else a patch that does. */
+/** kubectl apply, unless the table of repairs says otherwise. */
 function updateFor(
   subject: Subject,
   live: KubeObject,
   options: ApplyOptions,
   marks: Marks,
-  plain: ApplyWrite,
+  document: ApplyWrite,
 ): Pick<WriteRequest, "before" | "write" | "after" | "merge"> {
-  const { object, mode } = plain;
+  const { object, mode } = document;
   const { ref, formerMode } = subject;
   const keepsReplicas = Boolean(subject.observation?.isAutoscaled);
   const declaredBefore = previousOf(subject, live, mode.serverSide);
@@ -123,22 +126,35 @@ function updateFor(
   const rules = mergeRulesFor(subject, live, options, mode, unmanaged);
   const merge = intendedMerge(kept && mode.serverSide ? withoutNulls(kept) : kept, object, live, rules);
 
+  const facts = {
+    object,
+    live,
+    isServerSide: mode.serverSide,
+    previous: declaredBefore,
+    gaps: merge.gaps,
+    keepsReplicas,
+  };
+  const obstacles = repairsBy("recreate", facts);
+
   const holders = holderWrites(ref, live, marks);
-  // kubectl apply would copy a Secret's values into the annotation.
-  const isSecret = isKind(ref, "secret");
+  const plain = { ...document, obstacles };
   const patch = (annotated: KubeObject): PatchWrite => ({
     verb: "patch",
     ref,
     fieldManager: managerOf(mode),
     patch: mergePatchBetween(live, withMarks(annotated, marks)),
     resourceVersion: resourceVersionOf(live),
+    fieldValidation: mode.fieldValidation,
+    obstacles,
   });
   if (!mode.serverSide) {
-    if (merge.gaps.size > 0 || isSecret || keepsReplicas) {
+    if (needs("direct", facts)) {
       return { before: [], write: patch(withLastApplied(merge.merged, object)), after: [], merge };
     }
-    // Without the annotation, kubectl would not know what was declared before.
-    const reminded = declaredBefore && !lastAppliedOf(live) ? withLastApplied(live, declaredBefore) : live;
+    const reminded =
+      declaredBefore && needs("remind", facts)
+        ? withLastApplied(live, withoutDroppedFields(declaredBefore, live))
+        : live;
     // The holders of a shared object write at the same moment, and would keep refusing each other.
     const isShared = holders.length > 0 || Boolean(marks.holders?.length);
     const write = { ...plain, live: reminded, resourceVersion: isShared ? undefined : resourceVersionOf(live) };
@@ -158,11 +174,10 @@ function updateFor(
   const before = keepsReplicas ? [partial(HANDOVER_MANAGER, replicas)] : [];
   const isRenamed = formerMode?.serverSide && managerOf(formerMode) !== managerOf(mode);
   const after = isRenamed ? [partial(managerOf(formerMode), stubOf(ref))] : [];
-  const needsPatch = merge.gaps.size > 0 || (isSecret && lastAppliedOf(live));
-  if (!needsPatch || (merge.isContested && !forceConflicts)) {
+  if (!needs("direct", facts) || (merge.isContested && !forceConflicts)) {
     return { before: [...before, ...holders], write: apply, after, merge };
   }
-  const merged = isSecret ? withoutLastApplied(merge.merged) : merge.merged;
+  const merged = isKind(ref, "secret") ? withoutLastApplied(merge.merged) : merge.merged;
   return {
     before,
     write: patch(merged),

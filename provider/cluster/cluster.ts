@@ -20,6 +20,11 @@ interface Conditional {
   resourceVersion?: string;
 }
 
+interface Update extends Conditional {
+  /** What the server would quietly leave as it is, against the content. With any, the write is refused as immutable. */
+  obstacles?: string[];
+}
+
 /** `kubectl apply` of an object that is taken to be absent. Fails if it exists. */
 export interface CreateWrite {
   verb: "create";
@@ -30,7 +35,7 @@ export interface CreateWrite {
 }
 
 /** `kubectl apply` of an object that exists. */
-export interface ApplyWrite extends Conditional {
+export interface ApplyWrite extends Update {
   verb: "apply";
   object: KubeObject;
   mode: ApplyMode;
@@ -40,7 +45,7 @@ export interface ApplyWrite extends Conditional {
 
 export type DocumentWrite = CreateWrite | ApplyWrite;
 
-export interface PatchWrite extends Conditional {
+export interface PatchWrite extends Update {
   verb: "patch";
   ref: Ref;
   patch: JsonObject;
@@ -129,8 +134,8 @@ export interface Cluster {
 
 /** Changes a cluster. Each call settles only when its change can no longer start. */
 export interface Writer {
-  /** Returns the stored object, unless nothing was sent. */
-  write(write: Write, signal: AbortSignal): Promise<KubeObject | undefined>;
+  /** Returns the stored object. */
+  write(write: Write, signal: AbortSignal): Promise<KubeObject>;
   /** Starts the deletion, and succeeds if the object is gone already. Returns the object if it lingers. */
   delete(deletion: Deletion, signal: AbortSignal): Promise<KubeObject | undefined>;
 }

@@ -5,6 +5,7 @@ import type { FieldError } from "../kube/merge/transition-rules.ts";
 export type Cause =
   | "no kubeconfig yet"
   | "setup"
+  | "login"
   | "unreachable"
   | "hung"
   | "unavailable"
@@ -37,6 +38,13 @@ export class ClusterError extends Problem {
     readonly fieldErrors: readonly FieldError[] = [],
   ) {
     super(summary, detail);
+  }
+}
+
+/** The cluster has not answered once. An outage may pass, but nothing says that this cluster exists. */
+export class NeverReached extends ClusterError {
+  constructor({ detail, summary }: ClusterError) {
+    super("unreachable", detail, summary);
   }
 }
 

@@ -10,7 +10,6 @@ import {
   widened,
 } from "../inventory/application.ts";
 import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
-import { withLastApplied } from "../kube/object/last-applied.ts";
 import { forEachObject } from "./failures.ts";
 import { membersWithin } from "./members.ts";
 import type { Operation } from "./operation.ts";
@@ -70,6 +69,6 @@ async function updateParent(
 
 /** If another Terraform has written the parent meanwhile, this fails and is repeated. */
 function writeOfParent(object: KubeObject, live: KubeObject | undefined): Write {
-  if (!live) return { verb: "create", object: withLastApplied(object, object), mode: CLIENT_SIDE };
+  if (!live) return { verb: "create", object, mode: CLIENT_SIDE };
   return { verb: "apply", object, mode: CLIENT_SIDE, live, resourceVersion: resourceVersionOf(live) };
 }

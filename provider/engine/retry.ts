@@ -1,4 +1,4 @@
-import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
+import { type Cause, ClusterError, hasCause, NeverReached } from "../cluster/error.ts";
 
 const UNTIL_TIMEOUT = Number.POSITIVE_INFINITY;
 
@@ -39,7 +39,7 @@ export async function retrying<T>(
       return await action();
     } catch (error) {
       if (hasCause(error, "cancelled")) throw last ?? error;
-      if (!(error instanceof ClusterError)) throw error;
+      if (!(error instanceof ClusterError) || error instanceof NeverReached) throw error;
       const start = since.get(error.cause) ?? Date.now();
       since.set(error.cause, start);
       if (Date.now() - start >= (PATIENCE_MS[error.cause] ?? 0)) throw error;

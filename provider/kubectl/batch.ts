@@ -1,30 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 
-/** They wait for no server, so more than there are cores would not pay. */
-const PROCESSES = 2;
 /** A batch leaves when nothing has joined it for this long. */
 const QUIET_MS = 3;
 /** Terraform works on 10 resources at a time, and would stand idle if most of them waited here. */
 const WORTH_A_START = 4;
 /** About as long as a start takes. */
 const LINGER_MS = 120;
-/** Below this, another kubectl costs more to start than it saves. */
-const FEWEST_TO_SPLIT = 40;
+/** The next batch waits no longer than this for the one before it. */
+const PATIENCE_MS = 200;
 const LARGEST_BATCH = 500;
 
-export interface Job {
-  /** Jobs share a batch only if their flags are equal. */
-  flags: readonly string[];
-  /** No batch holds two jobs with the same path. */
-  path: string;
-}
-
-/** Joins jobs that come together into few batches. */
-export class Batcher<J extends Job> {
-  private waiting: J[] = [];
-  private isDraining = false;
-  private readonly slots = pLimit(PROCESSES);
+/** Joins jobs of one kind that come together into few batches. */
+export class Batcher<J> {
+  private readonly waiting = new Map<string, J[]>();
 
   /** `run` must not reject. */
   constructor(
@@ -32,38 +20,38 @@ export class Batcher<J extends Job> {
     private readonly lingerMs = LINGER_MS,
   ) {}
 
-  add(job: J): void {
-    this.waiting.push(job);
-    if (!this.isDraining) void this.drain();
+  add(kind: string, job: J): void {
+    const queue = this.waiting.get(kind);
+    if (queue) queue.push(job);
+    else void this.drain(kind, [job]);
   }
 
-  /** What comes while some batches run joins the next. */
-  private async drain(): Promise<void> {
-    this.isDraining = true;
-    while (this.waiting.length > 0) {
-      for (let size = 0; size < this.waiting.length; await sleep(QUIET_MS)) size = this.waiting.length;
-      await this.slots.map(inBatches(this.waiting.splice(0)), (batch) => this.run(batch));
-      await this.linger();
+  /** What comes while a batch runs joins the next. */
+  private async drain(kind: string, queue: J[]): Promise<void> {
+    this.waiting.set(kind, queue);
+    while (queue.length > 0) {
+      for (let size = 0; size < queue.length; await sleep(QUIET_MS)) size = queue.length;
+      await Promise.race([this.run(queue.splice(0)), sleep(PATIENCE_MS)]);
+      await this.linger(queue);
     }
-    this.isDraining = false;
+    this.waiting.delete(kind);
   }
 
   /** Jobs that came during a batch show that more are on their way. A start for every one or two would take a core. */
-  private async linger(): Promise<void> {
+  private async linger(queue: readonly J[]): Promise<void> {
     const until = Date.now() + this.lingerMs;
-    const areFew = (): boolean => this.waiting.length > 0 && this.waiting.length < WORTH_A_START;
-    while (areFew() && Date.now() < until) await sleep(QUIET_MS);
+    while (queue.length > 0 && queue.length < WORTH_A_START && Date.now() < until) await sleep(QUIET_MS);
   }
 }
 
-function inBatches<J extends Job>(jobs: readonly J[]): J[][] {
-  const size = Math.min(LARGEST_BATCH, Math.max(FEWEST_TO_SPLIT, Math.ceil(jobs.length / PROCESSES)));
-  const batches: { flags: string; byPath: Map<string, J> }[] = [];
+/** Deals jobs out evenly. It takes more parts where one would be too large, or would hold an object twice. */
+export function divide<J extends { path: string }>(jobs: readonly J[], parts: number): J[][] {
+  const size = Math.min(LARGEST_BATCH, Math.ceil(jobs.length / Math.max(1, parts)));
+  const batches: Map<string, J>[] = [];
   for (const job of jobs) {
-    const flags = JSON.stringify(job.flags);
-    const batch = batches.find((one) => one.flags === flags && one.byPath.size < size && !one.byPath.has(job.path));
-    if (batch) batch.byPath.set(job.path, job);
-    else batches.push({ flags, byPath: new Map([[job.path, job]]) });
+    const batch = batches.find((one) => one.size < size && !one.has(job.path));
+    if (batch) batch.set(job.path, job);
+    else batches.push(new Map([[job.path, job]]));
   }
-  return batches.map(({ byPath }) => [...byPath.values()]);
+  return batches.map((batch) => [...batch.values()]);
 }

@@ -37,10 +37,6 @@ export class Connection {
     return (await this.findPlace()).server.replace(/(?<=:\/\/)[^/]*@|\/+$/g, "");
   }
 
-  async hasPlugin(): Promise<boolean> {
-    return (await this.findPlace()).hasPlugin;
-  }
-
   redact(text: string): string {
     return this.credentials.redact(text);
   }

@@ -1,56 +1,39 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ApiResource, ServedKind } from "../cluster/cluster.ts";
 import { ClusterError, hasCause } from "../cluster/error.ts";
 import { groupOf, type Ref, type Typed } from "../kube/object/identity.ts";
 import { at, type JsonObject, listAt, textAt } from "../kube/object/json.ts";
 import type { Api } from "./api.ts";
-import { stableResourceOf } from "./stable-kinds.ts";
 
 /** Which kinds the server has, from the server itself: kubectl's cache on disk can be stale. */
 export class Discovery {
-  private readonly versions = new Map<string, Promise<ServedKind[]>>();
-  private groups: Promise<Map<string, string[]>> | undefined;
-  private trustsStableKinds = true;
+  /** By group version, the latest request. It settles only that a kind is there: the same apply may add one. */
+  private readonly latest = new Map<string, Promise<ServedKind[]>>();
+  /** By path, the requests that are about to leave. */
+  private readonly leaving = new Map<string, Promise<JsonObject>>();
 
   constructor(private readonly api: Api) {}
 
-  /** The kind in exactly that version, or undefined if the server does not have it. */
-  async find({ apiVersion, kind }: Typed): Promise<ApiResource | undefined> {
-    const stable = this.trustsStableKinds ? stableResourceOf({ apiVersion, kind }) : undefined;
-    return stable ?? (await this.resourcesOf(apiVersion)).find((resource) => resource.kind === kind);
-  }
-
-  /** As `find`, falling back to the group's other versions, which serve the same objects. */
-  async findInAnyVersion(typed: Typed): Promise<ApiResource | undefined> {
-    const exact = typed.apiVersion.endsWith("/") ? undefined : await this.find(typed);
+  /** The kind in that version, or else in another of its group, which serves the same objects. */
+  async findKind(typed: Typed): Promise<ApiResource | undefined> {
+    const exact = typed.apiVersion.endsWith("/") ? undefined : await this.findExactly(typed);
     if (exact) return exact;
-    this.forget();
-    const fresh = typed.apiVersion.endsWith("/") ? undefined : await this.find(typed);
-    if (fresh) return fresh;
     for (const apiVersion of (await this.groupVersions()).get(groupOf(typed)) ?? []) {
-      const found = await this.find({ apiVersion, kind: typed.kind });
+      const found = apiVersion !== typed.apiVersion && (await this.findExactly({ apiVersion, kind: typed.kind }));
       if (found) return found;
     }
     return undefined;
   }
 
-  async require(typed: Typed): Promise<ApiResource> {
-    const found = await this.find(typed);
-    if (found) return found;
-    const other = await this.findInAnyVersion(typed);
-    const hint = other ? `It serves ${other.apiVersion}.` : "Check the spelling, and that its CRD is installed.";
-    throw new ClusterError("kind not served", `The cluster has no kind ${typed.kind} in ${typed.apiVersion}. ${hint}`);
-  }
-
   /** Every kind of some groups, each in its preferred version, and the groups that did not answer. */
   async all(isWanted: (group: string) => boolean): Promise<{ found: ServedKind[]; failed: string[] }> {
-    this.forget();
     const groups = [...(await this.groupVersions())].filter(([group]) => isWanted(group));
     const failed: string[] = [];
     const lists = await Promise.all(
       groups
         .flatMap(([, versions]) => versions)
         .map((apiVersion) =>
-          this.resourcesOf(apiVersion).catch(() => {
+          this.kindsIn(apiVersion).catch(() => {
             failed.push(apiVersion);
             return [];
           }),
@@ -64,65 +47,70 @@ export class Discovery {
     return { found: [...byKind.values()], failed };
   }
 
-  /** Call when kinds may have come or gone. */
-  forget(): void {
-    this.versions.clear();
-    this.groups = undefined;
+  /** Call when the server has denied having a kind that it had. */
+  forget({ apiVersion }: Typed): void {
+    this.latest.delete(apiVersion);
   }
 
-  /** Call when the server has denied having a kind that was taken to be there. */
-  doubt(): void {
-    this.trustsStableKinds = false;
-    this.forget();
+  private async findExactly({ apiVersion, kind }: Typed): Promise<ApiResource | undefined> {
+    const isIt = (resource: ServedKind): boolean => resource.kind === kind;
+    const earlier = this.leaving.has(versionPath(apiVersion)) ? undefined : this.latest.get(apiVersion);
+    return (await earlier)?.find(isIt) ?? (await this.kindsIn(apiVersion)).find(isIt);
   }
 
-  private resourcesOf(apiVersion: string): Promise<ServedKind[]> {
-    const known = this.versions.get(apiVersion);
-    if (known) return known;
-    const asked = this.api.get(versionPath(apiVersion)).then(
-      (list) =>
-        listAt(list, "resources").flatMap((entry) => {
-          const plural = textAt(entry, "name") ?? "";
-          const kind = textAt(entry, "kind") ?? "";
-          const names = [kind.toLowerCase(), plural, ...listAt(entry, "shortNames").map(String)];
-          const verbs = listAt(entry, "verbs").map(String);
-          const isNamespaced = at(entry, "namespaced") === true;
-          return plural.includes("/") ? [] : { apiVersion, kind, plural, names, verbs, isNamespaced };
-        }),
+  private kindsIn(apiVersion: string): Promise<ServedKind[]> {
+    const asked = this.ask(versionPath(apiVersion)).then(
+      (list) => kindsListedIn(list, apiVersion),
       (error) => {
         if (hasCause(error, "kind not served") && apiVersion !== "v1") return [];
-        this.versions.delete(apiVersion);
+        this.latest.delete(apiVersion);
         throw asUnreachable(error);
       },
     );
-    this.versions.set(apiVersion, asked);
+    this.latest.set(apiVersion, asked);
     return asked;
   }
 
   /** Each group's versions, the preferred one first. */
-  private groupVersions(): Promise<Map<string, string[]>> {
-    this.groups ??= this.api
-      .get("/apis")
-      .then((list) => {
-        if (list.kind !== "APIGroupList") throw new ClusterError("kind not served", "It lists no API groups.");
-        const groups = listAt(list, "groups").map((group): [string, string[]] => {
-          const versions = [at(group, "preferredVersion"), ...listAt(group, "versions")];
-          return [
-            textAt(group, "name") ?? "",
-            [...new Set(versions.flatMap((one) => textAt(one, "groupVersion") ?? []))],
-          ];
-        });
-        return new Map([["", ["v1"]], ...groups]);
-      })
-      .catch((error) => {
-        this.groups = undefined;
-        throw asUnreachable(error);
+  private async groupVersions(): Promise<Map<string, string[]>> {
+    const list = await this.ask("/apis").catch((error) => Promise.reject(asUnreachable(error)));
+    if (list.kind !== "APIGroupList")
+      throw asUnreachable(new ClusterError("kind not served", "It lists no API groups."));
+    const groups = listAt(list, "groups").map((group): [string, string[]] => {
+      const versions = [at(group, "preferredVersion"), ...listAt(group, "versions")];
+      return [textAt(group, "name") ?? "", [...new Set(versions.flatMap((one) => textAt(one, "groupVersion") ?? []))]];
+    });
+    return new Map([["", ["v1"]], ...groups]);
+  }
+
+  /** Callers of one turn share a request, so no answer is older than its question. */
+  private ask(path: string): Promise<JsonObject> {
+    const asked =
+      this.leaving.get(path) ??
+      nextTurn().then(() => {
+        this.leaving.delete(path);
+        return this.api.get(path);
       });
-    return this.groups;
+    this.leaving.set(path, asked);
+    return asked;
   }
 }
 
-/** A gateway that answers 404 to everything must not pass for a cluster in which everything is gone. */
+/** Of several resources with one kind, kubectl takes the last. One that cannot be read, and so stores nothing, yields. */
+function kindsListedIn(list: JsonObject, apiVersion: string): ServedKind[] {
+  if (!("resources" in list)) throw asUnreachable(new ClusterError("kind not served", "It lists no kinds."));
+  const byKind = new Map<string, ServedKind>();
+  for (const entry of listAt(list, "resources")) {
+    const [plural, kind] = [textAt(entry, "name") ?? "", textAt(entry, "kind") ?? ""];
+    const verbs = listAt(entry, "verbs").map(String);
+    if (plural.includes("/") || (byKind.get(kind)?.verbs.includes("get") && !verbs.includes("get"))) continue;
+    const names = [kind.toLowerCase(), plural, ...listAt(entry, "shortNames").map(String)];
+    byKind.set(kind, { apiVersion, kind, plural, names, verbs, isNamespaced: at(entry, "namespaced") === true });
+  }
+  return [...byKind.values()];
+}
+
+/** A server that answers 404 to everything must not pass for a cluster in which everything is gone. */
 function asUnreachable(error: unknown): unknown {
   if (!hasCause(error, "kind not served")) return error;
   return new ClusterError("unreachable", error.detail, "The address does not lead to a Kubernetes API server");

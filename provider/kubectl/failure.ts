@@ -16,7 +16,11 @@ const CAUSES: readonly [Cause, RegExp][] = [
   ],
   ["invalid", /does not contain declared merge key|unrecognized type|quantities must match|illegal base64/],
   ["webhook down", /failed calling webhook|conversion webhook for .* failed/],
-  ["setup", /x509: |tls: |getting credentials|exec plugin|HTTP response to HTTPS client|Proxy Authentication Required/],
+  [
+    "login",
+    /getting credentials|exec plugin|failed to refresh token|^oidc: |No valid id-token|did not contain an id_token/,
+  ],
+  ["setup", /x509: |tls: |HTTP response to HTTPS client|Proxy Authentication Required/],
   ["unauthorized", /\(Unauthorized\)|must be logged in|asked for the client to provide credentials/],
   ["terminating", /because it is being terminated|custom resource definition is terminating|object is being deleted/],
   ["kind not served", /no matches for kind|could not find the requested resource|doesn't have a resource type/],
@@ -93,9 +97,9 @@ function fieldErrorsIn(text: string): FieldError[] {
 }
 
 /** The errors in kubectl's standard error, without its warnings and log lines. */
-export function splitMessages(stderr: string): string[] {
+function splitMessages(stderr: string): string[] {
   return stderr
-    .replace(/^(?:Warning: |[IWE]\d{4} \d\d:\d\d:\d\d).*\n?/gm, "")
+    .replace(/^(?:[Ww]arning: |[IWE]\d{4} \d\d:\d\d:\d\d).*\n?/gm, "")
     .split(
       /^(?=Error from server|error[: ]|The \S+ (?:".*" )?is invalid|resource mapping not found|[Uu]nable to |Apply failed|[GP]\w+ "http)/m,
     )

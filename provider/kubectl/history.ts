@@ -1,4 +1,5 @@
 import type { LogQuery } from "../cluster/cluster.ts";
+import { requireKind } from "../cluster/locate.ts";
 import { type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
 import { objectAt, parseJson, textAt } from "../kube/object/json.ts";
 import type { Api } from "./api.ts";
@@ -13,7 +14,7 @@ export class History {
 
   async readLog(pod: Ref, { container, previous, tailLines }: LogQuery): Promise<string> {
     const query = new URLSearchParams({ container, previous: String(previous), tailLines: String(tailLines) });
-    return this.api.getText(`${objectPath(await this.discovery.require(pod), pod)}/log?${query}`);
+    return this.api.getText(`${objectPath(await requireKind(this.discovery, pod), pod)}/log?${query}`);
   }
 
   /** A watch that starts in the past replays the changes since, and the last of them holds the deleted object. */
@@ -25,7 +26,9 @@ export class History {
       resourceVersion: resourceVersionOf(seen) ?? "",
       timeoutSeconds: "1",
     });
-    const text = await this.api.getText(`${collectionPath(await this.discovery.require(seen), namespace)}?${query}`);
+    const text = await this.api.getText(
+      `${collectionPath(await requireKind(this.discovery, seen), namespace)}?${query}`,
+    );
     const changes = text.split("\n").filter(Boolean).map(parseJson);
     const deleted = changes.filter((change) => textAt(change, "type") === "DELETED");
     return deleted.map((change) => objectAt(change, "object") as KubeObject).find((one) => uidOf(one) === uidOf(seen));

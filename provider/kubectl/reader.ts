@@ -33,7 +33,7 @@ export class Reader {
     return purpose === "plan" ? this.reread(ref) : this.read(ref, seen);
   }
 
-  read(ref: Ref, seen?: KubeObject): Found {
+  private read(ref: Ref, seen?: KubeObject): Found {
     return this.withResource(ref, async (resource) => {
       if (seen && isKind(ref, CRD)) return this.getIfChanged(resource, ref, seen);
       const listing = await this.joinListing({ resource, namespace: ref.namespace, view: "whole" }, ref.name);
@@ -42,7 +42,7 @@ export class Reader {
   }
 
   /** Lists nothing but metadata, so it never fetches the body of an object that was not asked for. */
-  readRecent(ref: Ref, knownVersion?: string): Found {
+  private readRecent(ref: Ref, knownVersion?: string): Found {
     this.expiry ??= setTimeout(() => this.forgetRecent(), RECENT_MS).unref();
     return this.withResource(ref, async (resource) => {
       if (knownVersion !== undefined) {
@@ -55,7 +55,7 @@ export class Reader {
     });
   }
 
-  async reread(ref: Ref): Found {
+  private async reread(ref: Ref): Found {
     const recent = this.recent.get(keyOf(ref));
     return recent?.apiVersion === ref.apiVersion ? recent : this.read(ref);
   }
@@ -68,13 +68,13 @@ export class Reader {
   }
 
   private async withResource(ref: Ref, read: (resource: ApiResource) => Found, mayRetry = true): Found {
-    const resource = await this.discovery.findInAnyVersion(ref);
+    const resource = await this.discovery.findKind(ref);
     try {
       return resource && (await read(resource));
     } catch (error) {
       if (!hasCause(error, "kind not served") || !mayRetry) return unlessGone(error);
       // Its CRD may have gone since discovery.
-      this.discovery.doubt();
+      if (resource) this.discovery.forget(resource);
       return this.withResource(ref, read, false);
     }
   }

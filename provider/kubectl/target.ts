@@ -22,8 +22,6 @@ interface Target {
 export interface Place {
   server: string;
   namespace: string;
-  /** Its credentials come from a plugin. */
-  hasPlugin: boolean;
 }
 
 export interface Route {
@@ -39,7 +37,7 @@ export async function findRoute(settings: ConnectionSettings, view: View): Promi
   const { host, context, contextCluster, contextUser } = settings;
   if (host !== undefined) {
     const KUBECONFIG = privateFile(stringify(overlay(settings, NO_SELECTION)));
-    const place = { server: serverOf(host), namespace: "default", hasPlugin: settings.exec !== undefined };
+    const place = { server: serverOf(host), namespace: "default" };
     return { target: { env: { KUBECONFIG } }, place: async () => place };
   }
   const files = await kubeconfigFiles(settings);
@@ -55,7 +53,6 @@ export async function findRoute(settings: ConnectionSettings, view: View): Promi
   });
   const base = await read();
   const place = placeOf(base, false);
-  place.hasPlugin ||= settings.exec !== undefined;
   let config = overlay(settings, base);
   // Only kubectl knows which of the files a relative path came from.
   if (!equal(config, withAbsolutePaths(config))) {
@@ -104,9 +101,9 @@ function configIn(result: ProgramResult): JsonObject {
 }
 
 /** Fails where kubectl would fall back to localhost:8080. */
-function placeOf({ context, cluster, user }: Selection, mayBeInCluster: boolean): Place {
+function placeOf({ context, cluster }: Selection, mayBeInCluster: boolean): Place {
   const server = textAt(cluster, "server");
-  if (server) return { server, namespace: context.namespace || "default", hasPlugin: Boolean(user.exec) };
+  if (server) return { server, namespace: context.namespace || "default" };
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port, POD_NAMESPACE } = process.env;
   if (!mayBeInCluster || context.cluster || !host || !existsSync(`${SERVICE_ACCOUNT}/token`)) {
     throw noCluster(context.cluster ? "The kubeconfig names no server." : "No context names a cluster.");
@@ -114,7 +111,6 @@ function placeOf({ context, cluster, user }: Selection, mayBeInCluster: boolean)
   return {
     server: `https://${host.includes(":") ? `[${host}]` : host}:${port}`,
     namespace: POD_NAMESPACE || readFileSync(`${SERVICE_ACCOUNT}/namespace`, "utf8").trim(),
-    hasPlugin: false,
   };
 }
 

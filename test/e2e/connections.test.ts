@@ -191,7 +191,8 @@ test("of a kuberc, only the policy for credential plugins reaches kubectl", asyn
   // The pinned kubectl is too old for a policy, so this one only keeps the file that it is given.
   const keep = `for a; do shift; case $a in --kuberc=*) cp "\${a#*=}" ${dir}/given;; *) set -- "$@" "$a";; esac; done`;
   const calls = await apply(await createShim(workspace, `${claim("v1.35.0")}\n${keep}\nexport KUBERC=off`), ["a", "b"]);
-  expect(calls.filter((call) => !call.includes("--kuberc="))).toEqual([]);
+  // The others reach only the gateway, and so run no plugin.
+  expect(calls.filter((call) => !/--kuberc=|--kubeconfig=\S+-gateway\//.test(call))).toEqual([]);
   expect(JSON.parse((await readFile(join(dir, "given"), "utf8")).replace("---", ""))).toEqual(policy);
 });
 

@@ -1,6 +1,5 @@
 // What decides the time on a remote cluster: runs of the credential plugin, round trips and bytes.
 import { test } from "vitest";
-import { STABLE_RESOURCES } from "../../provider/kubectl/stable-kinds.ts";
 import { configMap, deployment, imageOf, secret } from "../support/objects.ts";
 import { usePlugin } from "../support/plugin.ts";
 import { startGateway } from "../support/servers.ts";
@@ -53,15 +52,15 @@ test("one object costs the fewest requests that each check allows", async (conte
     await command();
     return gateway.requests
       .splice(0)
-      .map(({ method, url }) => (url.includes("dryRun") ? "try" : method))
+      .map(({ method, url }) => (url === "/api/v1" ? "kinds" : url.includes("dryRun") ? "try" : method))
       .join(" ");
   };
   await declare([configMap("a", { key: "1" })]);
-  context.expect(await requestsOf(terraform.apply)).toBe("try try POST");
-  context.expect(await requestsOf(terraform.emptyPlan)).toBe("GET");
+  context.expect(await requestsOf(terraform.apply)).toBe("kinds try kinds try POST");
+  context.expect(await requestsOf(terraform.emptyPlan)).toBe("kinds GET");
   await declare([configMap("a", { key: "2" })]);
-  context.expect(await requestsOf(terraform.apply)).toBe("GET try GET try PATCH");
-  context.expect(await requestsOf(terraform.destroy)).toBe("GET GET DELETE");
+  context.expect(await requestsOf(terraform.apply)).toBe("kinds GET try kinds GET try PATCH");
+  context.expect(await requestsOf(terraform.destroy)).toBe("kinds GET kinds GET DELETE");
 });
 
 test("refresh lists no Secrets, and of other kinds only the metadata", async (context) => {
@@ -81,14 +80,4 @@ test("refresh lists no Secrets, and of other kinds only the metadata", async (co
       accept: context.expect.stringContaining("as=PartialObjectMetadataList"),
     },
   ]);
-});
-
-test("the kinds that skip discovery are as the server has them", async ({ expect }) => {
-  const { kubectl } = await createWorkspace();
-  const served = (await kubectl("api-resources", "--no-headers")).split("\n").map((line) => {
-    const words = line.trim().split(/\s+/);
-    const [apiVersion, namespaced, kind] = words.slice(-3);
-    return { apiVersion, kind, plural: words[0], isNamespaced: namespaced === "true" };
-  });
-  expect(served).toEqual(expect.arrayContaining(STABLE_RESOURCES));
 });

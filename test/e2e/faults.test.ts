@@ -64,10 +64,11 @@ test("an object whose write was never confirmed is still tracked", async (contex
 test("a kubectl that hangs is killed at the timeout", async ({ expect }) => {
   const workspace = await createWorkspace();
   const { declare, terraform, kubectl } = workspace;
-  const shim = await createShim(workspace, '[ "$1" = apply ] && exec sleep 600');
+  const shim = await createShim(workspace);
   const declareWith = (key) => declare([configMap("a", { key })], 'timeouts { update = "3s" }', shim.providerBlock);
   await declareWith("1");
   await terraform.apply();
+  await createShim(workspace, '[ "$1" = apply ] && exec sleep 600');
   await declareWith("2");
   expect(await terraform.failedApply()).toMatch(/ConfigMap\/\w+\/a: apply timed out after 3s/);
   await until(async () => !(await shim.pids()).some(isRunning));

@@ -111,15 +111,12 @@ describe("the writes", () => {
 });
 
 describe("what is sent", () => {
-  test("a creation bears the owner and the annotation", () => {
-    const { annotations } = creationOf(desiredOf(one), optionsWith()).object.metadata;
-    expect(annotations[OWNER]).toBe("me");
-    expect(JSON.parse(annotations[LAST_APPLIED])).toMatchObject(one);
-  });
-
-  test("a null is in the annotation of a creation, and not in the object", () => {
-    const { data, metadata } = creationOf(desiredOf(map({ k: "1", absent: null })), optionsWith()).object;
-    expect([data, JSON.parse(metadata.annotations[LAST_APPLIED]).data]).toEqual([{ k: "1" }, { k: "1", absent: null }]);
+  test("a creation is the document with its marks, and only a Secret's bypasses kubectl apply", () => {
+    const [applied, plain] = [one, secret("a", { k: "1" })].map((object) =>
+      creationOf(desiredOf(object), optionsWith()),
+    );
+    expect(applied.object).toEqual({ ...one, metadata: { name: "a", annotations: { [OWNER]: "me" } } });
+    expect([applied.isPlain, plain.isPlain]).toEqual([undefined, true]);
   });
 
   test("kubectl is shown what was declared before, if the object has lost its annotation", () => {

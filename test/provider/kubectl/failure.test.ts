@@ -56,7 +56,9 @@ test.for([
     'error: error validating data: failed to download openapi: Get "https://h": dial tcp: connection refused',
     "unreachable",
   ],
-  ["Unable to connect to the server: getting credentials: exec: executable aws not found", "setup"],
+  ["Unable to connect to the server: getting credentials: exec: executable aws not found", "login"],
+  ['failed to refresh token: oauth2: "invalid_grant" "Token is not active"', "login"],
+  ["No valid id-token, and cannot refresh without refresh-token", "login"],
   ['The Widget "a" is invalid: spec.size: Invalid value: 2: failed rule: self == oldSelf', "immutable"],
   ['The Widget "a" is invalid: spec.size: Invalid value: 2: failed rule: self >= oldSelf', "invalid"],
   [

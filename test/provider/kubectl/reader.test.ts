@@ -33,18 +33,20 @@ function collectionOf({ wanted, strangers, kind = "ConfigMap" }) {
   };
   const resource = { apiVersion: "v1", kind, plural: "things", isNamespaced: true };
   const refs = numbered("b", wanted).map((name) => ({ ...resource, namespace: "x", name }));
-  return { cost, refs, reader: new Reader(api, { findInAnyVersion: async () => resource }) };
+  return { cost, refs, reader: new Reader(api, { findKind: async () => resource }) };
 }
 
 const together = (read) => (reader, refs) => Promise.all(refs.map((ref) => read(reader, ref)));
 const WAYS = {
-  read: together((reader, ref) => reader.read(ref)),
-  "refresh unchanged": together((reader, ref) => reader.readRecent(ref, "1")),
-  "refresh changed": together((reader, ref) => reader.readRecent(ref, "0")),
-  "refresh and plan": together((reader, ref) => reader.readRecent(ref).then(() => reader.reread(ref))),
+  read: together((reader, ref) => reader.find(ref)),
+  "refresh unchanged": together((reader, ref) => reader.find(ref, { purpose: "refresh", knownVersion: "1" })),
+  "refresh changed": together((reader, ref) => reader.find(ref, { purpose: "refresh", knownVersion: "0" })),
+  "refresh and plan": together((reader, ref) =>
+    reader.find(ref, { purpose: "refresh" }).then(() => reader.find(ref, { purpose: "plan" })),
+  ),
   async "refresh in turn"(reader, refs) {
     const objects = [];
-    for (const ref of refs) objects.push(await reader.readRecent(ref, "1"));
+    for (const ref of refs) objects.push(await reader.find(ref, { purpose: "refresh", knownVersion: "1" }));
     return objects;
   },
 };
@@ -82,9 +84,9 @@ test.for([
     if (version === undefined) throw new ClusterError("not found", "");
     return { metadata: { resourceVersion: version }, ...(view === "whole" && { spec: "read" }) };
   }
-  const reader = new Reader({ get }, { findInAnyVersion: async () => resource });
+  const reader = new Reader({ get }, { findKind: async () => resource });
   const seen = { metadata: { resourceVersion: "7" }, spec: "seen" };
-  const live = await reader.read({ ...resource, namespace: "", name: "a" }, seen);
+  const live = await reader.find({ ...resource, namespace: "", name: "a" }, { seen });
   expect(live && { spec: live.spec }).toEqual(result);
   expect(requests).toEqual(expected);
 });

@@ -118,9 +118,7 @@ async function unlessAborted(signal, change) {
 function patchFor(write) {
   switch (write.verb) {
     case "create":
-      return write.isPlain || write.object.metadata.annotations?.[LAST_APPLIED] || write.object.kind === "Secret"
-        ? write.object
-        : patched(write.object, lastAppliedPatch(write.object));
+      return write.isPlain ? write.object : patched(write.object, lastAppliedPatch(write.object));
     case "patch":
       return write.patch;
     case "mark":

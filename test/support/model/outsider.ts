@@ -1,5 +1,4 @@
 import { refOf } from "../../../provider/kube/object/identity.ts";
-import { withLastApplied } from "../../../provider/kube/object/last-applied.ts";
 import { documentOf, NAMES } from "./sequences.ts";
 
 const MODE = { serverSide: false, forceConflicts: false, fieldManager: null };
@@ -45,9 +44,9 @@ export class Outsider {
         ? { verb: "apply", object, mode: MODE, live }
         : {
             verb: "create",
-            object: type === "apply" ? withLastApplied(object, object) : object,
+            object,
             mode: MODE,
-            isPlain: true,
+            isPlain: type !== "apply",
           },
     );
     if (stored.metadata.uid !== live?.metadata.uid) this.made.add(stored.metadata.uid);

@@ -7,14 +7,13 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { scratchPath } from "../system/janitor.ts";
-import type { Request } from "./proxy.ts";
-import type { Response } from "./response.ts";
+import type { Request, Response } from "./message.ts";
 
-export type Handler = (request: Request) => Promise<Response>;
+type Handler = (request: Request) => Promise<Response>;
 
-/** One program's way into the relay. */
+/** One program's way into the gateway. */
 export interface Pass {
-  /** Points kubectl or Helm at the relay. */
+  /** Points kubectl or Helm at the gateway. */
   env: { KUBECONFIG: string; KUBECACHEDIR: string };
   /** A private folder that goes with the pass. */
   folder: string;
@@ -25,16 +24,16 @@ export interface Pass {
  * Stands in for the API server on loopback, so that no program but `kubectl proxy` needs the cluster's credentials.
  * Any user of the machine can reach the port, so each request must bear the password of a pass.
  */
-export class Relay {
+export class Gateway {
   private readonly handlers = new Map<string | undefined, Handler>();
   private port: Promise<number> | undefined;
 
   async admit(handler: Handler): Promise<Pass> {
     this.port ??= this.listen();
-    const login = `relay:${randomUUID()}`;
+    const login = `gateway:${randomUUID()}`;
     // Over plain HTTP, a kubeconfig's user is not sent, but a login in the address is.
     const server = `http://${login}@127.0.0.1:${await this.port}`;
-    const folder = scratchPath("relay");
+    const folder = scratchPath("gateway");
     // No later program could use a cache, and writing one takes a folder for each API group.
     const env = { KUBECONFIG: join(folder, "kubeconfig"), KUBECACHEDIR: devNull };
     mkdirSync(folder, { mode: 0o700 });
@@ -63,7 +62,6 @@ export class Relay {
     const { accept, "content-type": contentType } = headers;
     const response = await handler({ method, path, accept, contentType, body: await text(incoming) } as Request);
     outgoing.setHeader("content-type", response.contentType ?? "application/json");
-    if (response.retryAfterMs) outgoing.setHeader("retry-after", response.retryAfterMs / 1000);
     outgoing.writeHead(response.status).end(response.body);
   }
 }
@@ -72,8 +70,8 @@ function kubeconfigFor(server: string): string {
   return JSON.stringify({
     apiVersion: "v1",
     kind: "Config",
-    clusters: [{ name: "relay", cluster: { server } }],
-    contexts: [{ name: "relay", context: { cluster: "relay" } }],
-    "current-context": "relay",
+    clusters: [{ name: "gateway", cluster: { server } }],
+    contexts: [{ name: "gateway", context: { cluster: "gateway" } }],
+    "current-context": "gateway",
   });
 }

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Relay } from "../../../provider/kubectl/relay.ts";
+import { Gateway } from "../../../provider/kubectl/gateway.ts";
 
-test("the relay answers only whoever can read a pass's kubeconfig, and only while the pass lasts", async () => {
-  const relay = new Relay();
-  const passes = await Promise.all(["one", "two"].map((body) => relay.admit(async () => ({ status: 200, body }))));
+test("the gateway answers only whoever can read a pass's kubeconfig, and only while the pass lasts", async () => {
+  const gateway = new Gateway();
+  const passes = await Promise.all(["one", "two"].map((body) => gateway.admit(async () => ({ status: 200, body }))));
   const [one, two] = passes.map(
     ({ env }) => new URL(JSON.parse(readFileSync(env.KUBECONFIG)).clusters[0].cluster.server),
   );

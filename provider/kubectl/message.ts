@@ -1,0 +1,17 @@
+export interface Request {
+  method: "GET" | "POST" | "PATCH" | "DELETE";
+  /** With its query. */
+  path: string;
+  body?: string;
+  contentType?: string;
+  accept?: string;
+}
+
+export interface Response {
+  status: number;
+  body: Buffer | string;
+  contentType?: string;
+  location?: string;
+  warnings?: string[];
+  retryAfterMs?: number;
+}
