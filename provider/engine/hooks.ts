@@ -71,8 +71,7 @@ async function runHook(operation: Operation, hook: Hook, spent: Started[]): Prom
   const started = { ...hook, ref: refOf(made), uid: uidOf(made) };
   try {
     const check = checkOf(hook.object);
-    const judge =
-      check && judgeOf(operation, { ...started, key: "", shown: "", place: "", entry: undefined, live: made }, check);
+    const judge = check && judgeOf(operation, { ...started, live: made }, check);
     if (judge) await waitFor(operation, [{ ref: started.ref, check: judge, live: made }], "complete");
     if (hook.deletion.succeeded) spent.push(started);
   } catch (error) {

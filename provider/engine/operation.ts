@@ -4,7 +4,7 @@ import type { Cluster, Deletion, Write } from "../cluster/cluster.ts";
 import { Inventory, type InventoryEntry } from "../inventory/entry.ts";
 import { formatRef, type KubeObject, type Ref } from "../kube/object/identity.ts";
 import { ObjectWarnings } from "../kube/object/warnings.ts";
-import { info } from "../system/log.ts";
+import { info, isLogging } from "../system/log.ts";
 import { Cancellation } from "./cancellation.ts";
 import type { ClusterContext } from "./context.ts";
 import { retrying } from "./retry.ts";
@@ -65,7 +65,7 @@ export class Deadline {
 
   /** Says what is being waited for. `why` may quote the cluster. */
   logProgress(what: string, why: string): void {
-    info([this.activity, what, this.redact(why)].filter(Boolean).join(": "));
+    if (isLogging) info([this.activity, what, this.redact(why)].filter(Boolean).join(": "));
   }
 
   /** "apply failed", "apply timed out after 90s" or "apply was interrupted". */

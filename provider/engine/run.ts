@@ -39,6 +39,8 @@ export class Run {
   readonly failedCreates = new Set<string>();
   /** The identities of the objects that the delete of such a resource has left. Until the retry ends, no state has them. */
   readonly spared = new Set<string>();
+  /** For each custom kind that has been waited for, the versions in which its CRD promises a Ready condition. */
+  readonly reportingReady = new Map<string, Promise<string[]>>();
   private readonly byOwner = new Map<string, Claim>();
   private readonly leaving = new Map<string, Set<string>>();
   private readonly locks = new Map<string, LimitFunction>();

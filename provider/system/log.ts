@@ -1,4 +1,4 @@
-const isEnabled = Boolean(process.env.TF_LOG || process.env.TF_LOG_PROVIDER);
+export const isLogging = Boolean(process.env.TF_LOG || process.env.TF_LOG_PROVIDER);
 
 export function debug(line: string): void {
   log("DEBUG", line);
@@ -11,5 +11,5 @@ export function info(line: string): void {
 
 /** Terraform copies a plugin's standard error into its log, at the level that starts each line. */
 function log(level: string, line: string): void {
-  if (isEnabled) process.stderr.write(`[${level}] ${line.replace(/[\r\n]+/g, " ")}\n`);
+  if (isLogging) process.stderr.write(`[${level}] ${line.replace(/[\r\n]+/g, " ")}\n`);
 }

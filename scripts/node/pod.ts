@@ -33,6 +33,7 @@ const FATES: Record<string, (image: string) => Fate> = {
     message: `Back-off pulling image "${image}": not found`,
   }),
   unconfigured: () => ({ is: "waiting", reason: "CreateContainerConfigError", message: 'secret "absent" not found' }),
+  creating: () => ({ is: "waiting", reason: "ContainerCreating" }),
   crash: () => ({ is: "ended", reason: "Error", exitCode: 3 }),
   oom: () => ({ is: "ended", reason: "OOMKilled", exitCode: 137 }),
   held: () => ({ is: "running", isReady: false }),

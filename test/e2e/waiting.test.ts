@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { claim, configMap, deployment, object, service } from "../support/objects.ts";
+import { claim, configMap, deployment, object, secret, service, widget, widgetDefinition } from "../support/objects.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
@@ -60,4 +60,55 @@ test("a timeout names the object, the reason and its warning events; on delete, 
   );
   expect(await terraform.failedDestroy()).toMatch(/ConfigMap\/\w+\/held is not gone.*finalizers example.com\/hold/);
   expect((await terraform.attributes()).inventory.map(({ name }) => name)).toEqual(["held"]);
+});
+
+test("a custom resource waits for its operator, and the log says for what", async ({ expect }) => {
+  const { declare, terraform, kubectl, namespace } = await createWorkspace({ env: { TF_LOG_PROVIDER: "info" } });
+  const [group, silentGroup] = [`${namespace}.example.com`, `silent.${namespace}.example.com`];
+  const definition = widgetDefinition(group);
+  const jsonPath = '.status.conditions[?(@.type=="Ready")].status';
+  definition.spec.versions[0].additionalPrinterColumns = [{ name: "Ready", type: "string", jsonPath }];
+  await kubectl.create(definition, widgetDefinition(silentGroup));
+  await kubectl("wait", "--for=condition=Established", `crd/widgets.${group}`, `crd/widgets.${silentGroup}`);
+  const answer = (name, status, message) =>
+    kubectl.setStatus(`widgets.${group}/${name}`, { conditions: [{ type: "Ready", status, message }] });
+  const objects = [
+    widget(group, "answered"),
+    widget(group, "ignored"),
+    widget(silentGroup, "plain"),
+    secret("s", { key: "hunter2-hunter2" }),
+  ];
+  await declare(objects, 'wait = true\ntimeouts { create = "10s" }');
+  const applied = terraform.failedApply();
+  await until(() => kubectl.get(`widgets.${group}/answered`));
+  await answer("answered", "False", "the key hunter2-hunter2 is refused");
+  const output = await applied;
+  expect(output).toMatch(/answered: Ready is False \(the key \(sensitive\) is refused\)/);
+  expect(output).toMatch(/ignored: no operator has answered.*wait_for/);
+  expect(output).not.toMatch(/plain[:,] |hunter2/);
+  const progress = output.match(/waiting until ready: \S+answered \(Ready is False[^[]*ignored \(no operator/g);
+  expect(progress).toHaveLength(1);
+
+  await answer("answered", "True");
+  await declare(objects, `wait = true\nwait_for = { "widget/ignored" = "none" }`);
+  await terraform.apply();
+});
+
+test("a warning that has passed does not count towards fail_after, and one that lasts does", async ({ expect }) => {
+  const { declare, terraform, kubectl, namespace } = await createWorkspace();
+  /** Plays the kubelet of a pod that stays in ContainerCreating. */
+  const report = async (name, ...events) => {
+    const involvedObject = { kind: "Pod", namespace, name, uid: await until(() => kubectl.uid(`pod/${name}`)) };
+    const eventOf = ([type, reason, count], second) => {
+      const lastTimestamp = `2030-01-01T00:00:0${second}Z`;
+      return object("v1", "Event", `${name}-${second}`, { involvedObject, type, reason, count, lastTimestamp });
+    };
+    await kubectl.create(...events.map(eventOf));
+  };
+  const pod = (name) => object("v1", "Pod", name, { spec: { containers: [{ name: "main", image: "web:creating" }] } });
+  await declare([pod("pulling"), pod("unmounted")], 'wait = true\nfail_after = "3s"');
+  const applied = terraform.failedApply();
+  await report("pulling", ["Warning", "FailedMount", 2], ["Normal", "Pulling", 1]);
+  await report("unmounted", ["Warning", "FailedMount", 4]);
+  expect(await applied).toMatch(/Error: Pod\/\w+\/unmounted failed.*failing for 3s/);
 });

@@ -6,7 +6,7 @@ import { formatRef, type KubeObject, keyOf, type Ref, refOf, uidOf } from "../..
 import { textAt } from "../../kube/object/json.ts";
 import { isKind } from "../../kube/object/kinds.ts";
 import { configUsedBy, hasPods } from "../../kube/object/workload.ts";
-import { byCause, type Trouble } from "../../kube/status/pod-trouble.ts";
+import { byCause, lastSeenAt, type Trouble } from "../../kube/status/pod-trouble.ts";
 import { conditionOf } from "../../kube/status/readiness.ts";
 import { Cancellation } from "../cancellation.ts";
 import type { Deadline } from "../operation.ts";
@@ -29,8 +29,7 @@ export async function explain(deadline: Deadline, objects: readonly Unready[]): 
   const reading: Reading = { cluster: deadline.cluster, race: (read) => patience.race(read) };
   const namespaces = new Set(objects.flatMap(({ live, ref }) => (live ? ref.namespace : [])));
   const lists = await Promise.all([...namespaces].map((namespace) => listEvents(reading, namespace, "type=Warning")));
-  const timeOf = (event: KubeObject): string => textAt(event, "lastTimestamp") ?? textAt(event, "eventTime") ?? "";
-  const events = lists.flat().sort((a, b) => timeOf(a).localeCompare(timeOf(b)));
+  const events = lists.flat().sort((a, b) => lastSeenAt(a) - lastSeenAt(b));
 
   const workloads = objects.filter(({ live }) => live && hasPods(live)).slice(0, MOST.workloads);
   const sections = objects.map(async (object) => {

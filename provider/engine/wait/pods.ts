@@ -9,7 +9,7 @@ import {
   podsOfNewRevision,
   podsWithImagesOf,
 } from "../../kube/object/workload.ts";
-import { hasRestarted, type Trouble, troublesOf } from "../../kube/status/pod-trouble.ts";
+import { needsEvents, type Trouble, trendOf, troublesOf } from "../../kube/status/pod-trouble.ts";
 import { isStale } from "../../kube/status/readiness.ts";
 import type { Deadline } from "../operation.ts";
 
@@ -62,6 +62,8 @@ export async function surveyPods(reading: Reading, workload: KubeObject): Promis
 
 /** Follows one workload's pods through a wait, to end it early. */
 export class PodWatch {
+  /** What was wrong with the pods at the last look. */
+  causes: string[] = [];
   /** When each pod was first seen in trouble, by this machine's clock: the node's may differ. */
   private since = new Map<string, number>();
   private nextLookAt = Date.now() + FIRST_LOOK_MS;
@@ -77,24 +79,26 @@ export class PodWatch {
     const pauseMs = Math.max(LOOK_EVERY_MS, 10 * (Date.now() - now));
     this.nextLookAt = hasCause(survey, "forbidden") ? Number.POSITIVE_INFINITY : now + pauseMs;
     if (survey instanceof Error) return undefined;
+    this.causes = [...new Set(survey.troubles.map(({ cause }) => cause))].sort();
     if (survey.troubles.some(({ outlook }) => outlook === "hopeless")) return "a pod can never start";
     if (survey.isGuess || this.failAfterMs === Number.POSITIVE_INFINITY) return undefined;
 
-    const areFailing = await Promise.all(survey.troubles.map((trouble) => isFailing(reading, trouble)));
-    const failing = survey.troubles.filter((_, index) => areFailing[index]).map(({ pod }) => pod);
-    // A pod that crashes runs for a moment between two crashes, and its time goes on.
-    const timed = [...failing, ...survey.troubles.map(({ pod }) => pod).filter(hasRestarted)];
+    const trends = await Promise.all(
+      survey.troubles.map(async (trouble) =>
+        trendOf(trouble, needsEvents(trouble) ? await eventsOf(reading, trouble) : []),
+      ),
+    );
+    const pods = survey.troubles.map(({ pod }) => pod);
+    const failing = pods.filter((_, index) => trends[index] === "failing");
+    const timed = pods.filter((_, index) => trends[index] !== "none");
     this.since = new Map(timed.map(uidOf).map((uid) => [uid, this.since.get(uid) ?? now]));
     const isOverdue = failing.some((pod) => now - (this.since.get(uidOf(pod)) ?? now) >= this.failAfterMs);
     return isOverdue ? `a pod has been failing for ${this.failAfterMs / 1000}s (fail_after)` : undefined;
   }
 }
 
-/** A volume that cannot be mounted looks like a slow pull, but for the pod's warning events. */
-async function isFailing(reading: Reading, { outlook, pod }: Trouble): Promise<boolean> {
-  if (outlook !== "starting") return outlook === "stuck";
-  const selector = `type=Warning,reason!=FailedScheduling,involvedObject.uid=${uidOf(pod)}`;
-  return (await listEvents(reading, refOf(pod).namespace, selector)).length > 0;
+function eventsOf(reading: Reading, { pod }: Trouble): Promise<KubeObject[]> {
+  return listEvents(reading, refOf(pod).namespace, `involvedObject.uid=${uidOf(pod)}`);
 }
 
 function unlessForbidden(error: unknown): undefined {

@@ -5,11 +5,12 @@ import { fingerprintIn, inState, unfinishedWorkOf } from "../../inventory/entry.
 import { type KubeObject, keyOf, type Ref, resourceVersionOf } from "../../kube/object/identity.ts";
 import { CRD, expiresByItself, isKind } from "../../kube/object/kinds.ts";
 import { dependenciesOf } from "../../kube/object/order.ts";
-import { READY, type Readiness } from "../../kube/status/readiness.ts";
+import { mayAwaitOperator } from "../../kube/status/operator.ts";
+import { NOT_OBSERVED, READY, type Readiness } from "../../kube/status/readiness.ts";
 import { type Check, checkReady } from "../../kube/status/wait-for.ts";
 import type { Applied } from "../applied.ts";
 import type { Operation } from "../operation.ts";
-import { judgeOf } from "./judge.ts";
+import { judgeOf, judgeReady } from "./judge.ts";
 import { warnOfUnknownOutcome } from "./vanished.ts";
 import { type Awaited, type Judge, waitFor } from "./wait.ts";
 
@@ -25,7 +26,9 @@ export function recordWritten(operation: Operation, applied: Applied): void {
   const check = checkFor(operation, applied);
   const hasExpired = live === undefined && expiresByItself(object);
   if (check && hasExpired && operation.inventory.get(ref)?.uid === "") warnOfUnknownOutcome(operation, ref);
-  record(operation, ref, check && !hasExpired ? check(live) : READY);
+  // Only the wait can ask its CRD.
+  const isUndecided = check === checkReady && live !== undefined && mayAwaitOperator(live);
+  record(operation, ref, isUndecided ? NOT_OBSERVED : check && !hasExpired ? check(live) : READY);
 }
 
 export function waitUntilReady(operation: Operation, objects: readonly Applied[]): Promise<void> {
@@ -56,7 +59,7 @@ export async function waitForDependencies(
   const awaited = [...needs].flatMap(([key, ref]): Awaited | [] => {
     const own = declared.get(key);
     if (!own && !awaitsOutsiders) return [];
-    return { ref, check: own ? recording(operation, own, checkFor(operation, own, true)) : checkReady };
+    return { ref, check: own ? recording(operation, own, checkFor(operation, own, true)) : judgeReady(operation) };
   });
   await waitFor(operation, awaited, "ready");
 }

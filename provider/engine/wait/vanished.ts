@@ -4,8 +4,8 @@ import { textAt, withAt } from "../../kube/object/json.ts";
 import { expiresByItself } from "../../kube/object/kinds.ts";
 import { failed, READY, type Readiness, readinessOf, waiting } from "../../kube/status/readiness.ts";
 import type { Check } from "../../kube/status/wait-for.ts";
-import type { Operation } from "../operation.ts";
 import { listEvents } from "./pods.ts";
+import type { Waiter } from "./wait.ts";
 
 const DELETED = failed("someone deleted it during the wait");
 /** The reasons of the events with which the Job controller ends a Job that has failed. */
@@ -25,17 +25,15 @@ export function hasVanished(lastSeen: KubeObject, live: KubeObject | undefined):
 
 /** Judges an object that has gone, or is going. Only a Job that the cluster removes can have ended well. */
 export async function judgeVanished(
-  operation: Operation,
+  waiter: Waiter,
   lastSeen: KubeObject,
   live: KubeObject | undefined,
   check: Check,
 ): Promise<Readiness> {
   if (!expiresByItself(lastSeen)) return DELETED;
   const isStillThere = live !== undefined && uidOf(live) === uidOf(lastSeen);
-  const final = isStillThere
-    ? live
-    : await operation.race(operation.cluster.readFinalState(lastSeen)).catch(() => undefined);
-  if (final === undefined) return judgeByEvents(operation, lastSeen);
+  const final = isStillThere ? live : await waiter.race(waiter.cluster.readFinalState(lastSeen)).catch(() => undefined);
+  if (final === undefined) return judgeByEvents(waiter, lastSeen);
 
   const job = withAt(final, ["metadata", "deletionTimestamp"], undefined) as KubeObject;
   const outcome = readinessOf(job);
@@ -43,7 +41,7 @@ export async function judgeVanished(
   return outcome.state === "failed" ? removedAfter(outcome.reason) : DELETED;
 }
 
-export function warnOfUnknownOutcome({ warnings }: Operation, ref: Ref): void {
+export function warnOfUnknownOutcome({ warnings }: Waiter, ref: Ref): void {
   warnings.add(
     ref,
     "has gone, and whether it succeeded is not known",
@@ -52,14 +50,14 @@ export function warnOfUnknownOutcome({ warnings }: Operation, ref: Ref): void {
 }
 
 /** For credentials that may not watch. Events outlive their object. */
-async function judgeByEvents(operation: Operation, job: KubeObject): Promise<Readiness> {
-  await operation.race(sleep(EVENT_DELAY_MS));
-  const events = await listEvents(operation, refOf(job).namespace, `involvedObject.uid=${uidOf(job)}`);
+async function judgeByEvents(waiter: Waiter, job: KubeObject): Promise<Readiness> {
+  await waiter.race(sleep(EVENT_DELAY_MS));
+  const events = await listEvents(waiter, refOf(job).namespace, `involvedObject.uid=${uidOf(job)}`);
   const failure = events.find((event) => JOB_FAILURES.includes(textAt(event, "reason") ?? ""));
   if (failure) return removedAfter(`${failure.reason}: ${failure.message}`);
   if (events.some(({ reason }) => reason === "Completed")) return READY;
-  if (operation.signal.aborted) return waiting("it has gone, and whether it succeeded is not known");
-  warnOfUnknownOutcome(operation, refOf(job));
+  if (waiter.signal.aborted) return waiting("it has gone, and whether it succeeded is not known");
+  warnOfUnknownOutcome(waiter, refOf(job));
   return READY;
 }
 

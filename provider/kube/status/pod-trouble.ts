@@ -4,12 +4,14 @@ import { conditionOf } from "./readiness.ts";
 
 /**
  * - hopeless: nothing but another template can cure it.
- * - stuck: it cannot be scheduled, pull, start or stay up, though it keeps trying.
+ * - stuck: it cannot be scheduled, start or stay up, though it keeps trying.
+ * - unpulled: a pull has failed. The status says so until another has ended, so only its events can tell if one is under way.
+ * - restarted: it runs, and has crashed before.
  * - starting: the kubelet is at work on it. Only its events can tell whether that fails.
  * - unready: it runs, and may only be slow.
  * - ended: the pod has failed, and its controller decides what follows.
  */
-export type Outlook = "hopeless" | "stuck" | "starting" | "unready" | "ended";
+export type Outlook = "hopeless" | "stuck" | "unpulled" | "restarted" | "starting" | "unready" | "ended";
 
 /** One reason why a pod is not ready. */
 export interface Trouble {
@@ -26,9 +28,14 @@ export interface Trouble {
 /** By the reason for which a container waits. Any other is "stuck". */
 const WAITING: Record<string, Outlook> = {
   InvalidImageName: "hopeless",
+  ErrImagePull: "unpulled",
+  ImagePullBackOff: "unpulled",
   ContainerCreating: "starting",
   PodInitializing: "starting",
 };
+
+/** The reasons of the events which show that a pod has got past what held it up. */
+const PROGRESS = ["SuccessfulAttachVolume", "Pulling", "Pulled", "Created", "Started"];
 
 export function troublesOf(pod: KubeObject): Trouble[] {
   const phase = textAt(pod, "status", "phase");
@@ -57,9 +64,33 @@ export function troublesOf(pod: KubeObject): Trouble[] {
   return (reason || telling.length === 0 ? [own] : telling).map((trouble) => ({ ...trouble, outlook: "ended" }));
 }
 
-export function hasRestarted(pod: KubeObject): boolean {
-  const statuses = ["initContainerStatuses", "containerStatuses"].flatMap((field) => listAt(pod, "status", field));
-  return statuses.some((status) => Number(at(status, "restartCount")) > 0);
+/** Whether a trouble counts towards `fail_after`. Time goes on while the pod is "retrying", but that attempt may succeed. */
+export function trendOf({ outlook }: Trouble, events: readonly KubeObject[]): "failing" | "retrying" | "none" {
+  if (outlook === "stuck") return "failing";
+  if (outlook === "restarted") return "retrying";
+  const warnings = events.filter(({ type, reason }) => type === "Warning" && reason !== "FailedScheduling");
+  const latest = (some: readonly KubeObject[]): number => Math.max(0, ...some.map(lastSeenAt));
+  const progressAt = latest(events.filter(({ reason }) => PROGRESS.includes(String(reason))));
+  if (outlook === "unpulled") {
+    return latest(events.filter(({ reason }) => reason === "Pulling")) > latest(warnings) ? "retrying" : "failing";
+  }
+  if (outlook !== "starting") return "none";
+  // An event stays for an hour after its cause has passed. The kubelet repeats it for as long as the cause lasts.
+  const current = warnings.filter((event) => progressAt === 0 || lastSeenAt(event) > progressAt);
+  const repeats = (event: KubeObject): boolean =>
+    Number(at(event, "series", "count") ?? event.count) > 1 ||
+    current.some((other) => other !== event && other.reason === event.reason && lastSeenAt(other) > lastSeenAt(event));
+  return current.some(repeats) ? "failing" : "none";
+}
+
+export function needsEvents({ outlook }: Trouble): boolean {
+  return outlook === "starting" || outlook === "unpulled";
+}
+
+/** In milliseconds, by the clock of whoever reported the event. */
+export function lastSeenAt(event: KubeObject): number {
+  const time = at(event, "series", "lastObservedTime") ?? event.lastTimestamp ?? event.eventTime;
+  return Date.parse(String(time ?? at(event, "metadata", "creationTimestamp"))) || 0;
 }
 
 /** Troubles with one cause, the largest group first. */
@@ -93,9 +124,14 @@ function containerTrouble(pod: KubeObject, status: Json, label: string): Trouble
   }
   if (waiting) return trouble(WAITING[reason] ?? "stuck", reason, waiting);
   if (at(status, "ready") === true) return undefined;
-  return lastEnded
-    ? trouble("unready", `restarted, after ${describeExit(lastEnded)}`, lastEnded, true)
-    : trouble("unready", "running, but not ready", undefined, false);
+  if (lastEnded) return trouble("restarted", `restarted, after ${describeExit(lastEnded)}`, lastEnded, true);
+  // A node may have forgotten how the last run ended.
+  return trouble(
+    Number(at(status, "restartCount")) > 0 ? "restarted" : "unready",
+    "running, but not ready",
+    undefined,
+    false,
+  );
 }
 
 function describeExit(terminated: Json): string {

@@ -25,7 +25,7 @@ const RULES = new Map<string, ReadinessRule>([
   ["persistentvolumeclaim", () => READY],
 ]);
 
-/** As `kubectl rollout status` and kstatus judge. A custom resource whose controller has written no status yet looks ready. */
+/** As `kubectl rollout status` and kstatus judge. A custom resource with no status yet looks ready: see `mayAwaitOperator`. */
 export function readinessOf(live: KubeObject): Readiness {
   if (isTerminating(live)) return waiting("it is being deleted");
   // Until the controller catches up, status describes the previous spec.

@@ -1,6 +1,6 @@
 import type { ManifestValues } from "../../../schema/manifest.ts";
 import type { DesiredState } from "../../changeset/desired.ts";
-import { type Diagnostic, diagnosticsOf } from "../../diagnostics.ts";
+import { type Diagnostic, diagnosticsOf, warning } from "../../diagnostics.ts";
 import { apply, applyAhead } from "../../engine/apply.ts";
 import { Operation } from "../../engine/operation.ts";
 import { rollBack } from "../../engine/rollback.ts";
@@ -64,6 +64,7 @@ export async function applyManifest(
   const prior = priorStateOf(state, options, contents);
   const entries = resumed ? prior.entries.map(dueAgain) : prior.entries;
   const operation = new Operation(context, options, entries, timeoutOf(config, stored ? "update" : "create"));
+  operation.redact = (text) => redacted([warning("", text)], contents, config, state?.values)[0]?.detail ?? "";
   for (const { ref } of resumed?.dropped ?? []) {
     const detail = "A failed create made it, and the content was unknown when that was replaced. Delete or import it.";
     operation.warnings.add(ref, "is no longer tracked", detail);
