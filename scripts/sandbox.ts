@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { CLI } from "./paths.ts";
-import { TOOLS_BIN } from "./tools.ts";
+import { PINNED_PATH } from "./tools.ts";
 
 /**
  * Makes `home` a home folder with the built provider in a mirror. Returns the whole environment for Terraform and
@@ -16,7 +16,7 @@ export async function createSandbox(home: string, otherMirrors: string[] = []): 
   await writeFile(join(home, "terraformrc"), `provider_installation {\n${mirrors.join("")}}\n`);
   return {
     HOME: home,
-    PATH: `${TOOLS_BIN}:${process.env.PATH}`,
+    PATH: `${PINNED_PATH}:${process.env.PATH}`,
     TF_CLI_CONFIG_FILE: join(home, "terraformrc"),
     TF_IN_AUTOMATION: "1",
     TF_INPUT: "0",

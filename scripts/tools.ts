@@ -29,6 +29,8 @@ export const HELM_PROVIDER = "terraform-provider-helm=3.1.2";
 const HELM_3_PACKAGES = ["kubernetes-helm=3.14.4", HELM_PROVIDER];
 /** What the tests of a release need, to sign it and to check its workflows. It goes with either set. */
 const RELEASE_PACKAGES = ["gnupg=2.5.18", "actionlint=1.7.12"];
+/** Of the current LTS line, with which the hosted workflows build the executable. It goes with the oldest set. */
+export const NODE_LTS = "26.10.0";
 
 export type ToolSet = keyof typeof TOOL_SETS;
 
@@ -46,6 +48,10 @@ export const HELM_MIRROR = join(HELM_3_TOOLS, "plugins");
 const RELEASE_TOOLS = join(ROOT, ".tools", "release");
 export const RELEASE_BIN = join(RELEASE_TOOLS, "bin");
 
+const NODE_TOOLS = join(ROOT, ".tools", "node");
+/** The folders that come first on the PATH of Terraform, and so of the provider. */
+export const PINNED_PATH = TOOL_SET === "oldest" ? `${TOOLS_BIN}:${join(NODE_TOOLS, "bin")}` : TOOLS_BIN;
+
 export function tool(name: string): string {
   return join(TOOLS_BIN, name);
 }
@@ -54,9 +60,15 @@ export async function installTools(): Promise<void> {
   await install(TOOLS, TOOL_SETS[TOOL_SET]);
   await install(HELM_3_TOOLS, HELM_3_PACKAGES);
   await install(RELEASE_TOOLS, RELEASE_PACKAGES);
+  if (TOOL_SET === "oldest") await install(NODE_TOOLS, [`nodejs=${NODE_LTS}`]);
 }
 
-async function install(prefix: string, packages: readonly string[]): Promise<void> {
+/** Does nothing if `prefix` has these packages. `finish` is the last step of an installation. */
+export async function install(
+  prefix: string,
+  packages: readonly string[],
+  finish?: () => Promise<unknown>,
+): Promise<void> {
   const stamp = join(prefix, "installed.txt");
   if (existsSync(stamp) && (await readFile(stamp, "utf8")) === packages.join("\n")) return;
   const manager = await findPackageManager();
@@ -66,6 +78,7 @@ async function install(prefix: string, packages: readonly string[]): Promise<voi
   await execa(manager, ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, ...packages], {
     stdio: "inherit",
   });
+  await finish?.();
   await writeFile(stamp, packages.join("\n"));
 }
 
@@ -74,6 +87,6 @@ async function findPackageManager(): Promise<string> {
     if (!(await execa(manager, ["--version"], { reject: false })).failed) return manager;
   }
   throw new Error(
-    "Terraform, kubectl and the test control plane come from conda-forge. Put one of micromamba, mamba or conda on PATH.",
+    "Terraform, kubectl, Helm and the test control plane come from conda-forge. Put one of micromamba, mamba or conda on PATH.",
   );
 }

@@ -26,7 +26,11 @@ jobs:
       # This Node becomes part of the executable.
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
+      # kubectl and Helm come from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: npm run release
       - uses: actions/upload-artifact@v6
         with:
@@ -46,7 +50,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
       # A step of its own, so that npm installs before the key is in the environment.
       - run: npm run deps
       - uses: actions/download-artifact@v7

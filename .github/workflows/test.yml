@@ -17,7 +17,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -31,6 +31,10 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
+      # kubectl and Helm come from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: npm run release
       - run: npm run test:unit

@@ -23,13 +23,18 @@ export interface Tool {
  * The program that `setting` names, else the one on PATH, else the one in the release zip. One on PATH that is not
  * supported gives way to the carried one. A setting that is only the program's name is as none.
  */
-export async function findTool(requirement: Requirement, setting: string): Promise<Tool> {
-  const tool = await choose(requirement, setting);
+export async function findTool(
+  requirement: Requirement,
+  setting: string,
+  // In the release executable, __dirname is the unpacked zip. The npm package carries nothing.
+  carriedFolder = join(__dirname, "tools"),
+): Promise<Tool> {
+  const tool = await choose(requirement, setting, join(carriedFolder, requirement.name));
   debug(`${requirement.name} is ${tool.description}`);
   return tool;
 }
 
-async function choose({ name, askVersion, isSupported }: Requirement, setting: string): Promise<Tool> {
+async function choose({ name, askVersion, isSupported }: Requirement, setting: string, carried: string): Promise<Tool> {
   function toolAt(path: string, origin: string): Tool {
     let version: Promise<string> | undefined;
     return { path, description: `${path}, ${origin}`, version: () => (version ??= askVersion(path)) };
@@ -38,8 +43,6 @@ async function choose({ name, askVersion, isSupported }: Requirement, setting: s
 
   const found = await which(name).catch(() => undefined);
   const onPath = toolAt(found ?? name, "from PATH");
-  // In the release executable, __dirname is the unpacked zip. The npm package carries nothing.
-  const carried = join(__dirname, "tools", name);
   if (!existsSync(carried)) return onPath;
   if (found === undefined) return toolAt(carried, "which comes with the provider");
 

@@ -6,8 +6,8 @@ import { PLUGIN_BUNDLE, ROOT } from "../paths.ts";
 /** Node looks for an embedded program once postject has flipped the byte after this text. */
 const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
-/** Writes a copy of the running Node with the plugin inside it, in the empty folder `scratch`. Returns its path. */
-export async function buildExecutable(scratch: string): Promise<string> {
+/** Writes a copy of the running Node with the plugin inside it. `scratch` is a folder to work in. */
+export async function buildExecutable(executable: string, scratch: string): Promise<void> {
   const isLinked = Object.entries(process.config.variables).some(
     ([key, on]) => /^node_shared/.test(key) && on === true,
   );
@@ -17,7 +17,6 @@ export async function buildExecutable(scratch: string): Promise<string> {
         "single executable support. Run the release with a Node from https://nodejs.org.",
     );
   }
-  const executable = join(scratch, "executable");
   const run = execa({ cwd: scratch, preferLocal: true, localDir: ROOT });
   // Relative names, because the blob records them.
   const config = { main: "provider.cjs", output: "blob", useCodeCache: true, disableExperimentalSEAWarning: true };
@@ -36,5 +35,4 @@ export async function buildExecutable(scratch: string): Promise<string> {
   } else {
     await run("postject", inject);
   }
-  return executable;
 }

@@ -1,12 +1,13 @@
-// Builds, smoke-tests and zips the executable for this platform. Usage: npm run release [-- --out DIR]
+// Builds, smoke-tests and zips the executable, kubectl and Helm for this platform. Usage: npm run release [-- --out DIR]
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { runScript, scratchFolder } from "../script.ts";
+import { addCarriedTools } from "./carried.ts";
 import { buildExecutable } from "./executable.ts";
-import { DEFAULT_FOLDER, writeManifestAndChecksums, zipName } from "./files.ts";
-import { smokeTest } from "./smoke.ts";
-import { buildZip } from "./zip.ts";
+import { DEFAULT_FOLDER, EXECUTABLE, writeManifestAndChecksums, zipName } from "./files.ts";
+import { smokeTest, smokeTestTools } from "./smoke.ts";
+import { addLicences, zipOf } from "./zip.ts";
 
 const SYSTEMS: Record<string, string> = { linux: "linux", darwin: "darwin" };
 const ARCHITECTURES: Record<string, string> = { x64: "amd64", arm64: "arm64" };
@@ -15,13 +16,18 @@ await runScript(async ({ defer }) => {
   const { out = DEFAULT_FOLDER } = parseArgs({ options: { out: { type: "string" } } }).values;
   const zip = join(out, zipName(platform()));
   const scratch = await scratchFolder("k8s-release-", defer);
+  const folder = join(scratch, "package");
 
-  const executable = await buildExecutable(scratch);
-  await smokeTest(executable);
+  await mkdir(folder);
+  await buildExecutable(join(folder, EXECUTABLE), scratch);
+  await addLicences(folder);
+  await addCarriedTools(folder, platform());
+  await smokeTest(join(folder, EXECUTABLE));
+  await smokeTestTools(folder);
   await mkdir(out, { recursive: true });
-  await writeFile(zip, await buildZip(executable));
+  await writeFile(zip, await zipOf(folder));
   await writeManifestAndChecksums(out);
-  console.log(`The executable passed its smoke test. Wrote ${zip}, with its manifest and checksums.`);
+  console.log(`The programs passed their smoke test. Wrote ${zip}, with its manifest and checksums.`);
 });
 
 function platform(): string {

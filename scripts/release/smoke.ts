@@ -1,12 +1,14 @@
 import { deepStrictEqual } from "node:assert";
 import { X509Certificate } from "node:crypto";
-import { dirname } from "node:path";
+import { devNull } from "node:os";
+import { dirname, join } from "node:path";
 import { Client, credentials } from "@grpc/grpc-js";
 import { decode, encode } from "@msgpack/msgpack";
 import { execa } from "execa";
 import { createCertificate } from "../../provider/plugin/certificate.ts";
 import { catalogue } from "../../schema/index.ts";
 import { type MessageFns, ProviderDefinition } from "../../schema/wire/generated/tfplugin6.ts";
+import { CARRIED } from "./carried.ts";
 
 const TIMEOUT_MS = 60_000;
 const HANDSHAKE = /^1\|6\|unix\|(.+)\|grpc\|(.+)$/;
@@ -38,6 +40,15 @@ export async function smokeTest(executable: string): Promise<void> {
   }
   plugin.kill();
   await plugin;
+}
+
+/** Starts kubectl and Helm in the package's `folder`, away from any library that was installed with them. */
+export async function smokeTestTools(folder: string): Promise<void> {
+  const options = { env: { KUBECONFIG: devNull }, extendEnv: false, timeout: TIMEOUT_MS };
+  for (const { program, version, versionArgs } of CARRIED) {
+    const { stdout } = await execa(join(folder, "tools", program), versionArgs, options);
+    if (!stdout.includes(`v${version}`)) throw new Error(`Expected ${program} ${version}, not "${stdout}".`);
+  }
 }
 
 async function checkAnswers(client: Client): Promise<void> {

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
-import { cp, mkdir, mkdtemp, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { appendFile, cp, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
 import { beforeAll, expect, inject, test } from "vitest";
 import { version } from "../../package.json";
 import { ROOT } from "../../scripts/paths.ts";
-import { tool } from "../../scripts/tools.ts";
+import { chartFiles, configMapTemplate } from "../support/charts.ts";
+import { writeFiles } from "../support/folder.ts";
 import { createHome } from "../support/home.ts";
 import { startProviderHost } from "../support/provider-host.ts";
 import { createKey, releaseScript } from "../support/release.ts";
@@ -35,13 +36,11 @@ beforeAll(async () => {
   expect(gather.exitCode, gather.all).toBe(0);
 });
 
-/** A new user with a configuration, kubectl alone on PATH, and no host in reach but the release's. */
+/** A new user with a configuration, nothing on PATH, and no host in reach but the release's. */
 async function createUser(t, program) {
   const [{ home, env, write }, workspace] = await Promise.all([createHome(t), createWorkspace({ program })]);
   const server = await startProviderHost(t, workspace, published);
   const bin = join(home, "bin");
-  await mkdir(bin);
-  await symlink(tool("kubectl"), join(bin, "kubectl"));
   await workspace.declare([settings("blue")]);
   const [main, variables] = [join(workspace.dir, "main.tf"), { PATH: bin, KUBECONFIG: workspace.kubeconfig }];
   return {
@@ -73,7 +72,7 @@ async function documented(heading, language) {
     .replaceAll("NAMESPACE", "acme");
 }
 
-test("the release has the registry's layout, and its zip does the main job with no Node on PATH", async (t) => {
+test("the release has the registry's layout, and its zip does the main job with no Node, kubectl or Helm on PATH", async (t) => {
   const read = (name) => readFile(join(built, name));
   const sumLine = async (name) =>
     `${createHash("sha256")
@@ -82,14 +81,31 @@ test("the release has the registry's layout, and its zip does the main job with 
   t.expect((await readdir(built)).sort()).toEqual([SUMS, ZIP, MANIFEST]);
   t.expect(String(await read(SUMS))).toBe((await sumLine(ZIP)) + (await sumLine(MANIFEST)));
   t.expect(JSON.parse(await read(MANIFEST))).toEqual({ version: 1, metadata: { protocol_versions: ["6.0"] } });
-  const texts = unzipSync(await read(ZIP), { filter: ({ name }) => !name.startsWith("terraform-provider") });
-  t.expect(Object.keys(texts)).toEqual(["LICENSE", "LICENSE.node", "THIRD-PARTY-NOTICES.txt"]);
+  const texts = unzipSync(await read(ZIP), { filter: ({ name }) => /LICENSE|NOTICES/.test(name) });
+  const carried = ["tools/LICENSE.helm", "tools/LICENSE.kubectl"];
+  t.expect(Object.keys(texts)).toEqual(["LICENSE", "LICENSE.node", "THIRD-PARTY-NOTICES.txt", ...carried]);
+  for (const name of carried) t.expect(String(Buffer.from(texts[name]))).toContain("Apache License");
 
   const user = await createUser(t, "terraform");
   // Terraform takes a zip of this name from its plugin folder as it is.
   await cp(built, join(user.home, ".terraform.d/plugins", LOCAL), { recursive: true });
-  await user.terraform.apply();
+  const { dir, kubectl, namespace } = user.workspace;
+  await writeFiles(join(dir, "shop"), chartFiles({ "a.yaml": configMapTemplate("charted", { by: ".Release.Name" }) }));
+  const chart = `resource "k8s_chart" "shop" {\nname = "shop"\nnamespace = "${namespace}"\nchart = "./shop"\n}\n`;
+  await appendFile(join(dir, "main.tf"), chart);
+  const logOf = async (...args) => (await user.terraform.run(args, [0], { env: { TF_LOG_PROVIDER: "debug" } })).stderr;
+  const log = await logOf("apply", "-auto-approve");
+  t.expect(log).toMatch(/kubectl is \S+\/tools\/kubectl, which comes with the provider/);
+  t.expect(log).toMatch(/helm is \S+\/tools\/helm, which comes with the provider/);
+  t.expect((await kubectl.get("configmap/charted")).data).toEqual({ by: "shop" });
   await user.terraform.emptyPlan();
+
+  await user.write("bin/kubectl", "#!/bin/sh\necho v1.21.2\n", 0o755);
+  await user.write("bin/helm", "#!/bin/sh\necho v3.2.4\n", 0o755);
+  await writeFiles(join(dir, "shop"), { "templates/b.yaml": '{{ fail "broken" }}' });
+  const refusal = await user.terraform.failedPlan();
+  t.expect(refusal).toMatch(/broken.*tools\/helm, which comes with the provider \(\S+\/bin\/helm is 3.2, which is not/);
+  await rm(join(dir, "shop/templates/b.yaml"));
   await expectRepairAndDestroy(t, user);
 });
 

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { scripts } from "../../../package.json";
 import { PLATFORMS } from "../../../provider/cli/mirror.ts";
 import { ROOT } from "../../../scripts/paths.ts";
-import { RELEASE_BIN } from "../../../scripts/tools.ts";
+import { NODE_LTS, RELEASE_BIN } from "../../../scripts/tools.ts";
 
 const FOLDER = join(ROOT, ".github/workflows");
 const FILES = readdirSync(FOLDER);
@@ -32,4 +32,10 @@ test.for(FILES)("each command in %s is one call of a script in package.json", (f
 
 test("a release is built for every platform", () => {
   expect(jobsOf("release.yml").build.strategy.matrix.include.map(({ platform }) => platform)).toEqual(PLATFORMS);
+});
+
+test.for(FILES)("%s uses the Node that test:compat runs the provider on", (file) => {
+  const steps = Object.values(jobsOf(file)).flatMap(({ steps = [] }) => steps);
+  const majors = steps.flatMap((step) => step.with?.["node-version"] ?? []);
+  expect(new Set(majors)).toEqual(new Set([Number.parseInt(NODE_LTS, 10)]));
 });
