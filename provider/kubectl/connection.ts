@@ -38,7 +38,7 @@ export class Connection {
   }
 
   redact(text: string): string {
-    return this.credentials.redact(text);
+    return this.credentials.redactKnown(text);
   }
 
   private redacted(result: ProgramResult): ProgramResult {

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
 import { test } from "vitest";
+import { GENERATORS } from "../support/generated-secrets.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, job, secret, service } from "../support/objects.ts";
 import { createWorkspace } from "../support/workspace.ts";
@@ -62,6 +63,32 @@ test("no masked value or credential reaches a plan, an error, the debug log or a
   await declareWith("one", [`kind: Secret\nstringData:\n  a: *${values[0]}\n`]);
   outputs.push(await terraform.failedPlan());
   expect(leaksIn([...outputs, ...(await shim.calls())].join("\n"), [...values, cluster.token])).toEqual([]);
+});
+
+test("a rotation prints no generated value, and no value beside a telling name", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace({ env: { TF_LOG: "debug" } });
+  const drawn = (round) => Object.entries(GENERATORS).map(([kind, generate]) => generate(`${kind} ${round}`, 24));
+  const objects = (round) => {
+    const values = drawn(round);
+    const env = values.map((value, index) => ({ name: `SETTING_${index}`, value }));
+    const file = [`password: swordfish${round}`, ...values.map((value, index) => `setting${index}: ${value}`)].join(
+      "\n",
+    );
+    return [
+      deployment("web", { env, args: values.map((value) => `--setting=${value}`) }),
+      configMap("settings", { "app.yaml": file }, { annotations: { setting: values[0] } }),
+    ];
+  };
+  await declare(objects(1));
+  const outputs = [await terraform.apply()];
+  await declare(objects(2));
+  outputs.push(await terraform.apply());
+  expect(outputs[1]).toContain("password: (sensitive, revision 2)");
+  expect((await kubectl.get("configmap/settings")).metadata.annotations.setting).toBe(drawn(2)[0]);
+  await declare([...objects(2), service("bad", { type: drawn(3)[1] })]);
+  outputs.push(await terraform.failedPlan());
+  expect(outputs[2]).toContain('Unsupported value: "(sensitive)"');
+  expect(leaksIn(outputs.join("\n"), [...[1, 2, 3].flatMap(drawn), "swordfish"])).toEqual([]);
 });
 
 test.for(["terraform", "tofu"])("%s keeps content_wo out of state and saved plans", async (program, { expect }) => {

@@ -1,9 +1,10 @@
-// What is masked without being asked for. SecretFinder adds passwords in URLs, and a Secret's values elsewhere.
+// What a value's place in an object says about it. SecretFinder looks inside strings.
 import { at, type Json, type JsonObject, textAt } from "../object/json.ts";
+import { isSecretValue, tellsOfSecret } from "./names.ts";
 import { isSecret } from "./secrets.ts";
 
 /** Where a value lies: under `key` in `parent`, which lies under `parentKey` in `grandparent`. */
-interface Position {
+export interface Position {
   key: string;
   parent: JsonObject;
   parentKey: string;
@@ -20,27 +21,13 @@ const ENTRY_NAMES: readonly ((position: Position) => string | false | undefined)
     (parentKey === "data" || parentKey === "binaryData") && at(grandparent, "kind") === "ConfigMap" && key,
 ];
 
-/** All that release 0.1 masked, whatever the value. */
-const FORMER_SECRET_NAME = /passw(?:or)?d|token|secret|private[\s_.-]?key/i;
-
-/** Tested against the words of a name: `stripeAPIKey` and `STRIPE_API_KEY` both read "stripe api key". */
-const SECRET_NAMES: readonly RegExp[] = [
-  /passphrase|credential/,
-  /(?:api|access|account|app|auth|client|encryption|licen[cs]e|master|signing) ?keys?(?![a-z])/,
-  // Not BYPASS or PASSTHROUGH, nor the shell's PWD.
-  /\b(?:pass|creds)\b| pwd\b/,
+/** Fields that hold what looks generated but is public, matched against `parent.field`. */
+const PUBLIC_FIELDS: readonly RegExp[] = [
+  /image(?:_?(?:name|tag))?$|images?\.(?:tag|newTag|digest|sha)$/i,
+  /\.caBundle$|^(?:metadata|ownerReferences)\.uid$/,
+  // A digest of a file, which restarts pods, and a commit.
+  /^annotations\.(?:[\w.-]+\/)?checksum\b|\.(?:targetRevision|revision|commit)$/,
 ];
-
-const BOOLEAN = /^(?:true|false|yes|no|on|off|enabled|disabled)$/i;
-const DURATION = /^(?=\d)(?:\d{1,4}d)?(?:\d{1,5}h)?(?:\d{1,5}m)?(?:\d{1,6}(?:\.\d{1,3})?m?s)?$/;
-const NUMBER = /^-?\d{1,10}(?:\.\d+)?$/;
-/** A number can be a password or a PIN, so only a name that ends in one of these makes it a setting. */
-const QUANTITIES = [
-  "ttl|timeout|expiry|expires?(?: in| after)?|expiration|lifetime|lifespan|validity|age|duration|interval|period|time",
-  "ms|millis|milliseconds|secs?|seconds|mins|minutes|hours|days",
-  "length|len|size|bits|bytes|count|limit|retries|attempts|rounds|iterations|cost|tokens|port|version|enabled|required",
-];
-const QUANTITY_NAME = new RegExp(` (?:${QUANTITIES.join("|")})$`);
 
 export function holdsSecretData({ key, parent }: Position): boolean {
   return (key === "data" || key === "stringData") && isSecret(parent);
@@ -55,27 +42,33 @@ export function nameOfEntry(position: Position): string | undefined {
   return undefined;
 }
 
-export function isSecretEntry(name: string, value: string): boolean {
-  const words = wordsOf(name);
-  if (!wasSecretEntry(name) && !SECRET_NAMES.some((pattern) => pattern.test(words))) return false;
-  // 1234d is as likely a password as a duration.
-  if (/pass(?:word|wd)?$/.test(words)) return !BOOLEAN.test(value);
-  return !isSetting(value) && !(NUMBER.test(value) && QUANTITY_NAME.test(words));
+/** The name, if any, that tells of a secret at a position. Beside the key, that may be a neighbour or the parent. */
+export function tellingNameOf({ key, parent, parentKey }: Position): string | undefined {
+  // Beside an access key, this is no key of a Secret.
+  if (key === "secretKey" && (at(parent, "accessKey") ?? at(parent, "accessKeyId")) !== undefined) return "secret_key";
+  const neighbour = key === "value" && (textAt(parent, "name") ?? textAt(parent, "key") ?? parentKey);
+  const table = /(?:passwords|tokens|api_?keys)$/i.test(parentKey) && !/^(?:name|key)$/.test(key) && parentKey;
+  return [key, neighbour, table].find((name): name is string => Boolean(name && tellsOfSecret(name)));
 }
 
-export function wasSecretEntry(name: string): boolean {
-  return FORMER_SECRET_NAME.test(name);
+/** The flag that an argument belongs to, as in `["--password", "..."]`, if it tells of a secret. */
+export function tellingFlagOf(list: readonly Json[], index: number): string | undefined {
+  const [flag, argument] = [list[index - 1], list[index]];
+  const isFlag = (item: Json | undefined): item is string =>
+    typeof item === "string" && /^--?[a-z][\w.-]*$/i.test(item);
+  const isAnother = typeof argument === "string" && /^--[a-z][-a-z.]+(?:=|$)/.test(argument);
+  return isFlag(flag) && !isAnother && tellsOfSecret(flag) ? flag : undefined;
 }
 
-/** Booleans and durations. Hiding them protects nothing. */
-export function isSetting(value: string): boolean {
-  return BOOLEAN.test(value.trim()) || DURATION.test(value.trim());
+export function isSecretUnder(name: string | undefined, value: string): boolean {
+  return name !== undefined && isSecretValue(name, value);
 }
 
-function wordsOf(name: string): string {
-  const spaced = name.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, " ");
-  return spaced
-    .toLowerCase()
-    .replace(/[^a-z]+/g, " ")
-    .trim();
+/** Whether what lies at a position is public however it looks. A status holds what the cluster made, such as host names. */
+export function isPublicAt(position: Position): boolean {
+  const { key, parentKey, grandparent } = position;
+  if (key === "status") return grandparent === null;
+  if (typeof position.parent[key] !== "string") return false;
+  const place = `${parentKey}.${nameOfEntry(position) ?? key}`;
+  return PUBLIC_FIELDS.some((pattern) => pattern.test(place));
 }

@@ -6,13 +6,17 @@ import { type KubeObject, type Ref, refOf, stubOf } from "../object/identity.ts"
 import { at, digestOf, isObject, listAt, objectAt, parseJson, stringifyForTerraform, withAt } from "../object/json.ts";
 import { CRD, isKind, type Scopes, scopesDefinedBy } from "../object/kinds.ts";
 import { type SelectableRef, selectableRefOf } from "../object/namespace.ts";
-import { isSetting } from "./default-masks.ts";
-import { type MaskOptions, maskObject } from "./mask.ts";
+import { CHANGED_OUTSIDE, type MaskOptions, maskObject } from "./mask.ts";
+import { isSetting } from "./names.ts";
+import { restored } from "./restore.ts";
 import { linesOf, SecretFinder, secretValuesOf } from "./secrets.ts";
 
 const STATUS_KEY = "(status)";
 /** The middle of Kind/namespace/name. */
 const NAMESPACES = /(?<=\w\/)[-a-z\d]+(?=\/)/g;
+
+/** The namespace and the name of the same. */
+const IDENTITY_PARTS = /(?<=\w\/)[-.a-z\d]+/g;
 
 export interface DisplayRules {
   /** The resource's `namespace`, which selectors see in documents that name none. */
@@ -27,8 +31,6 @@ export interface DisplayRules {
 export interface Before {
   document: KubeObject | undefined;
   shown: string;
-  /** The `nonsensitive_fields` that it was shown with. */
-  nonsensitiveFields?: readonly Field[];
 }
 
 /** Writes the entries of `manifests` for one content, and keeps what it masks out of messages. */
@@ -43,8 +45,9 @@ export class Display {
   ) {
     this.scopes = scopesDefinedBy(objects);
     this.secrets = objects.flatMap(secretValuesOf);
-    const publicWords = [...namesIn(objects.map(refOf)), rules.namespace, ...this.secrets.filter(isSetting)];
-    this.finder = new SecretFinder(this.secrets, rules.sensitiveValues, publicWords.join(" "));
+    const names = namesIn(objects.map(refOf));
+    const publicWords = [...names, rules.namespace, ...this.secrets.filter(isSetting)];
+    this.finder = new SecretFinder(this.secrets, rules.sensitiveValues, publicWords.join(" "), names);
   }
 
   show(document: KubeObject, before?: Before): string {
@@ -53,6 +56,23 @@ export class Display {
 
   showDrift(drifted: KubeObject, before: Before): string {
     return stringifyForTerraform(this.mask(drifted, before, { isDrift: true }));
+  }
+
+  /**
+   * An entry that any release stored, with today's masks. It keeps its revisions, its drift and its status, and gains no
+   * field. Without its document it can only gain masks.
+   */
+  upgrade(shown: string, document?: KubeObject): string {
+    const stored = objectAt(parseJson(shown)) as KubeObject;
+    // Drift may have moved the items of a list, so that the document no longer says what a mask stands for.
+    const own = shown.includes(CHANGED_OUTSIDE) ? undefined : document;
+    const object = restored(stored, own && this.visible(own)) as KubeObject;
+    const before = { declared: object, shown: stored };
+    const masked = maskObject(withAt(object, [STATUS_KEY], undefined) as KubeObject, {
+      ...this.optionsFor(object),
+      before,
+    });
+    return stringifyForTerraform(withAt(masked, [STATUS_KEY], at(stored, STATUS_KEY)));
   }
 
   /** Whether the resource's `namespace`, which may be unknown, could show a word that is now masked where it recurs. */
@@ -65,6 +85,7 @@ export class Display {
 
   /**
    * Takes every masked value out of a text, ignored fields included: they are sent, so errors can quote them.
+   * What a name or its shape gives away goes too, whether or not a document holds it.
    * `summaries` are printed as they are, and may show a namespace that no document names.
    */
   redactor(summaries: readonly string[] = []): (text: string) => string {
@@ -87,23 +108,22 @@ export class Display {
       [...hidden, ...linesOf([...hidden, ...exact])],
       exact,
       [...namesIn(refs), ...namespaces, ...settings].join(" "),
+      [...namesIn(refs), ...summaries.flatMap((summary) => summary.match(IDENTITY_PARTS) ?? [])],
     );
     return (text) => finder.redact(text);
   }
 
   private mask(object: KubeObject, before: Before | undefined, options: Partial<MaskOptions>): KubeObject {
-    const ref = selectableRefOf(object, this.rules.namespace, this.scopes);
-    const visible = (whole: KubeObject): KubeObject =>
-      withSchemaDigests(withoutFields(whole, pathsFor(this.rules.ignoreFields, ref)));
-    return maskObject(visible(object), {
+    return maskObject(this.visible(object), {
       ...this.optionsFor(object),
-      before: before && {
-        declared: before.document && visible(before.document),
-        shown: parseJson(before.shown),
-        nonsensitive: unmaskedPathsFor(before.nonsensitiveFields ?? [], ref),
-      },
+      before: before && { declared: before.document && this.visible(before.document), shown: parseJson(before.shown) },
       ...options,
     });
+  }
+
+  private visible(object: KubeObject): KubeObject {
+    const ignored = pathsFor(this.rules.ignoreFields, selectableRefOf(object, this.rules.namespace, this.scopes));
+    return withSchemaDigests(withoutFields(object, ignored));
   }
 
   private optionsFor(object: KubeObject): MaskOptions {
@@ -121,6 +141,20 @@ export class Display {
 function unmaskedPathsFor(fields: readonly Field[], ref: SelectableRef): Step[][] {
   const certain = fields.filter(({ selector }) => !isGuess(selector, ref));
   return pathsFor(certain, ref);
+}
+
+/** A stored `manifests` with today's masks. `documents` are by key, as far as they are known. */
+export function upgradeManifests(
+  manifests: Record<string, string>,
+  rules: DisplayRules,
+  documents: ReadonlyMap<string, KubeObject> = new Map(),
+): Record<string, string> {
+  const entries = Object.entries(manifests);
+  const stubs = entries.flatMap(([key, shown]) =>
+    documents.has(key) ? [] : stubOf(refOf(parseJson(shown) as KubeObject)),
+  );
+  const display = new Display(rules, [...documents.values(), ...stubs]);
+  return Object.fromEntries(entries.map(([key, shown]) => [key, display.upgrade(shown, documents.get(key))]));
 }
 
 function namesIn(refs: readonly Ref[]): Set<string> {

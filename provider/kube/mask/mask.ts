@@ -1,11 +1,20 @@
 import { advance, counterpartsIn, coversWhole, itemKeyOf, type Step } from "../fields/path.ts";
 import { type KubeObject, withIdentityOf } from "../object/identity.ts";
 import { at, isObject, type Json, type JsonObject, put } from "../object/json.ts";
-import { holdsSecretData, isSecretEntry, nameOfEntry, wasSecretEntry } from "./default-masks.ts";
-import { replaceSpans, type SecretFinder, type Span } from "./secrets.ts";
+import {
+  holdsSecretData,
+  isPublicAt,
+  isSecretUnder,
+  nameOfEntry,
+  tellingFlagOf,
+  tellingNameOf,
+} from "./default-masks.ts";
+import { isSecretEntry } from "./names.ts";
+import { revisionsIn, revisionsOf } from "./revisions.ts";
+import type { SecretFinder } from "./secrets.ts";
+import { replaceSpans, type Span } from "./spans.ts";
 
-const REVISION = /\(sensitive, revision (\d+)\)/;
-const CHANGED_OUTSIDE = "(sensitive, changed outside Terraform)";
+export const CHANGED_OUTSIDE = "(sensitive, changed outside Terraform)";
 
 type Paths = readonly Step[][];
 type Scalar = string | number | bigint | boolean;
@@ -17,7 +26,7 @@ export interface MaskOptions {
   /** From `nonsensitive_fields`. */
   nonsensitive: Paths;
   /** The object as it was last declared, and as it was shown then. Revisions count on from there. */
-  before?: { declared: Json | undefined; shown: Json | undefined; nonsensitive: Paths };
+  before?: { declared: Json | undefined; shown: Json | undefined };
   /** The object holds live values. Those that differ from `before` are marked as changed by someone else. */
   isDrift?: boolean;
   /** `isRequested` if `sensitive_fields` hides it. */
@@ -29,8 +38,11 @@ interface Cursor {
   /** What is left of each path. An empty one has arrived, and covers everything below. */
   sensitive: Paths;
   nonsensitive: Paths;
-  nonsensitiveBefore: Paths;
   isHidden: boolean;
+  /** However it looks, it is no secret. */
+  isPublic: boolean;
+  /** The name beside the value, if that tells of a secret. */
+  tellingName: string | undefined;
   /** The names of the environment variables or ConfigMap entries that the value lies in. */
   names: readonly string[];
   declared: Json | undefined;
@@ -56,13 +68,15 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
     const inDeclared = counterpartsIn(declaredItems, itemKey);
     // A live argument list may hold a secret at another position, so there every undeclared item is hidden.
     const hidesUnmatched = Boolean(isDrift) && shownItems.some(isMask);
+    const positions = new Map([...declaredItems.entries()].reverse().map(([index, item]) => [item, index]));
     return list.map((item, position) => {
-      const moved = hidesUnmatched ? declaredItems.indexOf(item) : -1;
-      const matched = itemKey === undefined ? position : declaredItems.indexOf(inDeclared(item, position) ?? null);
-      const index = moved >= 0 ? moved : matched;
+      const moved = hidesUnmatched ? positions.get(item) : undefined;
+      const index =
+        moved ?? (itemKey === undefined ? position : (positions.get(inDeclared(item, position) ?? null) ?? -1));
       return mask(item, {
         ...into(cursor, list, position, item),
         isHidden: cursor.isHidden || hidesUnmatched,
+        tellingName: tellingFlagOf(list, position) ?? cursor.tellingName,
         declared: declaredItems[index],
         shown: shownItems[index],
       });
@@ -80,6 +94,8 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
       const member = mask(value, {
         ...into(cursor, map, key, value),
         isHidden: cursor.isHidden || holdsSecretData(position),
+        isPublic: cursor.isPublic || isPublicAt(position),
+        tellingName: tellingNameOf(position),
         names: name === undefined ? cursor.names : [...cursor.names, name],
         declared: at(cursor.declared, key),
         shown: at(cursor.shown, shownKey),
@@ -91,55 +107,49 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
     return masked;
   }
 
-  function maskKey(key: string, { shown }: Cursor): string {
+  function maskKey(key: string, { nonsensitive, isPublic }: Cursor): string {
     // A Secret whose value is "password" must not hide every key that is a plain word, and so give itself away.
     if (/^[a-z]{1,12}$/i.test(key) && !finder.holdsExact(key)) return key;
-    const former = finder.redact(key, { publicWords: true });
-    return former === key || at(shown, former) !== undefined ? former : finder.redact(key);
+    const hasDefaults = !coversWhole(nonsensitive);
+    const spans = finder.find(key, {
+      byContext: hasDefaults && key.includes("://"),
+      byShape: hasDefaults && !isPublic,
+    });
+    return replaceSpans(key, spans, () => "(sensitive)");
   }
 
   function maskScalar(value: Scalar, cursor: Cursor): Json {
     const { declared, shown, names } = cursor;
-    if (value === declared && shown !== undefined && (isDrift || showsFormerMasks(value, cursor))) return shown;
+    if (isDrift && value === declared && shown !== undefined) return shown;
     const text = String(value);
     const [isRequested, hasDefaults] = [coversWhole(cursor.sensitive), !coversWhole(cursor.nonsensitive)];
-    const isWhole =
-      isRequested ||
-      cursor.isHidden ||
-      (isDrift && isMask(shown)) ||
-      (hasDefaults && names.some((name) => isSecretEntry(name, text)));
-    const find = (within: string): Span[] => finder.find(within, { urlPasswords: hasDefaults });
-    const spans: Span[] = isWhole ? [[0, text.length]] : typeof value === "boolean" ? [] : find(text);
+    const isNamed = (): boolean =>
+      names.some((name) => isSecretEntry(name, text)) || isSecretUnder(cursor.tellingName, text);
+    const isWhole = isRequested || cursor.isHidden || (isDrift && isMask(shown)) || (hasDefaults && isNamed());
+    const scope = { byContext: hasDefaults, byShape: hasDefaults && !cursor.isPublic };
+    const find = (within: string): Span[] => (isWhole ? [[0, within.length]] : finder.find(within, scope));
+    const spans = typeof value === "boolean" && !isWhole ? [] : find(text);
     if (spans.length === 0) return value;
-    const hidden = spans.map((span) => text.slice(...span));
-    for (const part of hidden) onHidden?.(part, isRequested);
-    if (isDrift) return replaceSpans(text, spans, CHANGED_OUTSIDE);
+    for (const span of spans) onHidden?.(text.slice(...span), isRequested);
+    if (isDrift) return replaceSpans(text, spans, () => CHANGED_OUTSIDE);
 
-    const revision = revisionOf(shown);
-    const hiddenBefore = (old: string): string => String(find(old).map((span) => old.slice(...span)));
-    const isSame =
-      value === declared || (!isWhole && typeof declared === "string" && hiddenBefore(declared) === String(hidden));
-    return replaceSpans(text, spans, maskOf(isSame && revision > 0 ? revision : revision + 1));
-  }
-
-  /**
-   * Whether a value was shown by the default masks of release 0.1. It then stays so until it changes: a plan that
-   * changed only its mask would print it, as the old value or as the new.
-   */
-  function showsFormerMasks(value: Scalar, cursor: Cursor): boolean {
-    const { shown, isHidden, names, sensitive, nonsensitive, nonsensitiveBefore } = cursor;
-    if (isHidden || [sensitive, nonsensitive, nonsensitiveBefore].some(coversWhole)) return false;
-    const text = String(value);
-    const spans: Span[] = names.some(wasSecretEntry) ? [[0, text.length]] : finder.find(text, { publicWords: true });
-    return shown === (spans.length === 0 ? value : replaceSpans(text, spans, maskOf(revisionOf(shown))));
+    const old = typeof declared === "string" ? declared : undefined;
+    const earlier = value === declared ? "same" : old === undefined ? undefined : { text: old, spans: find(old) };
+    const revisions = revisionsOf({ text, spans }, earlier, revisionsIn(shown));
+    return replaceSpans(text, spans, (index) => {
+      // What an upgrade is given may show drift already.
+      const isDrifted = text.slice(...(spans[index] as Span)) === CHANGED_OUTSIDE;
+      return isDrifted ? CHANGED_OUTSIDE : `(sensitive, revision ${revisions[index]})`;
+    });
   }
 
   const { declared, shown } = options.before ?? {};
   const masked = maskMap(object, {
     sensitive: options.sensitive,
     nonsensitive: options.nonsensitive,
-    nonsensitiveBefore: options.before?.nonsensitive ?? [],
     isHidden: false,
+    isPublic: false,
+    tellingName: undefined,
     names: [],
     declared,
     shown,
@@ -150,16 +160,8 @@ export function maskObject(object: KubeObject, options: MaskOptions): KubeObject
   return withIdentityOf(object, masked);
 }
 
-function maskOf(revision: number): string {
-  return `(sensitive, revision ${revision})`;
-}
-
-function revisionOf(shown: Json | undefined): number {
-  return typeof shown === "string" ? Number(REVISION.exec(shown)?.[1] ?? 0) : 0;
-}
-
 function isMask(shown: Json | undefined): boolean {
-  return revisionOf(shown) > 0;
+  return revisionsIn(shown).length > 0;
 }
 
 function into(cursor: Cursor, parent: Json, position: string | number, member: Json): Cursor {
@@ -168,6 +170,5 @@ function into(cursor: Cursor, parent: Json, position: string | number, member: J
     ...cursor,
     sensitive: inward(cursor.sensitive),
     nonsensitive: inward(cursor.nonsensitive),
-    nonsensitiveBefore: inward(cursor.nonsensitiveBefore),
   };
 }

@@ -1,6 +1,8 @@
 import { at, isObject, type Json, objectAt, withUnicodeEscapes } from "../object/json.ts";
-
-export type Span = [start: number, end: number];
+import { namedValuesIn } from "./named-values.ts";
+import { Needles } from "./needles.ts";
+import { generatedValuesIn, privateKeysIn, urlPasswordsIn } from "./shapes.ts";
+import { joinOverlaps, MASKS, replaceSpans, type Span, spansOf } from "./spans.ts";
 
 /** Values such as "1" occur everywhere by chance, and masking them there would give them away. */
 const SHORTEST_RECURRING = 4;
@@ -8,92 +10,110 @@ const SHORTEST_RECURRING = 4;
 const SHORTEST_INSIDE_WORDS = 6;
 /** Shorter lines of a value, such as a closing brace, give nothing away. */
 const SHORTEST_LINE = 8;
-const PREFIX_LENGTH = 4;
-/** A password if "@" follows. It matches without one too, so that no stretch of text is searched twice. */
-const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,256}:)(?!\d+[/?#])(?:[^\s/"'<>]+(?=@)|[^\s"'<>@]+)/g;
+/** What indenting, folding, quoting and escaping add to a value or change in it, however often they are applied. */
+const LAYOUT = /\\+(?:[nrt]|u00(?:3[ce]|2[67]))?|&(?:lt|gt|amp|quot|apos|#3[49]);|[\s"'<>]+|&/g;
+/** In a message, these introduce the id of an object or of a resource. */
+const BEFORE_AN_ID = /(?:\b(?:uid|id|owner)(?: in [\w ]+)?\W{1,4}|holder\.[\w-]+\/)$/i;
 
-/** Passwords in URLs, and the words that `publicText` shows, can each be found or left alone. */
+/** What to find beside the values that a finder was given. */
 interface Scope {
-  urlPasswords?: boolean;
-  publicWords?: boolean;
+  /** Private keys, passwords in URLs, and values beside a telling name. */
+  byContext: boolean;
+  /** What looks generated. */
+  byShape: boolean;
 }
 
-/** Finds secret strings in text: plain, in base64, or escaped as JSON and Go quote them. */
+/** Finds secret strings in text: plain, in base64, or laid out and escaped as YAML, JSON and Go do. */
 export class SecretFinder {
-  private readonly byPrefix = new Map<string, Map<string, { wholeWord: boolean }>>();
-  private readonly prefixes: RegExp | undefined;
+  private readonly anywhere: Needles;
+  private readonly asWords: Needles;
+  private readonly withoutLayout: Needles;
   private readonly publicWords: ReadonlySet<string>;
+  private readonly publicNames: Needles;
 
   /**
-   * `exact` values are found wherever they occur, however short. Another value that occurs in `publicText` is found only
-   * in its encodings: hiding a word that everyone can read would only say that it is a secret.
+   * `exact` values are found wherever they occur, however short, and so are their lines. Another value that occurs in
+   * `publicText` is found only in its encodings: hiding a word that everyone can read would only say that it is a secret.
    */
   constructor(
     values: Iterable<string>,
     private readonly exact: readonly string[] = [],
     publicText = "",
+    /** Names of objects, which are no secrets however they look. */
+    names: Iterable<string> = [],
   ) {
-    for (const value of values) {
-      if (value.trim().length >= SHORTEST_RECURRING) this.add(value, value.trim().length < SHORTEST_INSIDE_WORDS);
-    }
-    for (const value of exact) this.add(value, false);
-    const alternatives = [...this.byPrefix.keys()].map((prefix) => prefix.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-    this.prefixes = alternatives.length > 0 ? new RegExp(`(?=${alternatives.join("|")})`, "g") : undefined;
+    const trimmed = new Set(exact.map((value) => value.trim()));
+    const lines = linesOf(exact, SHORTEST_RECURRING).map((line) => line.trim());
+    const recurring = [...new Set([...values, ...lines])].filter((value) => value.trim().length >= SHORTEST_RECURRING);
+    const isShort = (value: string): boolean => value.trim().length < SHORTEST_INSIDE_WORDS;
+    const long = [...recurring.filter((value) => !isShort(value)), ...exact];
+    this.anywhere = new Needles(long.flatMap(formsOf));
+    this.asWords = new Needles(recurring.filter(isShort).flatMap(formsOf));
+    this.withoutLayout = new Needles(
+      long.flatMap((value) => {
+        const bare = value.replace(LAYOUT, "");
+        const shortest = trimmed.has(value.trim()) ? SHORTEST_RECURRING : SHORTEST_LINE;
+        return bare !== value.trim() && bare.length >= shortest ? bare : [];
+      }),
+    );
     const words = this.occurrencesIn(publicText).map((span) => publicText.slice(...span).trim());
-    this.publicWords = new Set(words.filter((word) => !exact.some((value) => value.trim() === word)));
+    this.publicWords = new Set(words.filter((word) => !trimmed.has(word)));
+    this.publicNames = new Needles([...names].filter((name) => name.length >= SHORTEST_LINE));
   }
 
   /** The stretches to hide, in order and apart. */
-  find(text: string, { urlPasswords = true, publicWords = false }: Scope = {}): Span[] {
-    const spans = this.occurrencesIn(text).filter(
-      (span) => publicWords || !this.publicWords.has(text.slice(...span).trim()),
-    );
-    return joinOverlaps(urlPasswords ? [...spans, ...urlPasswordsIn(text)] : spans);
+  find(text: string, { byContext, byShape }: Scope): Span[] {
+    const known = this.occurrencesIn(text).filter((span) => !this.isPublicWord(text, span));
+    const told = byContext ? [...privateKeysIn(text), ...urlPasswordsIn(text), ...namedValuesIn(text)] : [];
+    return withMasksIn(text, [...known, ...told, ...(byShape ? this.generatedIn(text) : [])]);
   }
 
   holdsExact(text: string): boolean {
     return this.exact.some((value) => text.includes(value));
   }
 
-  redact(text: string, scope?: Scope): string {
-    return replaceSpans(text, this.find(text, scope), "(sensitive)");
+  /** Without the given values and the passwords of URLs. The rest is left for code to read. */
+  redactKnown(text: string): string {
+    return redacted(text, [...this.find(text, { byContext: false, byShape: false }), ...urlPasswordsIn(text)]);
+  }
+
+  /** A message for people, which is also without what a name or its shape gives away, although no document may hold it. */
+  redact(text: string): string {
+    const isId = ([start, end]: Span): boolean =>
+      /^[-\da-f]{36}\W?$/.test(text.slice(start, end)) && BEFORE_AN_ID.test(text.slice(Math.max(0, start - 40), start));
+    const generated = this.generatedIn(text).filter((span) => !isId(span));
+    return redacted(text, [...this.find(text, { byContext: true, byShape: false }), ...generated]);
+  }
+
+  private generatedIn(text: string): Span[] {
+    const spans = generatedValuesIn(text);
+    const names = spans.length > 0 ? joinOverlaps(this.publicNames.spansIn(text)) : [];
+    return names.length === 0 ? spans : generatedValuesIn(replaceSpans(text, names, blankOf(names)));
+  }
+
+  private isPublicWord(text: string, span: Span): boolean {
+    return this.publicWords.size > 0 && span[1] - span[0] < 512 && this.publicWords.has(text.slice(...span).trim());
   }
 
   private occurrencesIn(text: string): Span[] {
-    const spans: Span[] = [];
-    for (const { index } of this.prefixes ? text.matchAll(this.prefixes) : []) {
-      for (let length = 1; length <= PREFIX_LENGTH; length++) {
-        for (const [needle, { wholeWord }] of this.byPrefix.get(text.slice(index, index + length)) ?? []) {
-          const end = index + needle.length;
-          if (!text.startsWith(needle, index)) continue;
-          if (!wholeWord || !/[a-z\d]/i.test(text.charAt(index - 1) + text.charAt(end))) spans.push([index, end]);
-        }
-      }
-    }
-    return spans;
+    const isWord = ([start, end]: Span): boolean => !/[a-z\d]/i.test(text.charAt(start - 1) + text.charAt(end));
+    return [...this.anywhere.spansIn(text), ...this.asWords.spansIn(text).filter(isWord), ...this.laidOutIn(text)];
   }
 
-  private add(value: string, wholeWord: boolean): void {
-    const quoted = JSON.stringify(value).slice(1, -1);
-    const goQuoted = withUnicodeEscapes(quoted, /[<>&]/g);
-    const urlEncoded = encodeURIComponent(Buffer.from(value).toString());
-    for (const needle of [value, value.trim(), quoted, goQuoted, urlEncoded, ...base64Forms(value)]) {
-      if (needle === "") continue;
-      const prefix = needle.slice(0, PREFIX_LENGTH);
-      this.byPrefix.set(prefix, (this.byPrefix.get(prefix) ?? new Map()).set(needle, { wholeWord }));
-    }
+  private laidOutIn(text: string): Span[] {
+    const found = this.withoutLayout.mayBeIn(text) ? this.withoutLayout.spansIn(text.replace(LAYOUT, "")) : [];
+    if (found.length === 0) return [];
+    const layout = spansOf(text, LAYOUT);
+    const kept = replaceSpans("k".repeat(text.length), layout, blankOf(layout));
+    const origins = Array.from(kept.matchAll(/k/g), ({ index }) => index);
+    return found.map(([start, end]) => [origins[start] ?? 0, (origins[end - 1] ?? 0) + 1]);
   }
 }
 
 /** The end of a pod's log may hold only some lines of a value, and a message indents each. */
-export function linesOf(values: readonly string[]): string[] {
+export function linesOf(values: readonly string[], shortest = SHORTEST_LINE): string[] {
   const lines = values.filter((value) => value.includes("\n")).flatMap((value) => value.split("\n"));
-  return lines.filter((line) => line.trim().length >= SHORTEST_LINE);
-}
-
-export function replaceSpans(text: string, spans: readonly Span[], mask: string): string {
-  const starts = [0, ...spans.map(([, end]) => end)];
-  return starts.map((start, index) => text.slice(start, spans[index]?.[0])).join(mask);
+  return lines.filter((line) => line.trim().length >= shortest);
 }
 
 /** Whether a map is a Secret, which may also lie inside another object. */
@@ -116,14 +136,6 @@ export function secretValuesOf(value: Json): string[] {
   return [...texts("stringData"), ...stored];
 }
 
-function urlPasswordsIn(text: string): Span[] {
-  if (!text.includes("://") || !text.includes("@")) return [];
-  const spans = [...text.matchAll(URL_PASSWORD)].map(
-    ({ index, 0: password }): Span => [index, index + password.length],
-  );
-  return spans.filter(([, end]) => text[end] === "@");
-}
-
 /** The value alone, and the part that stays the same at each of its three alignments within longer base64 text. */
 function base64Forms(value: string): string[] {
   const bytes = Buffer.from(value);
@@ -136,12 +148,26 @@ function base64Forms(value: string): string[] {
   return [bytes.toString("base64"), ...cores];
 }
 
-function joinOverlaps(spans: Span[]): Span[] {
-  const joined: Span[] = [];
-  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
-    const last = joined.at(-1);
-    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
-    else joined.push([start, end]);
-  }
-  return joined;
+function formsOf(value: string): string[] {
+  const quoted = JSON.stringify(value).slice(1, -1);
+  const goQuoted = withUnicodeEscapes(quoted, /[<>&]/g);
+  const urlEncoded = encodeURIComponent(Buffer.from(value).toString());
+  const goUrlEncoded = new URLSearchParams({ v: value }).toString().slice(2).replaceAll("*", "%2A");
+  return [value, value.trim(), quoted, goQuoted, urlEncoded, goUrlEncoded, ...base64Forms(value)];
+}
+
+/** A text may have been masked before. A stretch that touches a mask takes all of it, so that none is cut in two. */
+function withMasksIn(text: string, spans: Span[]): Span[] {
+  return joinOverlaps(spans.length > 0 ? [...spans, ...spansOf(text, MASKS)] : []);
+}
+
+function redacted(text: string, found: Span[]): string {
+  const spans = withMasksIn(text, found);
+  const isMask = (part: string): boolean => part.replace(MASKS, "") === "";
+  const parts = spans.map((span) => text.slice(...span));
+  return replaceSpans(text, spans, (index) => (isMask(parts[index] ?? "") ? (parts[index] ?? "") : "(sensitive)"));
+}
+
+function blankOf(spans: readonly Span[]): (index: number) => string {
+  return (index) => " ".repeat((spans[index]?.[1] ?? 0) - (spans[index]?.[0] ?? 0));
 }

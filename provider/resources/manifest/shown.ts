@@ -40,15 +40,13 @@ export function showAll(
   );
 
   const before = prior && documentsIn(prior.values, cache);
-  const nonsensitiveFields = prior && displayRulesOf(prior.values).nonsensitiveFields;
   const shownBefore = new Map(prior?.entries.map(({ key, shown }) => [key, shown]));
   return new Map(
     [...declared].map(([key, { object }]) => {
       const isOverridden = overridesFor(object).length > 0;
       if (isOverridden && (mayGainSecrets || isUnknown(object))) return [key, undefined];
       const shown = shownBefore.get(key);
-      const earlier =
-        shown === undefined ? undefined : { document: before?.get(key)?.object, shown, nonsensitiveFields };
+      const earlier = shown === undefined ? undefined : { document: before?.get(key)?.object, shown };
       return [key, (isOverridden ? overridden : plain).show(object, earlier)];
     }),
   );

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseField } from "../../../../provider/kube/fields/fields.ts";
-import { Display } from "../../../../provider/kube/mask/display.ts";
+import { Display, upgradeManifests } from "../../../../provider/kube/mask/display.ts";
 import { configMap, deployment, object, secret } from "../../../support/objects.ts";
 
 const MASK = "(sensitive, revision 1)";
@@ -105,44 +105,55 @@ test.for([
   expect(displayOf([secret("s", { value }), configMap("a", { host })]).dependsOnNamespace()).toBe(expected);
 });
 
-describe("an entry that release 0.1 wrote", () => {
-  const data = { API_KEY: "sk_1", TOKEN_TTL: "300", host: "shop.example.com", "shop.ini": "a", url: "a://u:p@shop" };
-  const written = {
+describe("an entry that an earlier release stored", () => {
+  const data = {
     API_KEY: "sk_1",
-    TOKEN_TTL: MASK,
-    host: `${MASK}.example.com`,
-    "(sensitive).ini": "a",
-    url: `a://u:${MASK}@${MASK}`,
+    TOKEN_TTL: "300",
+    host: "shop.example.com",
+    "shop.ini": "a",
+    file: "id = 9f86d081884c7d65\nurl = a://u:p@shop\n",
   };
-  const before = { document: configMap("shop", data), shown: JSON.stringify(configMap("shop", written)) };
-  const next = (changes, options = {}, method = "show", from = before) => {
-    const document = configMap("shop", { ...data, ...changes });
-    const shown = displayOf([document, secret("s", { user: "shop" })], options)[method](document, from);
-    return { document, shown, data: JSON.parse(shown).data };
+  const third = "(sensitive, revision 3)";
+  const ini = (host) => `id = 9f86d081884c7d65\nurl = a://u:${third}@${host}\n`;
+  const stored = {
+    0.1: { API_KEY: "sk_1", TOKEN_TTL: MASK, host: `${MASK}.example.com`, "(sensitive).ini": "a", file: ini(third) },
+    0.2: { ...data, API_KEY: MASK, file: ini("shop") },
   };
+  const today = { ...data, API_KEY: MASK, file: `id = ${third}\nurl = a://u:${third}@shop\n` };
+  const document = configMap("shop", data);
+  const documents = new Map(Object.entries({ c: document, s: secret("s", { user: "shop" }) }));
+  const rules = { namespace: null, ignoreFields: [], sensitiveFields: [], sensitiveValues: [] };
+  const upgrade = (entry, known = documents) => upgradeManifests({ c: JSON.stringify(entry) }, rules, known).c;
 
-  test("keeps its masks through other changes", () => {
-    const first = next({ more: "1" });
-    expect(first.data).toEqual({ ...written, more: "1" });
-    expect(next({}, {}, "show", first).data).toEqual(written);
-    expect(next({ more: "1" }, {}, "showDrift").data).toEqual({ ...written, more: "1" });
+  test.for([
+    ["0.1", documents],
+    ["0.2", documents],
+    ["0.2", new Map()],
+  ])("by %s becomes what the next plan shows, and stays so", ([release, known]) => {
+    const shown = upgrade(configMap("shop", stored[release]), known);
+    expect(JSON.parse(shown).data).toEqual(today);
+    expect(displayOf([...documents.values()]).show(document, { document, shown })).toBe(shown);
+    expect(upgrade(JSON.parse(shown), known)).toBe(shown);
   });
 
-  test("gets today's mask for a value that changes, and keeps that", () => {
-    const changes = { API_KEY: "sk_2", TOKEN_TTL: "600", host: "shop.example.org", url: "a://u:p@shop/1" };
-    const first = next(changes);
-    expect(first.data).toEqual({ ...written, ...changes, API_KEY: MASK, url: `a://u:${MASK}@shop/1` });
-    expect(next(changes, {}, "show", first).shown).toBe(first.shown);
-    expect(next({ API_KEY: "sk_3" }, {}, "showDrift").shown).not.toContain("sk_3");
+  test.for([
+    ["only an identity", object("v1", "ConfigMap", "shop")],
+    ["a status", { ...configMap("shop", today), "(status)": "not ready" }],
+    ["drift", configMap("shop", { ...today, API_KEY: "(sensitive, changed outside Terraform)", host: "other" })],
+  ])("with %s stays as it is", ([, entry]) => {
+    expect(JSON.parse(upgrade(entry))).toEqual(entry);
   });
+});
 
-  test("follows the arguments at once", () => {
-    expect(next({}, { fields: ["data.API_KEY"] }).data.API_KEY).toBe(MASK);
-    expect(next({}, { values: ["sk_1"] }).data.API_KEY).toBe(MASK);
-    expect(next({}, { plain: ["data.TOKEN_TTL"] }).data.TOKEN_TTL).toBe("300");
-    const exempt = { ...before, nonsensitiveFields: [parseField("data.API_KEY", "test")] };
-    expect(next({}, {}, "show", exempt).data.API_KEY).toBe(MASK);
+test("each mask in a text counts its own changes", () => {
+  let before;
+  const revisions = ["a b", "a c", "c a", "c a d"].map((values) => {
+    const lines = values.split(" ").map((value, index) => `password${index}: ${value}`);
+    const document = configMap("a", { file: lines.join("\n") });
+    before = { document, shown: displayOf([document]).show(document, before) };
+    return before.shown.match(/(?<=revision )\d/g).join();
   });
+  expect(revisions).toEqual(["1,1", "1,2", "3,3", "3,3,4"]);
 });
 
 test("a revision counts changes of its own value, wherever that moves", () => {

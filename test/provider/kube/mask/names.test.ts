@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSecretEntry } from "../../../../provider/kube/mask/default-masks.ts";
+import { isSecretEntry } from "../../../../provider/kube/mask/names.ts";
 
 test.for([
   ["STRIPE_API_KEY", "sk_live_1"],
