@@ -37,6 +37,14 @@ const ALPHABETS: readonly [RegExp, number][] = [
   [/^(?:[^a-z./]+|[^A-Z./]+)$/, 57],
   [/^(?:[\da-z+/]+|[\w-]+)={0,2}$/i, 64],
 ];
+const NEVER_DRAWN: readonly RegExp[] = [
+  // A quantity, a time or an address.
+  /^[^a-z]*$/i,
+  // The name of a constant.
+  /^(?=.*[-_|])[-\dA-Z_:.,=|]+$/,
+  // A regular expression.
+  /^(?=.*(?:\||\.[*+]|\\[.d]|0-9\]|a-z))[^A-Z]+$/,
+];
 /** Letters, digits and the special characters of `random_password`. */
 export const PASSWORD_BITS = Math.log2(83);
 /**
@@ -63,8 +71,7 @@ export function writtenBitsOf(text: string): Float64Array {
 }
 
 export function looksRandom(text: string): boolean {
-  // Without letters it is a quantity, a time or an address. Capitals with separators are a constant's name.
-  if (!/[a-z]/i.test(text) || (/^[-\dA-Z_:.,=|]+$/.test(text) && /[-_|]/.test(text))) return false;
+  if (NEVER_DRAWN.some((pattern) => pattern.test(text))) return false;
   const size = ALPHABETS.find(([pattern]) => pattern.test(text))?.[1];
   const drawnBits = text.length * (size === undefined ? PASSWORD_BITS : Math.log2(size));
   const mayBeName = /^[-_./:,=\da-z]+$/.test(text) && /[^\da-z]/.test(text);

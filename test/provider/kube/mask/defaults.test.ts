@@ -109,7 +109,7 @@ test("what the cluster makes, and the name of an object, stay visible", () => {
   const named = configMap(`c${HEX}`, { self: `c${HEX}` }, { uid: UUID });
   const display = displayOf([named]);
   expect(display.show({ ...named, status: { id: HEX } })).not.toContain("(sensitive");
-  const message = `configmaps "c${HEX}" has the uid ${UUID}`;
+  const message = `configmaps "c${HEX}" has the uid ${UUID} and holder.terraform-provider-k8s/${UUID}=""`;
   expect(display.redactor()(message)).toBe(message);
 });
 
