@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 /** These need the build or the pinned tools, or take seconds, but need no cluster. */
 const INTEGRATION = [
   "test/provider/cli/*.test.ts",
-  "test/provider/helm/{pull,render}.test.ts",
+  "test/provider/helm/{limits,load,pull,render,set}.test.ts",
   "test/provider/render/{artifact,render}.test.ts",
   "test/provider/start.test.ts",
   "test/schema/**/*.test.ts",

@@ -1,6 +1,7 @@
 import yaml from "js-yaml";
+import { Problem } from "../diagnostics.ts";
 import { at, isObject, type Json, type JsonObject, listAt, mapObject, objectAt, textAt } from "../kube/object/json.ts";
-import type { Files } from "./chart.ts";
+import type { Files } from "./archive.ts";
 
 // What a chart's own files say, in the shapes of Helm's structures.
 
@@ -71,9 +72,13 @@ export function withoutByteOrderMark(data: Buffer): Buffer {
 }
 
 function read(files: Files, name: string, shape: Shape): JsonObject {
-  // Every value is text here: the version 1.10 is not the number 1.1.
-  const [value] = yaml.loadAll(String(files.get(name) ?? ""), null, { schema: yaml.FAILSAFE_SCHEMA, json: true });
-  return objectAt(shaped(value as Json, shape));
+  try {
+    // Every value is text here: the version 1.10 is not the number 1.1.
+    const [value] = yaml.loadAll(String(files.get(name) ?? ""), null, { schema: yaml.FAILSAFE_SCHEMA, json: true });
+    return objectAt(shaped(value as Json, shape));
+  } catch (error) {
+    throw new Problem(`${name} cannot be read`, (error as Error).message);
+  }
 }
 
 function shaped(value: Json | undefined, shape: Shape): Json | undefined {

@@ -9,7 +9,7 @@ import {
   textAt,
   withAt,
 } from "../kube/object/json.ts";
-import type { Files } from "./chart.ts";
+import type { Files } from "./archive.ts";
 import { dependenciesIn, metadataIn, subchartsIn } from "./contents.ts";
 import { mergedValues, mergeValues, readValues } from "./values.ts";
 
@@ -30,7 +30,9 @@ export function recordedDefaults(files: Files, values: JsonObject): { defaults: 
   const whole = treeOf(files, "", undefined);
   const all = coalesced(whole, values);
   const enabled = withoutDisabled(whole, all, objectAt(all, "tags"));
-  const dependencies = enabled.children.flatMap(({ name, entry }) => (entry ? { ...entry, name, enabled: true } : []));
+  const dependencies = enabled.children.flatMap(({ name, entry }) =>
+    entry ? { repository: "", ...entry, name, enabled: true } : [],
+  );
   return { defaults: withImports(enabled).defaults, dependencies };
 }
 

@@ -49,7 +49,7 @@ export function describeHook(hook: KubeObject): JsonObject {
     name: hook.metadata.name,
     kind: hook.kind,
     events: eventsOf(hook),
-    weight: weightOf(hook),
+    ...(weightOf(hook) !== 0 && { weight: weightOf(hook) }),
     delete_policies: listIn(hook, `${HOOK}-delete-policy`),
     output_log_policies: listIn(hook, `${HOOK}-output-log-policy`),
   };
@@ -57,10 +57,11 @@ export function describeHook(hook: KubeObject): JsonObject {
 
 /** An item of a List that is a hook, with the List's events, weight and policies in place of its own. */
 export function asItemOf(list: Json, item: KubeObject): KubeObject {
-  const own = mapObject(objectAt(item, "metadata", "annotations"), (value, key) =>
-    key.startsWith(HOOK) ? undefined : value,
-  );
-  const annotations = { ...own, ...hookAnnotationsOf(list), [LIST]: textAt(list, "metadata", "name") ?? "" };
+  const annotations = {
+    ...otherAnnotationsOf(item),
+    ...hookAnnotationsOf(list),
+    [LIST]: textAt(list, "metadata", "name") ?? "",
+  };
   return withAt(item, ["metadata", "annotations"], annotations) as KubeObject;
 }
 
@@ -79,7 +80,7 @@ export function withListsRestored(hooks: readonly KubeObject[]): { document: Kub
       document: { apiVersion: "v1", kind: "List", metadata, items: [] },
       first: hook,
     };
-    (list.document.items as Json[]).push(withAt(hook, ["metadata", "annotations", LIST], undefined));
+    (list.document.items as Json[]).push(withAt(hook, ["metadata", "annotations"], otherAnnotationsOf(hook)));
     documents.set(key, list);
   }
   return [...documents.values()];
@@ -88,6 +89,12 @@ export function withListsRestored(hooks: readonly KubeObject[]): { document: Kub
 function hookAnnotationsOf(hook: Json): JsonObject {
   return mapObject(objectAt(hook, "metadata", "annotations"), (value, key) =>
     key.startsWith(HOOK) ? value : undefined,
+  );
+}
+
+function otherAnnotationsOf(hook: Json): JsonObject {
+  return mapObject(objectAt(hook, "metadata", "annotations"), (value, key) =>
+    key.startsWith(HOOK) || key === LIST ? undefined : value,
   );
 }
 

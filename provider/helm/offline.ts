@@ -21,18 +21,24 @@ const FAILS_ON_ANY_CLUSTER =
 
 /** What a release will hold, as far as that can be told without a cluster. Values that vary are GENERATED. */
 export async function renderOffline(renderer: Renderer, capabilities: Capabilities): Promise<Rendering> {
-  const sources = sourcesOf(renderer);
-  const tellsSeconds = sources.some((text) => READS_CLOCK.test(text) && TELLS_UNIVERSAL_TIME.test(text));
-  const twice = async (isUpgrade: boolean): Promise<Rendering> => {
-    const first = renderer.offline(capabilities, isUpgrade, TIME_ZONES[0]);
-    // No time zone changes a universal time, so the second rendering waits for the next second.
-    if (tellsSeconds) await first.then(() => sleep(1000 - (Date.now() % 1000)));
-    const [a, b] = await Promise.all([first, renderer.offline(capabilities, isUpgrade, TIME_ZONES[1])]);
-    return { ...a, objects: withGenerated(a.objects, b.objects), hooks: hooksWithGenerated(a.hooks, b.hooks) };
-  };
+  const twice = (isUpgrade: boolean): Promise<Rendering> =>
+    renderTwice(renderer, (timeZone) => renderer.offline(capabilities, isUpgrade, timeZone));
   if (!renderer.release.isUpgrade) return twice(false);
   // Many charts refuse an upgrade in which `lookup` does not find their password.
   return twice(true).catch((error) => (mayRenderWithCluster(renderer, error) ? twice(false) : Promise.reject(error)));
+}
+
+/** A rendering with GENERATED wherever a second one differs. */
+export async function renderTwice(
+  renderer: Renderer,
+  render: (timeZone: string) => Promise<Rendering>,
+): Promise<Rendering> {
+  const tellsSeconds = sourcesOf(renderer).some((text) => READS_CLOCK.test(text) && TELLS_UNIVERSAL_TIME.test(text));
+  const first = render(TIME_ZONES[0]);
+  // No time zone changes a universal time, so the second rendering waits for the next second.
+  if (tellsSeconds) await first.then(() => sleep(1000 - (Date.now() % 1000)));
+  const [a, b] = await Promise.all([first, render(TIME_ZONES[1])]);
+  return { ...a, objects: withGenerated(a.objects, b.objects), hooks: hooksWithGenerated(a.hooks, b.hooks) };
 }
 
 /** Whether every rendering is sure to be the same, with a cluster or without, so that one is enough. */
@@ -41,7 +47,8 @@ export function isDeterministic(renderer: Renderer): boolean {
   const hasRandomName = [...renderer.chart.files].some(
     ([path, data]) => isTemplate(path) && data.includes("generateName") && !holdsOnlyTests(String(data)),
   );
-  return !hasRandomName && !sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text) || VARIES.test(text));
+  const mayVary = hasRandomName || renderer.release.postRenderer !== undefined;
+  return !mayVary && !sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text) || VARIES.test(text));
 }
 
 /** Whether a chart that failed to render might render against a cluster. */
@@ -68,7 +75,13 @@ function sourcesOf({ chart, release }: Renderer): string[] {
     const text = String(data);
     return isTemplate(path) && holdsOnlyTests(text) ? [] : text;
   });
-  return [...texts, ...textsIn(mergedValues(release.values))].map((text) => String(text.match(/\{\{.*?\}\}/gs) ?? ""));
+  return [...texts, ...textsIn(mergedValues(release.values))].map(actionsIn);
+}
+
+/** A regular expression would follow each of many unclosed braces to the end of the text. */
+function actionsIn(text: string): string {
+  const closed = text.split("}}").slice(0, -1);
+  return closed.flatMap((part) => (part.includes("{{") ? part.slice(part.indexOf("{{")) : [])).join("}}");
 }
 
 /** No install runs a test, so what varies in one does not matter. */

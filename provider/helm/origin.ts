@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../kube/object/json.ts";
-import { type Chart, type Files, isNeverRead } from "./chart.ts";
+import type { Files } from "./archive.ts";
+import { type Chart, isNeverRead } from "./chart.ts";
 import { otherFilesIn, templatesIn, withoutByteOrderMark } from "./contents.ts";
 import { recordedDefaults } from "./defaults.ts";
 import { mergedValues, textsIn, type Values } from "./values.ts";

@@ -14,7 +14,11 @@ const INSTALL_HINT = `Install Helm 4, or 3.${OLDEST_MINOR_OF_3} or later (https:
 const OVERRULING = /^HELM_(?:KUBE|NAMESPACE$|DEBUG$|DRIVER)/;
 /** A small chart then renders without a garbage collection, and a fifth sooner. */
 const RARE_COLLECTION = { GOGC: "off", GOMEMLIMIT: "400MiB" };
-const NOISE = /^(?:WARNING: |level=(?:INFO|WARN) |\w+\.go:\d+: |Use --debug flag|[EWI]\d{4} \d\d:)/;
+/** Helm holds a template's output in memory, and sets no bound. Go tells the size of the heap after each collection. */
+const HEAP_REPORTS = { GODEBUG: [process.env.GODEBUG, "gctrace=1"].filter(Boolean).join(",") };
+const HEAP_REPORT = /\d->\d+->(\d+) MB/g;
+const MAX_HEAP_MB = 512;
+const NOISE = /^(?:gc \d+ @|WARNING: |level=(?:INFO|WARN) |\w+\.go:\d+: |Use --debug flag|[EWI]\d{4} \d\d:)/;
 /** `repo update` prints its cause on standard output, and in Helm 3 succeeds all the same. */
 const FAILED_UPDATE = /^\.\.\.Unable to get an update from .*\n\s*(.*)/m;
 
@@ -27,7 +31,7 @@ export class Helm {
 
   constructor(
     private readonly setting: string,
-    private readonly stopped: AbortSignal,
+    readonly stopped: AbortSignal,
   ) {}
 
   /** Such as "4.2". Fails if that is not supported. */
@@ -73,14 +77,26 @@ export class Helm {
       // The user's own may be damaged or read-only, or have no home folder to be in.
       HELM_CACHE_HOME: scratchPath("helm-cache"),
       ...RARE_COLLECTION,
+      ...(args[0] === "template" && HEAP_REPORTS),
       ...more,
     };
+    const tooLarge = new AbortController();
+    let tail = "";
     const result = await runProgram(path, args, {
       env,
       timeoutMs,
-      signal: this.stopped,
+      signal: AbortSignal.any([this.stopped, tooLarge.signal]),
       logAs: `helm ${args[0]}`,
+      onErrorOutput(chunk) {
+        // A report comes in many small writes.
+        tail = tail.slice(-40) + chunk;
+        if ([...tail.matchAll(HEAP_REPORT)].some(([, live]) => Number(live) > MAX_HEAP_MB)) tooLarge.abort();
+      },
     });
+    if (tooLarge.signal.aborted) {
+      const detail = `Helm was stopped when it held more than ${MAX_HEAP_MB} MB. A template may be printing without end.`;
+      throw new Problem("The chart needs too much memory to render", detail);
+    }
     if (result.ending === "not started") {
       const why = result.stderr === "ENOENT" ? "was not found" : `cannot be run (${result.stderr})`;
       throw new Problem("Cannot start helm", `"${path}" ${why}. ${INSTALL_HINT}`);

@@ -3,7 +3,8 @@ import { Problem } from "../diagnostics.ts";
 import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
 import { isObject, type JsonObject, listAt, objectAt, parseJson, stringify, textAt } from "../kube/object/json.ts";
 import { formatYaml } from "../kube/parse/yaml.ts";
-import type { Chart, Files } from "./chart.ts";
+import type { Files } from "./archive.ts";
+import type { Chart } from "./chart.ts";
 import { lockIn, metadataIn, otherFilesIn, templatesIn, withoutByteOrderMark } from "./contents.ts";
 import { recordedDefaults } from "./defaults.ts";
 import { describeHook, withListsRestored } from "./hooks.ts";
@@ -94,7 +95,7 @@ export function newRecord(given: Revision): ReleaseRecord {
     name,
     namespace,
     version: revision,
-    info: { ...times, status: pending, description: "", notes },
+    info: { ...times, status: pending, description: "", ...(notes && { notes }) },
     chart: recordedChart(chart.files, config),
     config,
     manifest: objects.map(({ path, text }) => `---\n# Source: ${path}\n${text}`).join(""),

@@ -1,5 +1,6 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { namingSource } from "../diagnostics.ts";
 import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
 import { stringify, textAt, withUnicodeEscapes } from "../kube/object/json.ts";
 import { scratchPath } from "../system/janitor.ts";
@@ -7,6 +8,16 @@ import { additionsFor, REPORT } from "./additions.ts";
 import type { Capabilities } from "./capabilities.ts";
 import { type Chart, isTemplate } from "./chart.ts";
 import { type Output, type ReleaseName, readOutput, withOwnership, withoutRepeats } from "./objects.ts";
+import {
+  checkChartBytes,
+  checkChartObjects,
+  manifestAndHooks,
+  type Piece,
+  piecesOf,
+  readWritten,
+  type Written,
+} from "./output.ts";
+import { type PostRenderer, postRender } from "./postrender.ts";
 import { type Helm, HelmError } from "./program.ts";
 import type { Values } from "./values.ts";
 
@@ -15,6 +26,8 @@ export interface Release extends ReleaseName {
   isUpgrade: boolean;
   values: Values;
   skipCrds: boolean;
+  skipSchemaValidation?: boolean;
+  postRenderer?: PostRenderer;
 }
 
 export interface Rendering {
@@ -33,9 +46,7 @@ export interface Rendering {
 /** The variables that point helm at a cluster. */
 export type Access = Record<string, string>;
 
-const IN_CRDS_FOLDER = /^[^/]+\/(?:charts\/[^/]+\/)*crds\//;
-/** Charts keep one in crds/ for kustomize's users, and count on `helm package` to leave it out. */
-const KUSTOMIZATION = /\/kustomization\.ya?ml$/;
+const VALUES_SCHEMA = /^(?:charts\/[^/]+\/)*values\.schema\.json$/;
 /** JSON may hold these as they are. YAML refuses them, or takes them for line breaks. */
 const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
@@ -51,9 +62,11 @@ export class Renderer {
     readonly chart: Chart,
     readonly release: Release,
   ) {
-    const { name, namespace, revision, values, skipCrds } = release;
+    const { name, namespace, revision, values, skipCrds, skipSchemaValidation } = release;
     const additions = additionsFor(revision, values.settings, chart.files.has("templates/NOTES.txt"));
     for (const [path, data] of [...chart.files, ...additions]) {
+      // Helm has a flag for this only from 3.16.
+      if (skipSchemaValidation && VALUES_SCHEMA.test(path)) continue;
       // A folder's has been applied already, and Helm does not apply an archive's.
       if (path !== ".helmignore") this.write(join("chart", path), data);
     }
@@ -74,19 +87,20 @@ export class Renderer {
   }
 
   /** With true `lookup` and capabilities. It writes nothing to the cluster. */
-  async against(access: Access): Promise<Rendering> {
+  async against(access: Access, timeZone?: string): Promise<Rendering> {
     const flags = [
       "--dry-run=server",
       // Without it, Helm 3 keeps its built-in capabilities. Helm 4 refuses it.
       ...((await this.helm.supportedVersion()).startsWith("3.") ? ["--validate"] : []),
     ];
-    return this.render(flags, access, this.release.isUpgrade);
+    return this.render(flags, timeZone ? { ...access, TZ: timeZone } : access, this.release.isUpgrade);
   }
 
   /** What is in crds/, even if the templates cannot be rendered without it. */
   async crds(access: Access): Promise<KubeObject[]> {
     const files = new Map([...this.chart.files].filter(([path]) => !isTemplate(path)));
-    return (await new Renderer(this.helm, { ...this.chart, files }, this.release).against(access)).crds;
+    const release = { ...this.release, postRenderer: undefined };
+    return (await new Renderer(this.helm, { ...this.chart, files }, release).against(access)).crds;
   }
 
   private async render(flags: string[], env: NodeJS.ProcessEnv, isUpgrade: boolean): Promise<Rendering> {
@@ -95,8 +109,7 @@ export class Renderer {
     const args = [...this.args, ...flags, `--output-dir=${output}`, ...(isUpgrade ? ["--is-upgrade"] : [])];
     try {
       const printed = await this.helm.run(`The chart ${this.chart.name} cannot be rendered`, args, env);
-      const written = printed.split("\n").filter((line) => line.startsWith(`wrote ${output}/`));
-      return this.read(output, new Set(written.map((line) => line.slice(`wrote ${output}/`.length))));
+      return await this.read(readWritten(this.chart.name, output, printed));
     } catch (error) {
       if (!(error instanceof HelmError)) throw error;
       throw new HelmError(error.summary, error.detail.replaceAll(`${this.folder}/`, ""));
@@ -105,31 +118,41 @@ export class Renderer {
     }
   }
 
-  private read(output: string, paths: ReadonlySet<string>): Rendering {
-    const definitions: Output[] = [];
-    const templated: Output[] = [];
+  private async read(written: Written): Promise<Rendering> {
     const sources = new Map<string, string>();
-    let report: KubeObject | undefined;
-    for (const path of paths) {
-      if (IN_CRDS_FOLDER.test(path) && KUSTOMIZATION.test(path)) continue;
-      const text = readFileSync(join(output, path), "utf8");
+    let count = 0;
+    const parse = ({ path, text }: Piece): Output => {
       const found = this.parsed.get(text) ?? readOutput(text, path);
       this.parsed.set(text, found);
+      count += found.objects.length + found.hooks.length;
+      checkChartObjects(this.chart.name, count);
       for (const object of [...found.objects, ...found.hooks]) sources.set(keyOf(refOf(object)), path);
-      if (path.endsWith(REPORT)) report = found.objects[0];
-      else (IN_CRDS_FOLDER.test(path) ? definitions : templated).push(found);
+      return found;
+    };
+    // In crds/, and in what a post-renderer prints, the annotations of a hook mean nothing.
+    const allIn = (pieces: Piece[]): KubeObject[] => pieces.map(parse).flatMap((one) => [...one.objects, ...one.hooks]);
+    const { namespace, postRenderer } = this.release;
+    const crds = allIn(written.definitions);
+    let templated: Output[];
+    if (postRenderer) {
+      const { manifest, hooks } = manifestAndHooks(written);
+      const printed = await postRender(postRenderer, manifest, this.helm.stopped);
+      checkChartBytes(this.chart.name, Buffer.byteLength(printed));
+      const pieces = piecesOf(printed, `${this.chart.name}/postrender`);
+      templated = [{ objects: namingSource("postrender", () => allIn(pieces)), hooks: allIn(hooks) }];
+    } else {
+      templated = written.templates.map(parse);
     }
-    const { namespace } = this.release;
-    const reported = (key: string): string => textAt(report, "data", key) ?? "";
     const objects = templated.flatMap((one) => one.objects).map((object) => withOwnership(object, this.release));
-    // In crds/, the annotations of a hook mean nothing.
-    const crds = definitions.flatMap((one) => [...one.objects, ...one.hooks]);
+    const [report] = readOutput(written.report, REPORT).objects;
+    const reported = (key: string): string => textAt(report, "data", key) ?? "";
     return {
       crds: withoutRepeats(crds, namespace),
       objects: withoutRepeats(objects, namespace),
       hooks: templated.flatMap((one) => one.hooks),
       sources,
-      notes: Buffer.from(reported("notes"), "base64").toString(),
+      // Helm takes these out of a template's output, but not out of what `include` returns.
+      notes: Buffer.from(reported("notes"), "base64").toString().replaceAll("<no value>", ""),
       capabilities: { kubeVersion: reported("kubeVersion"), apiVersions: JSON.parse(reported("apiVersions")).sort() },
     };
   }

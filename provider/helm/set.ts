@@ -1,5 +1,6 @@
 import { Problem } from "../diagnostics.ts";
 import type { Json } from "../kube/object/json.ts";
+import { LIMITS } from "../kube/parse/limits.ts";
 
 /** How a value is read: as by Helm's --set, --set-string or --set-literal. */
 const SET_TYPES = ["auto", "string", "literal"];
@@ -8,7 +9,7 @@ export interface Setting {
   /** The argument that it comes from, for messages. */
   argument: string;
   name: string;
-  value: string;
+  value: string | null;
   type: string;
 }
 
@@ -19,10 +20,9 @@ export interface Assignment {
 }
 
 const MAX_INDEX = 65_536;
-const NAME = /((?:\\.|[^\\=,])+)=/sy;
-const STEP = /^((?:\\.|[^\\.[])+)((?:\[\d+\])*)$/s;
-const LIST = /\{((?:\\.|[^\\}])*)\},?/sy;
-const SCALAR = /(?!\{)((?:\\.|[^\\,])*)\\?(?:,|$)/sy;
+const LONGEST_QUOTED_NAME = 100;
+const EXPECTED_NAME = "Expected a name such as image.tag or hosts[0].name. A dot within a key is written \\\\.";
+const OR_LITERALLY = 'or set type = "literal".';
 const WORDS = new Map([
   ["true", true],
   ["false", false],
@@ -30,59 +30,93 @@ const WORDS = new Map([
 ]);
 
 /** What `--set NAME=VALUE` assigns. Errors never quote the value, which may be secret. */
-export function parseSetting({ argument, name, value, type }: Setting): Assignment[] {
+export function parseSetting(setting: Setting): Assignment[] {
+  const { name, value, type } = setting;
   const refuse = (cause: string): never => {
-    throw new Problem(`${argument}: "${name}" is invalid`, cause);
+    throw invalidSetting(setting, cause);
   };
-  const pathOf = (text: string): Assignment["path"] =>
-    splitAt(".", text).flatMap((step) => {
-      const [, key = "", brackets = ""] = STEP.exec(step) ?? [];
-      const indexes = (brackets.match(/\d+/g) ?? []).map(Number);
-      if (key && indexes.every((index) => index <= MAX_INDEX)) return [unescaped(key), ...indexes];
-      return refuse("Expected a name such as image.tag or hosts[0].name. A dot within a key is written \\\\.");
-    });
   if (!SET_TYPES.includes(type)) refuse(`Its type must be one of ${SET_TYPES.join(", ")}.`);
-  const path = pathOf(name);
+  const path = pathOf(name, refuse);
   if (type === "literal") return [{ path, value }];
 
-  const line = `${name}=${value}`;
-  let position = 0;
-  const take = (pattern: RegExp): string | undefined => {
-    const sticky = new RegExp(pattern);
-    sticky.lastIndex = position;
-    const match = sticky.exec(line);
-    position += match?.[0].length ?? 0;
-    return match?.[1];
-  };
-  const typed = (text: string): Json => (type === "string" ? unescaped(text) : typedValueOf(unescaped(text)));
-  const literally = 'or set type = "literal".';
+  // As for helm_release, null is the empty text.
+  const line = new Scanner(`${name}=${value ?? ""}`);
+  const typed = (text: string): Json => (type === "string" ? text : typedValueOf(text));
   const assignments: Assignment[] = [];
-  while (position < line.length) {
-    const path = pathOf(take(NAME) ?? refuse(`Helm ends a value at a comma. Write it as \\\\, ${literally}`));
-    const list = take(LIST);
-    const text = list ?? take(SCALAR) ?? refuse(`Helm reads { as the start of a list. Write it as \\\\{ ${literally}`);
-    assignments.push({ path, value: list === undefined ? typed(text) : splitAt(",", list).map(typed) });
+  while (!line.isDone) {
+    const key = line.readRawUntil("=,");
+    if (!line.skip("=")) refuse(`Helm ends a value at a comma. Write it as \\\\, ${OR_LITERALLY}`);
+    const path = pathOf(key, refuse);
+    if (!line.skip("{")) {
+      assignments.push({ path, value: typed(line.readUntil(",")) });
+    } else {
+      const items = [typed(line.readUntil(",}"))];
+      while (line.skip(",")) items.push(typed(line.readUntil(",}")));
+      if (!line.skip("}")) refuse(`Helm reads { as the start of a list. Write it as \\\\{ ${OR_LITERALLY}`);
+      assignments.push({ path, value: items });
+    }
+    line.skip(",");
   }
   return assignments;
+}
+
+export function invalidSetting({ argument, name }: Setting, cause: string): Problem {
+  const quoted = name.length > LONGEST_QUOTED_NAME ? `${name.slice(0, LONGEST_QUOTED_NAME)}...` : name;
+  return new Problem(`${argument}: "${quoted}" is invalid`, cause);
+}
+
+function pathOf(name: string, refuse: (cause: string) => never): Assignment["path"] {
+  const scanner = new Scanner(name);
+  const path: Assignment["path"] = [];
+  const add = (step: string | number): void => {
+    if (path.push(step) > LIMITS.depth) refuse(`It has more than ${LIMITS.depth} levels.`);
+  };
+  do {
+    add(scanner.readUntil(".[") || refuse(EXPECTED_NAME));
+    while (scanner.skip("[")) {
+      const index = scanner.readUntil("]");
+      if (!scanner.skip("]") || !/^\d+$/.test(index) || Number(index) > MAX_INDEX) refuse(EXPECTED_NAME);
+      add(Number(index));
+    }
+  } while (scanner.skip("."));
+  return scanner.isDone ? path : refuse(EXPECTED_NAME);
 }
 
 function typedValueOf(text: string): Json {
   const word = WORDS.get(text.toLowerCase());
   if (word !== undefined) return word;
   // A leading zero makes it text, as does overflowing 64 bits.
-  const isInteger = /^(?:0|[1-9]\d*|[-+]\d+)$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text);
-  return isInteger ? BigInt(text) : text;
+  const isInteger = /^(?:0|[1-9]\d{0,18}|[-+]0*\d{1,19})$/.test(text);
+  return isInteger && BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? BigInt(text) : text;
 }
 
-function splitAt(separator: string, text: string): string[] {
-  const parts = [""];
-  for (const [token] of text.matchAll(/\\?./gs)) {
-    if (token === separator) parts.push("");
-    else parts[parts.length - 1] += token;
+/** Reads a text in which a backslash makes the next character an ordinary one. */
+class Scanner {
+  private position = 0;
+
+  constructor(private readonly text: string) {}
+
+  get isDone(): boolean {
+    return this.position >= this.text.length;
   }
-  return parts;
-}
 
-function unescaped(text: string): string {
-  return text.replace(/\\(.)/gs, "$1");
+  /** Passes the character, if it comes next. */
+  skip(character: string): boolean {
+    const isNext = this.text[this.position] === character;
+    if (isNext) this.position++;
+    return isNext;
+  }
+
+  /** The text before the next of these characters, with its backslashes. */
+  readRawUntil(stops: string): string {
+    const { text, position: start } = this;
+    while (!this.isDone && !stops.includes(text.charAt(this.position))) {
+      this.position += text[this.position] === "\\" ? 2 : 1;
+    }
+    return text.slice(start, this.position);
+  }
+
+  readUntil(stops: string): string {
+    return this.readRawUntil(stops).replace(/\\(.?)/gs, "$1");
+  }
 }

@@ -1,7 +1,7 @@
 import { namingSource, Problem } from "../diagnostics.ts";
-import { at, isObject, type Json, type JsonObject, objectAt, put } from "../kube/object/json.ts";
+import { at, isObject, type Json, type JsonObject, put } from "../kube/object/json.ts";
 import { parseDocuments } from "../kube/parse/documents.ts";
-import { type Assignment, parseSetting, type Setting } from "./set.ts";
+import { type Assignment, invalidSetting, parseSetting, type Setting } from "./set.ts";
 
 /** The user's values, in the form in which they reach Helm: files. */
 export interface Values {
@@ -11,12 +11,21 @@ export interface Values {
   settings: JsonObject;
 }
 
+/** A short name such as a[65536] makes a long list. */
+const MAX_GAPS = 500_000;
+
 export function readValues(texts: readonly string[], settings: readonly Setting[]): Values {
   const documents = texts.flatMap(documentsIn);
   const base = documents.reduce(mergeValues, {});
-  let assigned: Json = {};
-  for (const { path, value } of settings.flatMap(parseSetting)) assigned = assign(assigned, base, path, value);
-  return { documents, settings: objectAt(assigned) };
+  const assigned: JsonObject = {};
+  let gaps = 0;
+  for (const setting of settings) {
+    for (const assignment of parseSetting(setting)) {
+      gaps += assign(assigned, base, assignment, MAX_GAPS - gaps);
+      if (gaps > MAX_GAPS) throw invalidSetting(setting, "The indexes leave more than 500,000 items of lists empty.");
+    }
+  }
+  return { documents, settings: assigned };
 }
 
 /** What Helm records as a release's `config`. */
@@ -49,17 +58,34 @@ export function mergeValues(earlier: JsonObject, later: JsonObject): JsonObject 
   return merged;
 }
 
-/** A file replaces a whole list, so a list that is assigned into starts as a copy of the one in `base`. */
-function assign(into: Json | undefined, base: Json | undefined, path: Assignment["path"], value: Json): Json {
-  const [step, ...rest] = path;
-  if (step === undefined) return value;
-  if (typeof step === "string") {
-    const map = { ...objectAt(into) };
-    put(map, step, assign(at(into, step), at(base, step), rest, value));
-    return map;
+/**
+ * Changes `assigned`. A file replaces a whole list, so a list that is assigned into starts as a copy of the one in
+ * `base`. Returns how many nulls it has put before an index, and gives up once those are more than `most`.
+ */
+function assign(assigned: JsonObject, base: JsonObject, { path, value }: Assignment, most: number): number {
+  let gaps = 0;
+  let parent: JsonObject | Json[] = assigned;
+  let inherited: Json | undefined = base;
+  for (const [depth, step] of path.entries()) {
+    const present: Json | undefined = Array.isArray(parent) ? parent[Number(step)] : at(parent, String(step));
+    inherited = typeof step === "string" ? at(inherited, step) : undefined;
+    const next = path[depth + 1];
+    const child: Json = next === undefined ? value : containerFor(next, present, inherited);
+    if (!Array.isArray(parent)) {
+      put(parent, String(step), child);
+    } else {
+      gaps += Math.max(0, Number(step) - parent.length);
+      if (gaps > most) break;
+      while (parent.length < Number(step)) parent.push(null);
+      parent[Number(step)] = child;
+    }
+    parent = child as JsonObject | Json[];
   }
-  const start = into === undefined ? base : into;
-  const list = Array.isArray(start) ? [...start] : [];
-  while (list.length <= step) list.push(null);
-  return list.with(step, assign(list[step], undefined, rest, value));
+  return gaps;
+}
+
+function containerFor(step: string | number, present: Json | undefined, inherited: Json | undefined): Json {
+  if (typeof step === "string") return isObject(present) ? present : {};
+  if (Array.isArray(present)) return present;
+  return present === undefined && Array.isArray(inherited) ? structuredClone(inherited) : [];
 }

@@ -2,6 +2,7 @@ import { chmod, copyFile, mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Problem } from "../diagnostics.ts";
 import { type ProgramResult, runProgram } from "../system/program.ts";
+import { credentialsFor, type Registry, registryFlags } from "../system/registries.ts";
 import { leavesFolder, unpackArchive } from "./archive.ts";
 import { outputOf, TIMEOUT_MS } from "./programs.ts";
 import type { Reference } from "./reference.ts";
@@ -26,13 +27,15 @@ const TAG = "pulled";
 export async function pullArtifact(
   reference: Reference,
   scratch: string,
+  registries: readonly Registry[],
   signal: AbortSignal,
 ): Promise<{ dir: string; digest: string }> {
   const label = `oci://${reference.address}`;
   const layout = join(scratch, "layout");
   const dir = join(scratch, "files");
   await mkdir(dir, { recursive: true });
-  const result = await copyToLayout(reference, layout, signal);
+  const access = await registryFlags(label, credentialsFor(label, registries), join(scratch, "registry.json"));
+  const result = await copyToLayout(reference, access, layout, signal);
   outputOf(result, `${label}: oras`, "oci:// sources need oras 1.1 or later on PATH: see https://oras.land.");
 
   const blob = ({ digest }: Descriptor): string => join(layout, "blobs", digest.replace(":", "/"));
@@ -54,11 +57,22 @@ export async function pullArtifact(
 }
 
 /** `oras pull` skips layers without a title, such as Flux's and Helm's. `oras cp` fetches and verifies them all. */
-async function copyToLayout(reference: Reference, layout: string, signal: AbortSignal): Promise<ProgramResult> {
+async function copyToLayout(
+  reference: Reference,
+  access: string[],
+  layout: string,
+  signal: AbortSignal,
+): Promise<ProgramResult> {
   const copy = (isPlain: boolean): Promise<ProgramResult> =>
     runProgram(
       "oras",
-      ["cp", `--from-plain-http=${isPlain}`, "--to-oci-layout", reference.address, `${layout}:${TAG}`],
+      [
+        "cp",
+        ...[...access, `plain-http=${isPlain}`].map((flag) => `--from-${flag}`),
+        "--to-oci-layout",
+        reference.address,
+        `${layout}:${TAG}`,
+      ],
       {
         timeoutMs: TIMEOUT_MS,
         signal,

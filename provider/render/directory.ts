@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Problem } from "../diagnostics.ts";
 import type { KubeObject } from "../kube/object/identity.ts";
 import { kustomize } from "../kubectl/kustomize.ts";
+import type { Registry } from "../system/registries.ts";
 import { KUSTOMIZATION_NAMES, manifestNamesIn, namesIn, readText } from "./files.ts";
 import { readOutput } from "./output.ts";
 import { outputOf, TIMEOUT_MS } from "./programs.ts";
@@ -9,6 +10,7 @@ import { outputOf, TIMEOUT_MS } from "./programs.ts";
 export interface Tools {
   kubectlPath: () => string;
   signal: AbortSignal;
+  registries?(): Registry[];
 }
 
 /** A directory's kustomization, else its YAML and JSON files. Errors call the directory `label`. */

@@ -24,7 +24,7 @@ export function parseReference(source: string): Reference | undefined {
   if (!tag && !digest) {
     throw new Problem(
       "source: invalid OCI reference",
-      "Expected oci://REGISTRY/REPOSITORY:TAG or oci://REGISTRY/REPOSITORY@sha256:DIGEST. For credentials, use `oras login`.",
+      "Expected oci://REGISTRY/REPOSITORY:TAG or oci://REGISTRY/REPOSITORY@sha256:DIGEST. Credentials go into the provider's registries.",
     );
   }
   return { address, isLoopback: LOOPBACK.test(host) };

@@ -29,7 +29,7 @@ export async function render(request: RenderRequest, tools: Tools): Promise<Rend
   if (!reference) return { content: formatObjects(await renderPath(request, tools)), digest: null };
   const scratch = scratchPath("artifact");
   try {
-    const { dir, digest } = await pullArtifact(reference, scratch, tools.signal);
+    const { dir, digest } = await pullArtifact(reference, scratch, tools.registries?.() ?? [], tools.signal);
     const objects = request.command
       ? await renderCommand(request.command, request.values, dir, tools.signal)
       : await renderDirectory(await enterLoneFolders(dir), request.source, tools);

@@ -37,8 +37,7 @@ export function createProvider(): Provider {
       k8s_object: () => object(false),
       k8s_objects: async () => (await import("./objects.ts")).createObjectsSource(session),
       k8s_cluster: async () => (await import("./cluster.ts")).createClusterSource(session),
-      k8s_render: async () =>
-        (await import("./render.ts")).createRenderSource(() => session.kubectlPath(), session.stopped),
+      k8s_render: async () => (await import("./render.ts")).createRenderSource(session),
     },
     ephemeralResources: { k8s_object: () => object(true) },
     functions: async () => (await import("./functions.ts")).functions,

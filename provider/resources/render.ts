@@ -4,14 +4,21 @@ import type { Source } from "../plugin/api.ts";
 import { known, type Pending } from "../plugin/values.ts";
 import { parseReference } from "../render/reference.ts";
 import { render } from "../render/render.ts";
+import { registriesIn } from "./registries.ts";
+import type { Session } from "./session.ts";
 
-export function createRenderSource(kubectlPath: () => string, stopped: AbortSignal): Source<RenderValues> {
+export function createRenderSource(session: Session): Source<RenderValues> {
+  const tools = {
+    kubectlPath: () => session.kubectlPath(),
+    registries: () => registriesIn(session.registries()),
+    signal: session.stopped,
+  };
   return {
     validate,
     async read(config) {
       validate(config);
       const { source, command, values } = config;
-      const rendered = await render({ source: source ?? ".", command, values }, { kubectlPath, signal: stopped });
+      const rendered = await render({ source: source ?? ".", command, values }, tools);
       const nothing = warning(
         `${command?.[0] ?? source}: rendered no objects`,
         "A k8s_manifest with this content deletes the objects that it has.",

@@ -6,6 +6,7 @@ import { extract } from "tar";
 import { DEFAULT_SOURCE } from "../../schema/index.ts";
 import { tool } from "../tools.ts";
 import { differingPaths, hookJobsOf, type Manifest, type Objects, type Run, snapshot } from "./observe.ts";
+import { type Comparable, differencesBetween, recordOf } from "./records.ts";
 
 /** One cluster. */
 export interface Side {
@@ -47,13 +48,19 @@ export async function compareChart(
   await terraform("init");
 
   let plan = "";
-  const withHelm = await observeLife(runTheirs, {
-    install: () => runTheirs(helm, ["install", ...release, ...source, "--create-namespace", `--timeout=${TIMEOUT}`]),
-    destroy: () => runTheirs(helm, ["uninstall", ...release, `--timeout=${TIMEOUT}`]),
-  });
+  const records: (Comparable | undefined)[] = [];
+  const byHelm = {
+    async install(...flags: string[]) {
+      await runTheirs(helm, ["install", ...release, ...source, "--create-namespace", `--timeout=${TIMEOUT}`, ...flags]);
+      records.push(await recordOf(runTheirs, NAME, namespace));
+    },
+    destroy: (...flags: string[]) => runTheirs(helm, ["uninstall", ...release, `--timeout=${TIMEOUT}`, ...flags]),
+  };
+  const withHelm = await observeLife(runTheirs, byHelm);
   const withChart = await observeLife(runOurs, {
     async install() {
       await terraform("apply", "-auto-approve");
+      records.push(await recordOf(runOurs, NAME, namespace));
       plan = await terraform("plan");
     },
     destroy: () => terraform("destroy", "-auto-approve"),
@@ -73,7 +80,15 @@ export async function compareChart(
         differingPaths(one, second[index]).some((varying) => varying.replace(/^\.stringData/, ".data") === path),
     );
 
+  // A second record of Helm's shows which of its values are generated.
+  await byHelm.install("--no-hooks");
+  await byHelm.destroy("--no-hooks");
+  const [theirRecord = {}, ourRecord, theirSecond = {}] = records;
+
   const differences = [
+    ...(ourRecord
+      ? differencesBetween(theirRecord, theirSecond, ourRecord).map((path) => `The records differ in ${path}`)
+      : ["k8s_chart writes no record"]),
     ...onlyIn(withHelm.installed, withChart.installed).map((key) => `Only Helm makes ${key}`),
     ...onlyIn(withChart.installed, withHelm.installed).map((key) => `Only k8s_chart makes ${key}`),
     ...[...withHelm.installed].flatMap(([key, object]) => {

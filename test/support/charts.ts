@@ -1,12 +1,14 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
 import { createServer, request } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { create } from "tar";
-import { HELM_3, tool } from "../../scripts/tools.ts";
-import { writeFiles } from "./folder.ts";
+import { HELM_3, RELEASE_BIN, tool } from "../../scripts/tools.ts";
+import { createFolder, writeFiles } from "./folder.ts";
 import { job } from "./objects.ts";
 import { startRegistry } from "./registry.ts";
 import { createWorkspace } from "./workspace.ts";
@@ -41,55 +43,125 @@ export async function archiveOf(files) {
   return archive;
 }
 
-/** A loopback server that wants LOGIN, and notes the paths that it has served. */
-async function serveWithPassword({ onTestFinished }, handler) {
+/** A private CA's file, and a certificate of its own for a server and for a client. */
+export async function createCertificates() {
+  const dir = await createFolder();
+  const issue = async (name, ...args) => {
+    const [certFile, keyFile] = [join(dir, `${name}.crt`), join(dir, `${name}.key`)];
+    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1".split(" ");
+    await execa(tool("openssl"), [...request, "-subj", `/CN=${name}`, "-out", certFile, "-keyout", keyFile, ...args]);
+    return { certFile, keyFile };
+  };
+  const ca = await issue("ca");
+  const signed = ["-CA", ca.certFile, "-CAkey", ca.keyFile, "-addext", "subjectAltName=IP:127.0.0.1"];
+  return { caFile: ca.certFile, server: await issue("server", ...signed), client: await issue("client", ...signed) };
+}
+
+/** A new OpenPGP key. `sign` packs a chart's files, and returns the archive's path. Its provenance file lies beside it. */
+export async function createSigner() {
+  const dir = await createFolder();
+  const [keyring, secret] = [join(dir, "public.gpg"), join(dir, "secret.gpg")];
+  const gpg = (...args) =>
+    execa(join(RELEASE_BIN, "gpg"), [
+      "--homedir",
+      dir,
+      "--batch",
+      "--pinentry-mode=loopback",
+      "--passphrase=",
+      ...args,
+    ]);
+  try {
+    await gpg("--quick-generate-key", "publisher", "rsa2048", "sign");
+    await gpg("--output", keyring, "--export");
+    await gpg("--output", secret, "--export-secret-keys");
+  } finally {
+    await execa(join(RELEASE_BIN, "gpgconf"), ["--homedir", dir, "--kill", "gpg-agent"]);
+  }
+  const sign = async (files) => {
+    const cwd = await createFolder(
+      Object.fromEntries(Object.entries(files).map(([path, text]) => [`shop/${path}`, text])),
+    );
+    const args = ["package", "shop", "--sign", "--key=publisher", `--keyring=${secret}`];
+    await execa(HELM_3, args, { cwd, env: { HOME: cwd, KUBECONFIG: join(cwd, "none") }, extendEnv: false });
+    return join(
+      cwd,
+      (await readdir(cwd)).find((name) => name.endsWith(".tgz")),
+    );
+  };
+  return { keyring, sign };
+}
+
+/** A loopback server that wants LOGIN, and notes the paths that it has served. With `certificates` it wants the client's. */
+export async function serveWithPassword({ onTestFinished }, handler, certificates) {
   const served = [];
-  const server = createServer((incoming, outgoing) => {
+  const guarded = (incoming, outgoing) => {
     if (incoming.headers.authorization !== `Basic ${btoa(`${LOGIN.username}:${LOGIN.password}`)}`) {
       return outgoing.writeHead(401, { "www-authenticate": 'Basic realm="charts"' }).end();
     }
     served.push(incoming.url);
     handler(incoming, outgoing);
-  }).listen(0, "127.0.0.1");
+  };
+  const tls = certificates && {
+    ca: await readFile(certificates.caFile),
+    cert: await readFile(certificates.server.certFile),
+    key: await readFile(certificates.server.keyFile),
+    requestCert: true,
+  };
+  const server = (tls ? createTlsServer(tls, guarded) : createServer(guarded)).listen(0, "127.0.0.1");
   await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { host: `127.0.0.1:${server.address().port}`, served };
+  const stop = () => void server.close().closeAllConnections();
+  onTestFinished(stop);
+  return { host: `127.0.0.1:${server.address().port}`, served, stop };
 }
 
-/** An HTTP repository. `publish` takes a version and its files. */
-export async function startChartRepository(context) {
-  const archives = new Map();
-  const { host, served } = await serveWithPassword(context, ({ url }, outgoing) => {
-    const shop = [...archives.keys()].map((version) => ({
-      apiVersion: "v2",
-      name: "shop",
-      version,
-      urls: [`shop-${version}.tgz`],
-    }));
-    const index = JSON.stringify({ apiVersion: "v1", entries: { shop } });
-    const body = url === "/charts/index.yaml" ? index : archives.get(/shop-(.*)\.tgz/.exec(url)?.[1]);
+/** Hands each request on to a registry. */
+export const forwardTo = (host) => (incoming, outgoing) => {
+  const { method, url, headers } = incoming;
+  const forward = (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+  incoming.pipe(request(`http://${host}${url}`, { method, headers }, forward));
+};
+
+/** The archive of a chart's files, and its provenance file if there is a signer. */
+async function packed(version, files, signer) {
+  const name = `shop-${version}.tgz`;
+  if (!signer) return { [name]: await archiveOf(files) };
+  const path = await signer.sign(files);
+  return { [name]: await readFile(path), [`${name}.prov`]: await readFile(`${path}.prov`) };
+}
+
+/** An HTTP repository. `publish` takes a version, its files, and optionally a signer. */
+export async function startChartRepository(context, certificates) {
+  const published = {};
+  const entries = new Map();
+  const answer = ({ url }, outgoing) => {
+    const index = JSON.stringify({ apiVersion: "v1", entries: { shop: [...entries.values()] } });
+    const body = url === "/charts/index.yaml" ? index : published[url.replace("/charts/", "")];
     outgoing.writeHead(body ? 200 : 404).end(body);
-  });
-  const publish = async (version, files) => archives.set(version, await archiveOf(files));
-  return { url: `http://${host}/charts`, served, publish };
+  };
+  const { host, ...server } = await serveWithPassword(context, answer, certificates);
+  const publish = async (version, files, signer) => {
+    Object.assign(published, await packed(version, files, signer));
+    const name = `shop-${version}.tgz`;
+    const digest = createHash("sha256").update(published[name]).digest("hex");
+    entries.set(version, { apiVersion: "v2", name: "shop", version, urls: [name], digest });
+  };
+  return { ...server, url: `${certificates ? "https" : "http"}://${host}/charts`, publish };
 }
 
-/** As `startChartRepository`, for an OCI registry. */
-export async function startChartRegistry(context) {
+/** As `startChartRepository`, for an OCI registry. `publish` returns the digest. */
+export async function startChartRegistry(context, certificates) {
   const registry = await startRegistry();
   const home = await mkdtemp(join(tmpdir(), "k8s-chart-"));
   context.onTestFinished(() => Promise.all([registry.stop(), rm(home, { recursive: true })]));
-  const { host, served } = await serveWithPassword(context, (incoming, outgoing) => {
-    const { method, url, headers } = incoming;
-    const forward = (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
-    incoming.pipe(request(`http://${registry.host}${url}`, { method, headers }, forward));
-  });
-  const publish = async (version, files) => {
-    await writeFiles(home, { [`shop-${version}.tgz`]: await archiveOf(files) });
+  const { host, ...server } = await serveWithPassword(context, forwardTo(registry.host), certificates);
+  const publish = async (version, files, signer) => {
+    await writeFiles(home, await packed(version, files, signer));
     const args = ["push", "--plain-http", `shop-${version}.tgz`, `oci://${registry.host}/charts`];
-    await execa(tool("helm"), args, { cwd: home, env: { HOME: home }, extendEnv: false });
+    const env = { HOME: home, KUBECONFIG: join(home, "none") };
+    const { all } = await execa(tool("helm"), args, { cwd: home, env, extendEnv: false, all: true });
+    return /Digest: (\S+)/.exec(all)[1];
   };
-  return { url: `oci://${host}/charts`, served, publish };
+  return { ...server, url: `oci://${host}/charts`, publish };
 }
 
 /** A helm that logs the arguments of each start, and then is the real one. */

@@ -1,9 +1,10 @@
 import type { ChartValues } from "../../../schema/chart.ts";
 import { type Diagnostic, Problem } from "../../diagnostics.ts";
+import { refuseChangedLiterals } from "../../helm/literals.ts";
 import { parseSetting, type Setting } from "../../helm/set.ts";
 import { mergedValues, readValues, textsIn, type Values } from "../../helm/values.ts";
 import { SecretFinder } from "../../kube/mask/secrets.ts";
-import { equal, type Json } from "../../kube/object/json.ts";
+import { equal, type Json, type JsonObject } from "../../kube/object/json.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
 
 export type Config = Pending<ChartValues>;
@@ -12,7 +13,8 @@ export const DEFAULT_NAMESPACE = "default";
 
 /** What says which chart it is. */
 const SOURCE = ["chart", "repository", "version"] as const;
-export const LOGIN = ["repository_username", "repository_password"] as const;
+/** What it takes to load the chart, without a bearing on which it is. */
+export const LOGIN = ["repository_username", "repository_password", "keyring"] as const;
 const VALUES = ["values", "set", "set_list", "set_sensitive"] as const;
 const OPTIONS = ["skip_crds", "skip_schema_validation", "postrender", "verify"] as const;
 /** A change in the meaning of one of these is an upgrade. Any other leaves the stored rendering as it is. */
@@ -27,6 +29,10 @@ export function validateChartArguments(config: Config): void {
     throw new Problem(`Invalid name "${name}"`, "Expected up to 53 lower-case letters, digits, hyphens and dots.");
   }
   if (config.chart === "") throw new Problem("chart is empty", "Name a folder, an archive or a chart in a repository.");
+  const postrender = known(config.postrender);
+  if (postrender && (!postrender.binary_path || postrender.args?.some((word) => word === null))) {
+    throw new Problem("postrender is invalid", "Expected a program in binary_path, and no null in args.");
+  }
   const history = known(config.max_history) ?? 0;
   if (!Number.isSafeInteger(history) || history < 0) {
     throw new Problem(`Invalid max_history ${history}`, "Expected a whole number of revisions, or 0 to keep them all.");
@@ -82,13 +88,18 @@ export function valuesOf(config: Config): Values {
   return readValues(texts, [...settingsIn(config, "set"), ...lists, ...settingsIn(config, "set_sensitive")]);
 }
 
+/** For a release that has just been moved or imported, with the values that it was made from. */
+export function checkAdoptedValues(config: Config, recorded: JsonObject): void {
+  refuseChangedLiterals([...settingsIn(config, "set"), ...settingsIn(config, "set_sensitive")], recorded);
+}
+
 /** `sensitive_values`, and each value of `set_sensitive` both as it is written and as the chart gets it. */
 export function sensitiveValuesOf(config: Config): string[] | null | Unknown {
   const { sensitive_values: own, set_sensitive: settings } = config;
   if (own instanceof Unknown || !settings) return own;
   if (settings instanceof Unknown) return new Unknown();
   const given = settingsIn(config, "set_sensitive").flatMap((setting) => [
-    setting.value,
+    setting.value ?? "",
     ...parseSetting(setting).flatMap(({ value }) => textsIn(value)),
   ]);
   return [...new Set([...(own ?? []), ...given])];
@@ -106,7 +117,7 @@ function settingsIn(config: Config, argument: "set" | "set_sensitive"): Setting[
   return (known(config[argument]) ?? []).map((item) => ({
     argument,
     name: item?.name ?? "",
-    value: item?.value ?? "",
+    value: item?.value ?? null,
     type: item?.type || "auto",
   }));
 }

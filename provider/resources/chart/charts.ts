@@ -1,10 +1,14 @@
 import { createHash } from "node:crypto";
 import type { ChartValues } from "../../../schema/chart.ts";
-import { addressOf } from "../../helm/address.ts";
-import { type Chart, digestOfLocalChart, isMissing, readChart } from "../../helm/chart.ts";
+import { addressOf, checkVersion } from "../../helm/address.ts";
+import { type Chart, isMissing } from "../../helm/chart.ts";
+import { digestOfLocalChart, loadLocalChart } from "../../helm/local.ts";
 import { Helm } from "../../helm/program.ts";
-import { pullChart } from "../../helm/pull.ts";
+import { type Download, pullChart } from "../../helm/pull.ts";
 import { type Access, Renderer, type Rendering } from "../../helm/render.ts";
+import { verifyArchive } from "../../helm/verify.ts";
+import { expandHome } from "../../system/home.ts";
+import { loginOf, registriesIn } from "../registries.ts";
 import type { Session } from "../session.ts";
 import { INPUTS, namespaceOf, valuesOf } from "./arguments.ts";
 import type { Prior } from "./as-manifest.ts";
@@ -31,9 +35,9 @@ export class Charts {
     return this.program;
   }
 
-  /** False while `helm_path` is unknown. */
+  /** False while `helm_path` or `registries` is unknown. */
   get hasHelm(): boolean {
-    return this.session.helmPath() !== undefined;
+    return this.session.helmPath() !== undefined && this.session.registries() !== undefined;
   }
 
   async access(values: ChartValues): Promise<Access> {
@@ -45,20 +49,30 @@ export class Charts {
   /** `version` is one version, a range, or null for the latest. `fresh` asks the repository, whatever is cached. */
   async load(config: ChartValues, version: string | null, { fresh = false } = {}): Promise<Chart> {
     const source = addressOf(config.chart, config.repository);
-    if (source.type === "local") return readChart(source.path);
-    const { repository_username: username, repository_password: password } = config;
-    const login = username || password ? { username: username ?? "", password: password ?? "" } : undefined;
-    const keyOf = (isFresh: boolean): string => JSON.stringify([source, version, login, isFresh]);
+    const verification = config.verify ? { keyring: config.keyring && expandHome(config.keyring) } : undefined;
+    if (source.type === "local") {
+      if (verification) await verifyArchive(this.helm, source.path, source.label, verification);
+      return loadLocalChart(source.path, (source, version) => this.pull({ source, version, fresh }));
+    }
+    const login = loginOf(config.repository_username, config.repository_password);
+    const chart = await this.pull({ source, version, login, verification, fresh });
+    checkVersion(chart, config.version, source.label);
+    return chart;
+  }
+
+  private pull({ fresh = false, ...download }: Download): Promise<Chart> {
+    const keyOf = (isFresh: boolean): string => JSON.stringify([download, isFresh]);
     const pulled =
       this.pulled.get(keyOf(true)) ??
       this.pulled.get(keyOf(fresh)) ??
-      pullChart(this.helm, { source, version, login, fresh });
+      pullChart(this.helm, { ...download, fresh, registries: registriesIn(this.session.registries()) });
     this.pulled.set(keyOf(fresh), pulled);
     pulled.catch(() => this.pulled.delete(keyOf(fresh)));
     return pulled;
   }
 
   renderer(config: ChartValues, chart: Chart, revision: number, isUpgrade: boolean): Renderer {
+    const { postrender } = config;
     return new Renderer(this.helm, chart, {
       name: config.name,
       namespace: namespaceOf(config),
@@ -66,6 +80,10 @@ export class Charts {
       isUpgrade,
       values: valuesOf(config),
       skipCrds: config.skip_crds ?? false,
+      skipSchemaValidation: config.skip_schema_validation ?? false,
+      postRenderer: postrender
+        ? { program: expandHome(postrender.binary_path), args: postrender.args ?? [] }
+        : undefined,
     });
   }
 

@@ -9,6 +9,7 @@ import { readState } from "../manifest/state.ts";
 import {
   areKnown,
   type Config,
+  checkAdoptedValues,
   haveSame,
   haveSameInputs,
   INPUTS,
@@ -87,6 +88,7 @@ async function isRenderingCurrent(charts: Charts, prior: Prior, config: Config):
   const { values, record } = prior;
   if (record === undefined || record.isStale || !areKnown(config, INPUTS)) return false;
   const inputs = config as ChartValues;
+  if (record.origin) checkAdoptedValues(config, record.origin.values);
   if (haveSameInputs(values, config) && localDigestOf(inputs) === record.files) return true;
   // Rendering again would generate new passwords and checksums, and so restart pods.
   if (record.origin === undefined || !charts.hasHelm || !areKnown(config, LOGIN)) return false;

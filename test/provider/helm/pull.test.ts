@@ -19,6 +19,7 @@ let home;
 beforeEach(async () => {
   home = await createFolder();
   vi.stubEnv("HOME", home);
+  vi.stubEnv("KUBECONFIG", join(home, "none"));
   for (const kind of ["CACHE", "CONFIG", "DATA"]) vi.stubEnv(`XDG_${kind}_HOME`, join(home, kind));
   return () => vi.unstubAllEnvs();
 });
@@ -91,8 +92,8 @@ test("says how to get a helm that is missing", async () => {
 });
 
 test.for([
-  ["oci://example.com/charts/shop", null, { type: "oci", reference: "oci://example.com/charts/shop" }],
-  ["shop", "oci://example.com/charts/", { type: "oci", reference: "oci://example.com/charts/shop" }],
+  ["oci://example.com/charts/shop", null, { type: "oci", url: "oci://example.com/charts/shop" }],
+  ["shop", "oci://example.com/charts/", { type: "oci", url: "oci://example.com/charts/shop" }],
   ["shop", "https://me:secret@example.com", { type: "repository", label: "https://example.com/shop" }],
   ["https://example.com/a.tgz?token=1", "https://other", { type: "url", label: "https://example.com/a.tgz" }],
   ["shop", "mine", { type: "alias", alias: "mine", name: "shop" }],

@@ -1,14 +1,17 @@
-import { symlink } from "node:fs/promises";
+import { readFile, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import yaml from "js-yaml";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { ASSUMED_CAPABILITIES } from "../../../provider/helm/capabilities.ts";
-import { digestOfLocalChart, readChart, unpackChart } from "../../../provider/helm/chart.ts";
-import { mayRenderWithCluster, renderOffline } from "../../../provider/helm/offline.ts";
+import { readChart, unpackChart } from "../../../provider/helm/chart.ts";
+import { hooksFor } from "../../../provider/helm/hooks.ts";
+import { digestOfLocalChart } from "../../../provider/helm/local.ts";
+import { isDeterministic, mayRenderWithCluster, renderOffline } from "../../../provider/helm/offline.ts";
 import { Helm } from "../../../provider/helm/program.ts";
 import { Renderer } from "../../../provider/helm/render.ts";
 import { readValues } from "../../../provider/helm/values.ts";
+import { HELM_3 } from "../../../scripts/tools.ts";
 import { archiveOf, chartFiles, configMapTemplate, HELMS } from "../../support/charts.ts";
 import { createFolder, writeFiles } from "../../support/folder.ts";
 import { configMap, job, widgetDefinition } from "../../support/objects.ts";
@@ -23,11 +26,12 @@ const setting = ([name, value, type = "auto"]) => ({ argument: "set", name, valu
 
 describe.for(HELMS)("%s", ([, program]) => {
   const helm = new Helm(program, new AbortController().signal);
-  async function rendererOf(files, { values = [], settings = [], revision = 1 } = {}) {
+  async function rendererOf(files, { values = [], settings = [], revision = 1, ...more } = {}) {
     const dir = await createFolder(files);
     const release = { name: "one", namespace: "store", revision, isUpgrade: revision > 1, skipCrds: false };
     const renderer = new Renderer(helm, readChart(dir), {
       ...release,
+      ...more,
       values: readValues(values, settings.map(setting)),
     });
     return Object.assign(renderer, { dir });
@@ -126,6 +130,82 @@ describe.for(HELMS)("%s", ([, program]) => {
     ]);
   });
 
+  test("runs a List that is a hook as one hook, and minds no test", async () => {
+    const annotations = { "helm.sh/hook": "pre-delete", "helm.sh/hook-weight": "2" };
+    const marked = (name, events) => configMap(name, {}, { annotations: { "helm.sh/hook": events } });
+    const list = (metadata, ...items) => yaml.dump({ apiVersion: "v1", kind: "List", metadata, items });
+    const templates = {
+      "a.yaml": list({ name: "b", annotations }, job("a"), marked("z", "pre-install")),
+      "b.yaml": list({}, marked("ordinary", "pre-install")),
+      "c.yaml": yaml.dump(marked("both", "pre-install,test")),
+      "d.yaml": yaml.dump(marked("back", "post-rollback")),
+      "check.yaml": JSON.stringify(marked("check-{{ randAlpha 9 | lower }}", "test-success")),
+      "broken.yaml": yaml.dump({ kind: "Pod", metadata: { annotations: { "helm.sh/hook": "test" } } }),
+    };
+    const renderer = await rendererOf(chartFiles(templates));
+    const { objects, hooks } = await renderOffline(renderer, ASSUMED_CAPABILITIES);
+    const names = (some) => some.map(({ metadata }) => metadata.name);
+    expect(names(objects)).toEqual(["ordinary"]);
+    expect(["pre-install", "pre-delete", "post-rollback", "test"].map((one) => names(hooksFor(one, hooks)))).toEqual([
+      ["both"],
+      ["z", "a"],
+      ["back"],
+      ["both", "check-(generated)"],
+    ]);
+    expect(isDeterministic(renderer)).toBe(true);
+    const both = JSON.stringify(marked("{{ randAlpha 9 | lower }}", "test, pre-install"));
+    expect(isDeterministic(await rendererOf(chartFiles({ "tests/a.yaml": both })))).toBe(false);
+  });
+
+  test("gives a post-renderer what Helm 3 gives it, and takes what it prints", async () => {
+    const hook = configMap("hook", { image: "old" }, { annotations: { "helm.sh/hook": "pre-install" } });
+    const mixed = [job("late"), hook, configMap("early", { image: "old" })];
+    const files = chartFiles(
+      {
+        "a.yaml": mixed.map((one) => yaml.dump(one)).join("---\n"),
+        "b.yaml": `# as written\n${configMapTemplate("b", { image: '"old"' })}`,
+      },
+      { "crds/widgets.json": widgetDefinition("old.example.com") },
+    );
+    const dir = await createFolder();
+    const args = (log) => ["-c", `tee "$0" </dev/stdin | sed 's/old/new/; s/: early/: renamed/'`, join(dir, log)];
+    const renderer = await rendererOf(files, { postRenderer: { program: "sh", args: args("ours") } });
+    const { objects, hooks, crds, sources } = await renderer.offline(ASSUMED_CAPABILITIES, false);
+    const flags = ["--post-renderer=sh", ...args("helms").map((word) => `--post-renderer-args=${word}`)];
+    await execa(HELM_3, ["template", renderer.dir, ...flags], { env: { HOME: dir, KUBECONFIG: join(dir, "none") } });
+    const given = async (log) => (await readFile(join(dir, log), "utf8")).replace(/\n+/g, "\n");
+
+    expect(await given("ours")).toBe(await given("helms"));
+    expect(objects.map(({ metadata, data }) => [metadata.name, data?.image])).toEqual([
+      ["renamed", "new"],
+      ["b", "new"],
+      ["late", undefined],
+    ]);
+    expect(objects[0].metadata.annotations["meta.helm.sh/release-name"]).toBe("one");
+    expect(sources.get("configmap/renamed")).toBe("shop/templates/a.yaml");
+    expect([hooks, crds]).toEqual([[hook], [widgetDefinition("old.example.com")]]);
+    expect(isDeterministic(renderer)).toBe(false);
+  });
+
+  test.for([
+    ["absent", [], /postrender: absent failed.*was not found/],
+    ["sh", ["-c", "echo no mirror >&2; exit 3"], /exit code 3\): no mirror/],
+    ["true", [], /printed nothing/],
+    ["echo", ["a: b: c"], /^postrender: .*invalid YAML/],
+  ])("says how the post-renderer %s has failed", async ([program, args, message]) => {
+    const files = chartFiles({ "a.yaml": configMap("a") });
+    const renderer = await rendererOf(files, { postRenderer: { program, args } });
+    await expect(renderer.offline(ASSUMED_CAPABILITIES, false)).rejects.toThrow(message);
+  });
+
+  test("skips the schemas of a chart and its subcharts, and prints nothing for a missing value", async () => {
+    const schema = { required: ["host"] };
+    const more = { ...SUBCHART, "values.schema.json": schema, "charts/crds/values.schema.json": schema };
+    const files = chartFiles({ "NOTES.txt": "Visit {{ .Values.host }}." }, more);
+    const renderer = await rendererOf(files, { skipSchemaValidation: true });
+    expect((await renderer.offline(ASSUMED_CAPABILITIES, false)).notes).toBe("Visit .");
+  });
+
   test("looks into a packed subchart", async () => {
     const inner = chartFiles({ "a.yaml": '{{ lookup "a" "b" "" "" | len | fail }}' });
     const renderer = await rendererOf({
@@ -139,8 +219,8 @@ describe.for(HELMS)("%s", ([, program]) => {
 
   test.for([
     [{ "templates/a.yaml": "{{ if }}" }, /parse error at \(shop\/templates\/a.yaml:1\)/, false],
-    [{ "templates/a.yaml": '{{ required "Set host" .Values.host }}' }, /templates\/a.yaml:1:3\): Set host$/, false],
-    [{ "templates/NOTES.txt": '{{ fail "Set host" }}' }, /NOTES.txt:1:3\): Set host$/, false],
+    [{ "templates/a.yaml": '{{ required "Set host" .Values.host }}' }, /templates\/a.yaml:1:3\): Set host$/m, false],
+    [{ "templates/NOTES.txt": '{{ fail "Set host" }}' }, /NOTES.txt:1:3\): Set host$/m, false],
     [{ "templates/a.yaml": "a: b: c" }, /YAML parse error on shop\/templates\/a.yaml/, false],
     [{ "templates/a.yaml": "apiVersion: v1\nkind: Pod" }, /shop\/templates\/a.yaml: .*has no metadata.name/, false],
     [{ "values.schema.json": { required: ["host"] }, "templates/a.yaml": "{{/* lookup */}}" }, /schema.*host/s, false],
