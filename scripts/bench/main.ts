@@ -33,7 +33,7 @@ await runScript(async (script) => {
     const due = [...groups].filter(([leader]) => isChart(scenarios[leader]) === areCharts);
     if (due.length === 0) continue;
     const rig = await startRig(script, areCharts);
-    // Fills the caches that a user's machine has too: programs in memory, kubectl's discovery, compiled code.
+    // Fills the caches that a user's machine has too: programs in memory, kubectl's discovery.
     const first = areCharts ? scenarios.podinfo : scenarios.one;
     const warmUp = withPickedTools({ ...first, steps: ["create", "destroy"], namespace: "warm-up" });
     if (!first.obstacle)

@@ -44,7 +44,7 @@ function method({ command, rounds }: Report): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   return `## Method and hardware
 
-- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} round${rounds === 1 ? "" : "s"}, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} for the shortest work: up to 5 objects, 30 remote ones, Argo CD and podinfo.
+- Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} round${rounds === 1 ? "" : "s"}, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} for the shortest work: one remote object, the 5 ConfigMaps and podinfo.
 - The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.

@@ -18,7 +18,6 @@ export const SCENARIO_NAMES = [
   "far-file",
   "file",
   "each",
-  "small",
   "one",
   "drifted",
   "large",
@@ -53,8 +52,6 @@ export interface Scenario {
 
 const LIFE: Step[] = ["create", "plan", "update", "destroy"];
 const RIVALS: ToolName[] = ["k8s", "alekc"];
-/** hashicorp/kubernetes takes about half a second an object. */
-const MOST_FOR_HASHICORP = 30;
 export const ROUNDS_FACTOR_IF_BRIEF = 3;
 
 export function isChart({ layout }: Scenario): boolean {
@@ -106,19 +103,18 @@ export function createScenarios(size: number, argoCdFile: string, chartsFolder =
   const largeCount = Math.ceil((size * 2) / 3);
   return {
     "far-one": { ...distant(oneFile(1, RIVALS)), isBrief: true },
-    "far-small": { ...distant(oneFile(few, RIVALS)), isBrief: true },
-    "far-each": { ...distant(oneResourceEach(few)), isBrief: true },
+    "far-small": distant(oneFile(few, RIVALS)),
+    "far-each": distant(oneResourceEach(few)),
     "far-file": distant(oneFile(size, RIVALS)),
     file: { ...oneFile(size, ["k8s", "alekc", "kubectl"]), steps: ["create", "plan", "update", "touch", "destroy"] },
     each: oneResourceEach(size),
-    small: oneFile(Math.min(few, MOST_FOR_HASHICORP), ["k8s", "alekc", "hashicorp", "kubectl"]),
-    one: { ...oneFile(1, ["k8s", "alekc", "hashicorp", "kubectl"]), isBrief: true },
+    one: oneFile(1, ["k8s", "alekc", "hashicorp", "kubectl"]),
     drifted: {
       ...oneFile(size, ["k8s"]),
       title: `${count(size)} objects that drift`,
       steps: ["create", "plan", "drift", "destroy"],
     },
-    large: oneFile(size * 10, ["k8s", "kubectl"]),
+    large: oneFile(size * 10, ["k8s"]),
     heavy: {
       ...oneFile(largeCount, ["k8s"]),
       title: `${largeCount / 10} MB in ${count(largeCount)} ConfigMaps`,
@@ -131,7 +127,6 @@ export function createScenarios(size: number, argoCdFile: string, chartsFolder =
       tools: ["k8s", "kubectl"],
       steps: ["create", "plan", "destroy"],
       namespace: "argocd",
-      isBrief: true,
       obstacle: existsSync(argoCdFile) ? undefined : "name Argo CD's manifests/install.yaml with --argo-cd FILE",
     },
     podinfo: { ...chart("podinfo", "stefanprodan.podinfo.tgz", podinfo), isBrief: true },

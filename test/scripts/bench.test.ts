@@ -19,12 +19,12 @@ test("targets are judged on medians, and only where both sides were measured", (
     ...rounds("k8s", "create", 30, 1, 2),
     ...rounds("alekc", "create", 5, 7),
     ...rounds("k8s", "update", 2),
-    ...rounds("alekc", "update", 7),
+    ...rounds("alekc", "update", 6),
     ...rounds("k8s", "destroy", 1),
   ]);
   expect(judge(results, createScenarios(300, ""))).toMatchObject([
-    { step: "Create", value: 3, goal: "at least 3", isMet: true },
-    { step: "Update all", value: 3.5, goal: "at least 4", isMet: false },
+    { step: "Create", value: 3, goal: "at least 2", isMet: true },
+    { step: "Update all", value: 3, goal: "at least 3.5", isMet: false },
   ]);
 });
 
