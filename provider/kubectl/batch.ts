@@ -4,10 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 const QUIET_MS = 3;
 /** Terraform works on 10 resources at a time, and would stand idle if most of them waited here. */
 const WORTH_A_START = 4;
-/** About as long as a start takes. */
+/** About as long as a start takes on a machine that is not busy. */
 const LINGER_MS = 120;
 /** The next batch waits no longer than this for the one before it. */
-const PATIENCE_MS = 200;
+const PATIENCE_MS = 1000;
 const LARGEST_BATCH = 500;
 
 /** Joins jobs of one kind that come together into few batches. */
@@ -31,15 +31,16 @@ export class Batcher<J> {
     this.waiting.set(kind, queue);
     while (queue.length > 0) {
       for (let size = 0; size < queue.length; await sleep(QUIET_MS)) size = queue.length;
-      await Promise.race([this.run(queue.splice(0)), sleep(PATIENCE_MS)]);
-      await this.linger(queue);
+      const startedAt = Date.now();
+      await Promise.race([this.run(queue.splice(0)), sleep(PATIENCE_MS, undefined, { ref: false })]);
+      await this.linger(queue, Math.max(this.lingerMs, (Date.now() - startedAt) / 2));
     }
     this.waiting.delete(kind);
   }
 
   /** Jobs that came during a batch show that more are on their way. A start for every one or two would take a core. */
-  private async linger(queue: readonly J[]): Promise<void> {
-    const until = Date.now() + this.lingerMs;
+  private async linger(queue: readonly J[], mostMs: number): Promise<void> {
+    const until = Date.now() + mostMs;
     while (queue.length > 0 && queue.length < WORTH_A_START && Date.now() < until) await sleep(QUIET_MS);
   }
 }

@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
-import type { ApiResource, Cluster, Write, Writer } from "../cluster/cluster.ts";
+import type { ApiResource, ApplyWrite, Cluster, PatchWrite, Write, Writer } from "../cluster/cluster.ts";
 import { ClusterError, hasCause, unlessGone } from "../cluster/error.ts";
 import { requireKind } from "../cluster/locate.ts";
 import { breaksOnlyImmutability } from "../kube/merge/transition-rules.ts";
-import { groupOf, isTerminating, type KubeObject } from "../kube/object/identity.ts";
+import { groupOf, isTerminating, type KubeObject, resourceVersionOf } from "../kube/object/identity.ts";
+import { digestOf } from "../kube/object/json.ts";
 import { isBuiltIn } from "../kube/object/kinds.ts";
 import { Api } from "./api.ts";
 import { type Command, deleteCommand, dryRunCommand, writeCommand } from "./command.ts";
@@ -28,6 +29,8 @@ export class KubectlCluster implements Cluster {
   private readonly reader: Reader;
   private readonly history: History;
   private readonly runner: Runner;
+  /** What each diff has found, until the plan that follows a refresh asks for the same dry run. */
+  private readonly diffs = new Map<string, KubeObject>();
   private readOnlyPass: Promise<Pass> | undefined;
 
   constructor(
@@ -58,14 +61,19 @@ export class KubectlCluster implements Cluster {
   readFinalState: Cluster["readFinalState"] = (seen) => this.history.readFinalState(seen);
 
   dryRun: Cluster["dryRun"] = async (write) => {
+    const known = this.diffs.size > 0 && write.verb !== "create" && this.diffs.get(digestOfUpdate(write));
+    if (known) return known;
     const sending = this.send(write, dryRunCommand(write), this.stopped);
     // Every plan that writes has a dry run, so no write waits for this check.
     await Promise.all([this.connection.kubectl.requireSupportedVersion(), sending.catch(() => {})]);
     return sending;
   };
-  diff: Cluster["diff"] = (write) => {
+  diff: Cluster["diff"] = async (write) => {
     const forced = write.verb === "patch" ? write : { ...write, mode: { ...write.mode, forceConflicts: true } };
-    return this.dryRun({ ...forced, obstacles: [] });
+    const tried = { ...forced, obstacles: [] };
+    const merged = await this.dryRun(tried);
+    this.diffs.set(digestOfUpdate(tried), merged);
+    return merged;
   };
   takeWarnings: Cluster["takeWarnings"] = (refs) => this.warnings.take(refs);
 
@@ -120,4 +128,11 @@ export class KubectlCluster implements Cluster {
     const version = resource.apiVersion.slice(groupOf(resource).length + 1);
     return definition !== undefined && breaksOnlyImmutability(fieldErrors, definition, version);
   }
+}
+
+/** Equal for two dry runs that ask the same of the same version of an object. */
+function digestOfUpdate(write: ApplyWrite | PatchWrite): string {
+  const { args, patch = null, object, fieldValidation = null } = dryRunCommand(write);
+  const version = write.verb === "apply" ? resourceVersionOf(write.live) : write.resourceVersion;
+  return digestOf([args, patch, object, fieldValidation, version ?? null, write.obstacles ?? []]);
 }

@@ -9,6 +9,8 @@ import { text } from "node:stream/consumers";
 import { scratchPath } from "../system/janitor.ts";
 import type { Request, Response } from "./message.ts";
 
+const ORIGIN_HEADERS = ["user-agent", "kubectl-command", "kubectl-session"];
+
 type Handler = (request: Request) => Promise<Response>;
 
 /** One program's way into the gateway. */
@@ -60,7 +62,9 @@ export class Gateway {
     const handler = this.handlers.get(headers.authorization);
     if (!handler) return void outgoing.writeHead(401, { connection: "close" }).end();
     const { accept, "content-type": contentType } = headers;
-    const response = await handler({ method, path, accept, contentType, body: await text(incoming) } as Request);
+    const origin = Object.fromEntries(Object.entries(headers).filter(([name]) => ORIGIN_HEADERS.includes(name)));
+    const body = await text(incoming);
+    const response = await handler({ method, path, accept, contentType, origin, body } as Request);
     outgoing.setHeader("content-type", response.contentType ?? "application/json");
     outgoing.writeHead(response.status).end(response.body);
   }

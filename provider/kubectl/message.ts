@@ -5,6 +5,8 @@ export interface Request {
   body?: string;
   contentType?: string;
   accept?: string;
+  /** The headers that tell the server's audit log which program has asked. */
+  origin?: Record<string, string>;
 }
 
 export interface Response {

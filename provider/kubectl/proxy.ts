@@ -58,7 +58,13 @@ export class KubectlProxy {
     const { method, path, body = "", contentType = "application/json", accept = "application/json" } = message;
     // A chunked body would cost the connection.
     const length = Buffer.byteLength(body);
-    const headers = { host: "localhost", accept, "content-type": contentType, "content-length": length };
+    const headers = {
+      ...message.origin,
+      host: "localhost",
+      accept,
+      "content-type": contentType,
+      "content-length": length,
+    };
     const { socketPath, agent } = this;
     const startedAt = Date.now();
     return new Promise((resolve, reject) => {

@@ -16,11 +16,11 @@ async function listen(context, cluster, handler) {
   return `https://127.0.0.1:${server.address().port}`;
 }
 
-/** An admission webhook. `decide` gets the object, and returns a JSON patch, or undefined to be down. */
+/** An admission webhook. `decide` gets the object and the request, and returns a JSON patch, or undefined to be down. */
 export async function startWebhook(context, { cluster }, decide) {
   const url = await listen(context, cluster, async (incoming, outgoing) => {
     const review = JSON.parse(await text(incoming));
-    const patch = decide(review.request.object);
+    const patch = await decide(review.request.object, review.request);
     if (patch === undefined) return incoming.socket.destroy();
     const response = {
       uid: review.request.uid,
@@ -38,8 +38,8 @@ const REASONS = { 401: "Unauthorized", 403: "Forbidden", 429: "TooManyRequests",
 
 /**
  * Puts a gateway between a workspace and its API server. For each request, `gateway.fault` may return a status to
- * answer with, "hang", "drop", or "drop answer" or "hold answer", which let the request through first. With `path`,
- * it serves the cluster under that path alone.
+ * answer with, "hang", "drop", or "drop answer" or "hold answer", which let the request through first, or a function
+ * that changes the text of the answer. With `path`, it serves the cluster under that path alone.
  */
 export async function startGateway(context, { cluster, namespace, write }, path = "") {
   const gateway = { fault: (_request) => undefined, requests: [] };
@@ -47,6 +47,8 @@ export async function startGateway(context, { cluster, namespace, write }, path 
     const { method, headers } = incoming;
     const url = incoming.url.slice(path.length);
     const seen = { method, url, accept: headers.accept, isWrite: method !== "GET" && !url.includes("dryRun") };
+    // These stay out of comparisons and printed failures.
+    Object.defineProperties(seen, { headers: { value: headers }, socket: { value: incoming.socket } });
     gateway.requests.push(seen);
     const fault = incoming.url.startsWith(`${path}/`) ? await gateway.fault(seen) : 404;
     if (fault === "hang") return;
@@ -60,15 +62,26 @@ export async function startGateway(context, { cluster, namespace, write }, path 
         reason: REASONS[fault],
         message: "injected",
       };
+      if (fault === 307) return outgoing.writeHead(fault, { location: `${cluster.server}${url}` }).end();
       if (gateway.retryAfter) outgoing.setHeader("retry-after", gateway.retryAfter);
       outgoing.writeHead(fault, { "content-type": fault === 404 ? "text/plain" : "application/json" });
       return outgoing.end(fault === 404 ? "404 page not found" : JSON.stringify(status));
     }
-    const forwarded = request(cluster.server + url, { method, headers, ca: readFileSync(cluster.caFile) }, (answer) => {
-      if (fault === "hold answer") return;
-      if (fault === "drop answer") return incoming.socket.destroy();
-      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
-    });
+    if (typeof fault === "function") headers["accept-encoding"] = "identity";
+    const forwarded = request(
+      cluster.server + url,
+      { method, headers, ca: readFileSync(cluster.caFile) },
+      async (answer) => {
+        if (typeof fault === "function") {
+          return outgoing
+            .writeHead(answer.statusCode, { "content-type": "application/json" })
+            .end(fault(await text(answer)));
+        }
+        if (fault === "hold answer") return;
+        if (fault === "drop answer") return incoming.socket.destroy();
+        answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+      },
+    );
     incoming.pipe(forwarded.on("error", () => incoming.socket.destroy()));
   });
   await write(

@@ -8,22 +8,6 @@ export function valuesAtDeclaredPaths(declared: Json, live: Json | undefined): J
   return mapObject(declared, (value, key) => valuesAtDeclaredPaths(value, at(live, key)));
 }
 
-/** Whether every key and list item of `before` is still in `after`, whatever its value. */
-export function keepsEveryField(before: Json, after: Json | undefined): boolean {
-  if (Array.isArray(before)) {
-    const inAfter = counterpartsIn(after, itemKeyOf(before));
-    // A port is merged by its number, though it has a name too.
-    const isSamePort = (a: Json, b: Json | undefined): boolean =>
-      ["port", "containerPort"].every((key) => at(a, key) === at(b, key));
-    return before.every((item, index) => {
-      const kept = inAfter(item, index);
-      return keepsEveryField(item, kept) && isSamePort(item, kept);
-    });
-  }
-  if (!isObject(before)) return after !== undefined;
-  return isObject(after) && Object.entries(before).every(([key, value]) => keepsEveryField(value, at(after, key)));
-}
-
 export interface Evidence {
   /** What an apply would leave, where the server has said so. It overrules every guess below. */
   merged?: { value: Json | undefined };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keepsEveryField, withDrift } from "../../../../provider/kube/fields/compare.ts";
+import { withDrift } from "../../../../provider/kube/fields/compare.ts";
 
 const SAME = Symbol("no drift");
 const named = (...names) => ({ env: names.map((name) => ({ name })) });
@@ -39,14 +39,4 @@ test.for([
   expect(withDrift(declared, live, { replacesLists: false, ...evidence })).toEqual(
     expected === SAME ? declared : expected,
   );
-});
-
-test.for([
-  [{ a: 1, l: [{ name: "x" }] }, { a: 2, b: 1, l: [{ name: "y" }, { name: "x" }] }, true],
-  [{ a: { b: 1 } }, { a: {} }, false],
-  [{ l: [{ name: "x", value: "1" }] }, { l: [{ name: "x", valueFrom: {} }] }, false],
-  [{ l: [{ name: "http", port: 80 }] }, { l: [{ name: "http", port: 81 }] }, false],
-  [{ l: ["a", "b"] }, { l: ["a"] }, false],
-])("every field of %j is in %j: %s", ([before, after, expected]) => {
-  expect(keepsEveryField(before, after)).toBe(expected);
 });
