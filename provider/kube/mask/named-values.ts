@@ -14,7 +14,7 @@ const JOINS = {
     String.raw`(?:${QUOTE})?,?\s{1,80}(?:${QUOTE})?value(?:${QUOTE})?[:=] ?|${QUOTE},${QUOTE}value${QUOTE}:`,
     "y",
   ),
-  sign: new RegExp(String.raw`(?:${QUOTE}\]?)?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?![:/]))[ \t]{0,40}`, "y"),
+  sign: new RegExp(String.raw`(?:${QUOTE}\]?)?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:|//))[ \t]{0,40}`, "y"),
   tag: /(?: [^<>\n]{0,100})?>/y,
   /** The next argument in a list, or in a call. */
   comma: new RegExp(`${QUOTE}, ?(?=${QUOTE})`, "y"),
@@ -28,9 +28,14 @@ const LINE = /[^\r\n]*/y;
 const TOKEN = /[^\s"']*/y;
 const NEXT_SETTING = /[;&,][A-Za-z][\w.-]{1,40}(?:=|$)|;$/;
 const NEXT_ARGUMENT = / (?:--?[a-z]|[A-Za-z_]\w{0,40}=|&& |\\$)/;
-/** What the API server says of a field. */
-const COMPLAINT =
-  /^(?:(?:Invalid|Required|Unsupported|Duplicate) value|Forbidden|Too long|Not found|field not declared)/;
+/** What the API server, a chart's schema and a plan say of a field. */
+const REMARKS: readonly RegExp[] = [
+  /^(?:(?:Invalid|Required|Unsupported|Duplicate) value|Forbidden|Too long|Not found|field not declared)/,
+  /^(?:Invalid type|String length must|Does not match pattern|Must be )/,
+  /^(?:(?:changes to|added|removed \(was) \(sensitive[^()]*\)+|generated anew)$/,
+];
+/** The name that follows is an object's, as in `Secret/shop/db-password: not ready`. */
+const OBJECT_LEAD = /(?:^|\s)(?:(?:[A-Z]\w+|secret|configmap)\/|[\w.]+\/[-a-z\d]+\/)$/;
 
 export function namedValuesIn(text: string): Span[] {
   const spans: Span[] = [];
@@ -63,10 +68,11 @@ function valueAfter(text: string, [start, end]: Span): Span | undefined {
   const [startsLine, isFlag] = [LINE_START.test(lead), name.startsWith("-")];
   const after = (join: RegExp): number | undefined => endOf(join, text, end);
 
-  const inTag = lead.endsWith("<") ? after(JOINS.tag) : undefined;
+  if (OBJECT_LEAD.test(lead) && text.startsWith(": ", end)) return undefined;
+  const inTag = lead.endsWith("<") && !name.startsWith(".") ? after(JOINS.tag) : undefined;
   if (inTag !== undefined) {
     const close = endOf(/<!\[CDATA\[[^\n]*?(?:\]\]>|$)|[^<]*/my, text, inTag) ?? inTag;
-    if (close > inTag) return [inTag, close];
+    if (close > inTag) return text.startsWith("</", close) ? [inTag, close] : [close, close];
   }
   const paired = /(?:name|key)\W{1,12}$/i.test(lead) ? after(JOINS.pair) : undefined;
   const listed = isFlag || /\(["']$/.test(lead) ? (after(JOINS.comma) ?? after(JOINS.item)) : undefined;
@@ -114,9 +120,10 @@ function isEscaped(text: string, at: number): boolean {
 /** The rest of a line, and the lines that continue it. */
 function restOfLineAt(text: string, start: number): Span | undefined {
   const line = text.slice(start, endOf(LINE, text, start)).trimEnd();
-  if (COMPLAINT.test(line) || /^[{[]$|^\{.*: /.test(line.slice(0, LONGEST_SEARCHED))) return [start, start];
+  if (REMARKS.some((pattern) => pattern.test(line)) || /^[{[]$|^\{.*: /.test(line.slice(0, LONGEST_SEARCHED)))
+    return [start, start];
   const isBlock = /^(?:[|>][-+\d]{0,2})?$/.test(line);
-  const next = text[start - 1] === " " && text[start - 2] === ":" ? -1 : line.search(NEXT_ARGUMENT);
+  const next = text[start - 1] === " " ? -1 : line.search(NEXT_ARGUMENT);
   if (next >= 0) return [start, start + next];
 
   const margin = endOf(/[ \t]*(?:- )?/y, text, text.lastIndexOf("\n", start - 1) + 1) ?? 0;
@@ -140,7 +147,7 @@ function restOfLineAt(text: string, start: number): Span | undefined {
 function tokenAt(text: string, start: number, mayBeProse: boolean): Span {
   const end = endOf(TOKEN, text, start) ?? start;
   const token = text.slice(start, end);
-  const isLast = /[,}\]]$/.test(token) || /^(?:["'\r\n]| [}\]]| \w+[:=]|$)/.test(text.slice(end, end + 40));
+  const isLast = /[,}\]]$/.test(token) || /^(?:["'\r\n]| [}\]]| \w+(?:=|:\S)|$)/.test(text.slice(end, end + 40));
   // "cannot get token: connection refused" and "token: exec: not found" hold no value.
   const isProse = /^[{[]$|:$/.test(token) || (!isLast && /^[A-Za-z]+[.,]?$/.test(token));
   if (mayBeProse && isProse && token.length <= LONGEST_SEARCHED) return [start, start];

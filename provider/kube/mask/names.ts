@@ -47,7 +47,9 @@ export function isSecretEntry(name: string, value: string): boolean {
 export function tellsOfSecret(name: string): boolean {
   if (name.search(NAME_HINT) < 0) return false;
   const words = wordsOf(name);
-  return IN_ANY_NAME.test(words) && !ABOUT_A_SECRET.test(words.replace(new RegExp(`${KEY}$`), ""));
+  // In a file or a command, a name in capitals is an environment variable's.
+  const telling = /^[A-Z\d]+_[A-Z\d_]+$/.test(name) ? IN_ENTRY_NAME : IN_ANY_NAME;
+  return telling.test(words) && !ABOUT_A_SECRET.test(words.replace(new RegExp(`${KEY}$`), ""));
 }
 
 /** Whether a value under a name that tells of a secret is that secret. */
