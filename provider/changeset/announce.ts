@@ -1,20 +1,26 @@
-import type { Diagnostic } from "../diagnostics.ts";
-import { isImported } from "../inventory/entry.ts";
+import { type Diagnostic, warning } from "../diagnostics.ts";
+import { isImported, unfinishedWorkOf } from "../inventory/entry.ts";
 import { withDrift } from "../kube/fields/compare.ts";
 import { fieldChanges } from "../kube/fields/field-changes.ts";
 import type { Merge } from "../kube/merge/merge.ts";
-import { groupKindOf, type KubeObject, type Ref } from "../kube/object/identity.ts";
-import { type Json, stringify } from "../kube/object/json.ts";
+import { formatRef, groupKindOf, type KubeObject, type Ref, refOf } from "../kube/object/identity.ts";
+import { equal, type Json, stringify } from "../kube/object/json.ts";
+import { CRD, isKind, JOB } from "../kube/object/kinds.ts";
 import { holdersOf } from "../kube/object/marks.ts";
 import { declaredPartOf } from "../kube/object/server-fields.ts";
 import { ObjectWarnings } from "../kube/object/warnings.ts";
+import { readinessOf } from "../kube/status/readiness.ts";
+import { isProvisional } from "./access.ts";
 import { contestedReplicas } from "./autoscaling.ts";
 import type { Changeset } from "./changeset.ts";
-import { contentsOf, mayBeRecreated } from "./consent.ts";
+import { contentsOf, mayBeRecreated, needsPruneConsent } from "./consent.ts";
+import { withLiveValues } from "./drift.ts";
 import type { ApplyOptions } from "./options.ts";
+import { formatRelease } from "./release.ts";
 import type { RemovalChange } from "./removals.ts";
 import { requestFor } from "./request.ts";
 import { decideRestarts } from "./restarts.ts";
+import { hooksIn } from "./steps.ts";
 import type { WriteChange } from "./writes.ts";
 
 const DELETED = "Will be deleted";
@@ -24,23 +30,43 @@ const RECREATED = "Will be recreated";
 export type Showing = (before: KubeObject, after: KubeObject) => [before: Json, after: Json];
 
 /** The warnings with which the plan of a create or an update says what `manifests` cannot show. */
-export function announce({ writes, removals }: Changeset, options: ApplyOptions, showing?: Showing): Diagnostic[] {
+export function announce(changeset: Changeset, showing?: Showing): Diagnostic[] {
+  const {
+    writes,
+    removals,
+    goal: { options },
+  } = changeset;
   const warnings = new ObjectWarnings();
   for (const change of removals) announceRemoval(warnings, change);
   for (const change of writes) announceWrite(warnings, change, options, showing);
   for (const { workload, reason } of decideRestarts(writes, options)) {
     warnings.add(workload.ref, "will be restarted", "restart_on_config_change replaces its pods.", reason);
   }
-  return [...warnings.diagnostics(), ...announceContestedReplicas(writes, options)];
+  const hooks = announceHooks(warnings, changeset);
+  return [...warnings.diagnostics(), ...announceContestedReplicas(writes, options), ...hooks];
 }
 
 /** A destroy is expected to delete objects, so it warns only of those that stay, hold data or were shared. */
-export function announceDestroy(removals: readonly RemovalChange[]): Diagnostic[] {
+export function announceDestroy(changeset: Changeset): Diagnostic[] {
   const warnings = new ObjectWarnings();
   const isPlain = ({ action, ref, wasShared }: RemovalChange): boolean =>
     action === "delete" && !contentsOf(ref) && !wasShared;
-  for (const change of removals) if (!isPlain(change)) announceRemoval(warnings, change);
-  return warnings.diagnostics();
+  for (const change of changeset.removals) if (!isPlain(change)) announceRemoval(warnings, change);
+  const hooks = announceHooks(warnings, changeset);
+  return [...warnings.diagnostics(), ...hooks];
+}
+
+function announceHooks(warnings: ObjectWarnings, { steps, goal: { options, release } }: Changeset): Diagnostic[] {
+  const hooks = hooksIn(steps);
+  for (const { ref } of hooks) {
+    const contents = isKind(ref, CRD) || needsPruneConsent(ref, options.deletion) ? undefined : contentsOf(ref);
+    const detail = "It is a hook, and allow_prune lets its delete policy remove what an earlier run has left.";
+    if (contents) warnings.addUnder(`${DELETED} if it exists`, ref, detail, `with ${contents}`);
+  }
+  if (release === undefined || hooks.length === 0) return [];
+  const lines = hooks.map(({ event, object }) => `  ${event}: ${formatRef(refOf(object))}`);
+  const detail = `In this order. Each replaces what an earlier run has left of it.\n\n${lines.join("\n")}`;
+  return [warning(`The ${release.action} of ${formatRelease(release)} will run hooks`, detail)];
 }
 
 export function announceContestedReplicas(
@@ -79,18 +105,40 @@ export function announceUntried(warnings: ObjectWarnings, { ref, entry }: WriteC
   warnings.addUnder(`${RECREATED} if an immutable field changes`, ref, detail);
 }
 
-function announceRemoval(warnings: ObjectWarnings, { ref, action, reason, exists, entry }: RemovalChange): void {
+export function announceDeferred(warnings: ObjectWarnings, ref: Ref): void {
+  const detail = "It is no longer declared, but the plan's values do not show it leaving. The next plan does.";
+  warnings.add(ref, "stays until the next apply", detail);
+}
+
+/** Says that a CRD which someone else has installed is not as the chart has it. */
+export function announceLeft(warnings: ObjectWarnings, change: WriteChange, options: ApplyOptions): void {
+  const { ref, object, observation: { live } = {} } = change;
+  if (!live || equal(withLiveValues(change, live, options).spec, object.spec)) return;
+  const detail =
+    "Someone else has installed it, and the chart's copy may be older. To write that, set take_ownership = true.";
+  warnings.add(ref, "differs from the chart's, and is left as it is", detail);
+}
+
+function announceRemoval(
+  warnings: ObjectWarnings,
+  { ref, action, reason, exists, entry, planned }: RemovalChange,
+): void {
   if (!exists) return;
   if (action === "delete") {
     const contents = contentsOf(ref);
     const detail =
       "This apply deletes it, unless another resource declares it. List it in keep to leave it in the cluster.";
     warnings.addUnder(DELETED, ref, detail, contents && `it will be deleted with its contents, ${contents}`);
+  } else if (action === "defer") {
+    announceDeferred(warnings, ref);
   } else {
-    const detail = "This resource leaves it in the cluster, and stops managing it.";
     const where = ref.namespace && ` --namespace ${ref.namespace}`;
     const advice = `. If none still does, run: kubectl delete ${groupKindOf(ref)}/${ref.name}${where}`;
-    warnings.add(ref, "will be released, not deleted", detail, reason + (entry.sharedWith ? advice : ""));
+    const [outcome, detail] =
+      planned === "may go"
+        ? ["or deleted if its other holders have gone by then", "This resource stops managing it."]
+        : ["not deleted", "This resource leaves it in the cluster, and stops managing it."];
+    warnings.add(ref, `will be released, ${outcome}`, detail, reason + (entry.sharedWith ? advice : ""));
   }
 }
 
@@ -106,8 +154,13 @@ function announceWrite(
     warnings.addUnder(RECREATED, ref, detail, immutable ?? reason);
     return;
   }
-  if (action === "none" || action === "create") return;
+  if (action === "leave") announceLeft(warnings, change, options);
+  if (action === "none" || action === "create" || action === "leave") return;
   if (!isTried) announceUntried(warnings, change, options);
+  const isUnfinished = entry ? unfinishedWorkOf(entry) : live && (isResumed || isProvisional(live));
+  if (isKind(ref, JOB) && isUnfinished && live && readinessOf(live).state === "waiting") {
+    warnings.addUnder(`${RECREATED} if it has failed by then`, ref, "An earlier apply did not see it end.");
+  }
   if (!live || isResumed) return;
   if (action === "adopt") announceAdoption(warnings, change, options);
   else if (entry && isImported(entry)) {

@@ -1,59 +1,72 @@
-import { parentRefOf } from "../inventory/application.ts";
+import type { InventoryEntry } from "../inventory/entry.ts";
 import { keyOf, type Ref } from "../kube/object/identity.ts";
+import { isBuiltIn } from "../kube/object/kinds.ts";
 import { inWaves } from "../kube/object/order.ts";
+import { checkReady } from "../kube/status/wait-for.ts";
 import { scaledBy } from "./autoscaling.ts";
-import type { DesiredObject, PriorState } from "./desired.ts";
-import type { ApplyOptions } from "./options.ts";
-import { type Departure, decideRemovals, type RemovalChange } from "./removals.ts";
+import { type DesiredObject, type Goal, isAmong, type PriorState } from "./desired.ts";
+import { type ApplyOptions, waitRuleFor } from "./options.ts";
+import { planRemovals, type RemovalChange } from "./removals.ts";
+import { type Step, stepsOfApply, stepsOfDestroy, stepsOfFailure } from "./steps.ts";
 import { decideWrite, intentFor, type WriteChange } from "./writes.ts";
 
-/** What an apply does to each object. Every write comes before the first removal. */
+/** All that an apply or a destroy does. A plan prints it, and the engine carries it out. */
 export interface Changeset {
+  goal: Goal;
   /** One for each declared object, in the order in which they are sent. */
   writes: WriteChange[];
   /** One for each entry that is no longer declared. */
   removals: RemovalChange[];
+  steps: Step[];
+  /** What follows if a step fails. */
+  stepsAfterFailure: Step[];
 }
 
-/**
- * Decides what happens to each object by what the inventory last knew of it. As the engine reads objects and tries
- * writes, it asks `decideWrite` and `decidePrunes` again.
- */
-export function computeChangeset(
-  desired: readonly DesiredObject[],
-  prior: PriorState,
-  options: ApplyOptions,
-): Changeset {
+/** Decides by what the inventory last knew of each object. As the engine reads objects, it asks the same rules again. */
+export function computeChangeset(desired: readonly DesiredObject[], prior: PriorState, goal: Goal): Changeset {
+  const { options, staying = [] } = goal;
   const entries = new Map(prior.entries.map((entry) => [keyOf(entry.ref), entry]));
   const scaled = scaledBy(desired);
-  const writes = inWaves(desired).flatMap((wave, phase) =>
+  const waves = inWaves(desired);
+  const confirmedOn = needsConfirmation(desired, prior, options) ? waves[0]?.[0]?.ref : undefined;
+  const writes = waves.flatMap((wave, phase) =>
     wave.map((object) => {
       const key = keyOf(object.ref);
-      const known = { entry: entries.get(key), phase, hasDeclaredAutoscaler: scaled.has(key) };
+      const known = { entry: entries.get(key), phase, confirmedOn, hasDeclaredAutoscaler: scaled.has(key) };
       return decideWrite(intentFor(object, known, prior.options, options), undefined, options);
     }),
   );
-  for (const { ref } of desired) entries.delete(keyOf(ref));
-  const departures = [...entries.values()].map((entry) => ({ entry }));
-  return { writes, removals: decidePrunes(departures, desired, options) };
+
+  const declared = [...desired.map(({ ref }) => ref), ...staying];
+  for (const ref of declared) entries.delete(keyOf(ref));
+  const removals = planRemovals([...entries.values()], declared, options, "update", prior.shownAsStaying);
+  const steps = stepsOfApply({ writes, removals }, goal, prior);
+  return { goal, writes, removals, steps, stepsAfterFailure: stepsOfFailure(writes, goal) };
 }
 
-/** The removals of an update. Before they are carried out, they must pass `requirePruneConsent`. */
-export function decidePrunes(
-  departures: readonly Departure[],
-  declared: readonly { ref: Ref }[],
-  options: ApplyOptions,
-): RemovalChange[] {
-  const remaining = [...declared.map(({ ref }) => ref), ...(options.app ? [parentRefOf(options.app)] : [])];
-  return decideRemovals(departures, remaining, options, "update");
+/** `successor` is what the retry of a failed create declares. Its delete must lose none of that. */
+export function computeDestroy(
+  entries: readonly InventoryEntry[],
+  goal: Goal,
+  successor: readonly Ref[] | "unknown" = [],
+): Changeset & { spared: InventoryEntry[] } {
+  const isSpared = successor === "unknown" ? (): boolean => true : isAmong(successor);
+  const spared = entries.filter(({ ref }) => isSpared(ref));
+  const refs = spared.map(({ ref }) => ref);
+  const remaining = [...(successor === "unknown" ? [] : successor), ...refs];
+  const departing = entries.filter(({ ref }) => !isSpared(ref));
+  const removals = planRemovals(departing, remaining, goal.options, "destroy");
+  const steps = stepsOfDestroy(removals, { spared: refs, remaining }, goal);
+  return { goal, writes: [], removals, steps, stepsAfterFailure: [], spared };
 }
 
-/** Groups changes by phase. Each phase must be complete before the next starts. */
-export function inPhases<T extends { phase: number }>(changes: readonly T[]): T[][] {
-  const phases: T[][] = [];
-  for (const change of changes) {
-    phases[change.phase] ??= [];
-    phases[change.phase]?.push(change);
-  }
-  return phases.filter(Boolean);
+/**
+ * A create that dies is in no state, and its marks must not keep objects alive. The next run knows a release or an
+ * application by its name. Any other create of more than one step holds its objects provisionally.
+ */
+function needsConfirmation(desired: readonly DesiredObject[], prior: PriorState, options: ApplyOptions): boolean {
+  const isAwaited = ({ ref, object }: DesiredObject): boolean =>
+    waitRuleFor(options, ref) !== undefined ||
+    (options.wait && (!isBuiltIn(ref) || checkReady(object).state !== "ready"));
+  return prior.isNew && !options.release && !options.app && (desired.length > 1 || desired.some(isAwaited));
 }

@@ -66,7 +66,12 @@ export function requireRecreateConsent(
   options: ApplyOptions,
   refusal: string,
 ): void {
-  if (mayBeRecreated(ref, entry && observe(entry, live, options.owner), options.deletion)) return;
+  // The plan knew only the entry.
+  if (
+    mayBeRecreated(ref, entry, options.deletion) &&
+    mayBeRecreated(ref, entry && observe(entry, live, options), options.deletion)
+  )
+    return;
   const advice = isNeverRecreated(ref)
     ? `A ${ref.kind} is never recreated, not even with allow_recreate: that would delete ${contentsOf(ref)}.`
     : `To delete it and create it again, set\n  allow_recreate = [${quotedSelectorFor(ref)}]`;

@@ -8,13 +8,23 @@ import { resolveNamespace } from "../kube/object/namespace.ts";
 import { type Declared, storedFormOf } from "../kube/parse/declared.ts";
 import { duplicateProblem, type Located } from "../kube/parse/objects.ts";
 import type { ApplyOptions } from "./options.ts";
+import type { DesiredRelease } from "./release.ts";
+
+/** What a resource asks for, beside its objects. */
+export interface Goal {
+  options: ApplyOptions;
+  release?: DesiredRelease;
+  /** If only a part of the resource is applied: its other objects, which stay as they are. */
+  staying?: readonly Ref[];
+}
 
 /** What a resource's configuration asks for. */
-export interface DesiredState {
+export interface DesiredState extends Goal {
   declared: Declared;
+  /** The keys of the documents that come from a chart's crds/. */
+  crds?: ReadonlySet<string>;
   /** The planned `manifests`. */
   shown: Record<string, string>;
-  options: ApplyOptions;
 }
 
 /** What a resource holds, and the options with which it was last applied. */
@@ -23,6 +33,8 @@ export interface PriorState {
   /** The resource is not in state yet. */
   isNew: boolean;
   options: ApplyOptions;
+  /** The identities of the entries that the plan has shown to stay. The apply deletes none of them. */
+  shownAsStaying?: ReadonlySet<string>;
 }
 
 /** A document, and the object that it stands for. */
@@ -31,6 +43,7 @@ export interface DesiredObject extends Located {
   key: string;
   shown: string;
   ref: Ref;
+  isFromCrds?: boolean;
 }
 
 /** What the cluster adds to a document's identity. */
@@ -58,7 +71,7 @@ export function resolveDesired(desired: DesiredState, prior: PriorState, cluster
     });
     const twin = objects.get(keyOf(ref));
     if (twin) throw duplicateProblem(twin, located);
-    objects.set(keyOf(ref), { ...located, key, shown: shown[key] ?? "", ref });
+    objects.set(keyOf(ref), { ...located, key, shown: shown[key] ?? "", ref, isFromCrds: desired.crds?.has(key) });
   }
   return [...objects.values()];
 }
@@ -73,6 +86,13 @@ export function declaresSame(a: KubeObject | undefined, b: KubeObject, ref: Ref,
   const compared = (document: KubeObject): KubeObject =>
     withoutFields(storedFormOf(document, ref.namespace), pathsFor(ignored, ref));
   return a !== undefined && (a === b || equal(compared(a), compared(b)));
+}
+
+/** Tells whether an object is among some declared ones, which may leave their namespace to the context. */
+export function isAmong(declared: readonly Ref[]): (ref: Ref) => boolean {
+  const keys = new Set(declared.map(keyOf));
+  const bareKeys = new Set(declared.map((ref) => keyOf({ ...ref, namespace: "" })));
+  return (ref) => keys.has(keyOf(ref)) || (ref.namespace ? keys : bareKeys).has(keyOf({ ...ref, namespace: "" }));
 }
 
 /** By document key. Without `namespace`, an object stays where it is, whatever the context says now. */

@@ -4,11 +4,12 @@ import { fieldChanges } from "../kube/fields/field-changes.ts";
 import { withLiveFields, withoutFields } from "../kube/fields/ignored.ts";
 import { type KubeObject, resourceVersionOf, withIdentityOf } from "../kube/object/identity.ts";
 import { digestOf, equal, objectAt } from "../kube/object/json.ts";
-import { isBuiltIn } from "../kube/object/kinds.ts";
+import { CRD, isBuiltIn, isKind } from "../kube/object/kinds.ts";
 import { lastAppliedOf, lastAppliedTextOf } from "../kube/object/last-applied.ts";
 import { marksOf } from "../kube/object/marks.ts";
 import { declaredPartOf } from "../kube/object/server-fields.ts";
 import { spelledAs, storedFormOf } from "../kube/parse/declared.ts";
+import { declaresSame } from "./desired.ts";
 import type { ApplyOptions } from "./options.ts";
 import { type Subject, unmanagedPathsOf } from "./request.ts";
 
@@ -47,6 +48,13 @@ export function withLiveValues(
   const { status } = object;
   const whole = withIdentityOf(declared, { ...objectAt(found), ...(status === undefined ? {} : { status }) });
   return spelledAs(object, withLiveFields(whole, paths, declared, declared));
+}
+
+/** Whether a CRD differs because another resource wrote it last. Were that drift, each would undo the other for ever. */
+export function isAnotherHoldersCrd({ ref, object }: Subject, live: KubeObject, { owner }: ApplyOptions): boolean {
+  const others = Object.entries(marksOf(live).holders ?? {}).filter(([id, hold]) => id !== owner && !hold.isGuest);
+  const applied = lastAppliedOf(live);
+  return isKind(ref, CRD) && others.length > 0 && !(applied && declaresSame(declaredPartOf(applied), object, ref, []));
 }
 
 /** The declared fields that an object lacks just after it was written. Values that the server omits do not count. */

@@ -10,6 +10,7 @@ import type { Subject } from "./request.ts";
 
 /** Starts the names under which this provider writes what no document of the object declares. */
 const PROVIDER_PREFIX = "terraform-provider-k8s-";
+const HELM_MANAGER = /^(?:helm$|terraform-provider-helm)/;
 /** Keeps a replica count that has left a document which is applied server-side. */
 export const HANDOVER_MANAGER = `${PROVIDER_PREFIX}handover`;
 
@@ -25,7 +26,8 @@ export function mergeRulesFor(
   const isSettled = options.mode.serverSide && !formerMode && !(entry && unfinishedWorkOf(entry));
   const defaults = isSettled && lastAppliedOf(live) ? [] : [CLIENT_SIDE_MANAGER];
   const own = [managerOf(mode), ...(formerMode ? [managerOf(formerMode)] : []), ...defaults];
-  const isOwn = ({ manager, subresource }: FieldOwner): boolean => own.includes(manager) && !subresource;
+  const isOwn = ({ manager, subresource }: FieldOwner): boolean =>
+    (own.includes(manager) || (entry?.traits.wasAppliedByHelm === true && HELM_MANAGER.test(manager))) && !subresource;
   const isReplaced = ({ manager, operation }: FieldOwner): boolean =>
     mode.serverSide && operation === "Apply" && manager === managerOf(mode);
   return {

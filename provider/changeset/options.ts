@@ -1,17 +1,18 @@
 import type { ApplyMode } from "../cluster/mode.ts";
 import type { App } from "../inventory/application.ts";
+import type { Holder } from "../inventory/ownership.ts";
 import type { Field } from "../kube/fields/fields.ts";
 import { type Selector, selects } from "../kube/fields/selector.ts";
 import type { Ref } from "../kube/object/identity.ts";
 import type { Check } from "../kube/status/wait-for.ts";
 
 /** How one resource manages its objects. */
-export interface ApplyOptions {
-  /** The resource's id, which the owner annotation holds. */
-  owner: string;
+export interface ApplyOptions extends Holder {
   namespace: string | null;
   app: App | undefined;
   takeOwnership: boolean;
+  /** Of a chart that was imported: the CRDs that Helm once installed for it are its own, though they bear no mark. */
+  takesUnmarkedCrds?: boolean;
   mode: ApplyMode;
   ignoreFields: Field[];
   /** Field managers whose additions are removed. */

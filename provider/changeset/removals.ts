@@ -1,7 +1,18 @@
+import type { Deletion } from "../cluster/cluster.ts";
+import { parentRefOf } from "../inventory/application.ts";
 import { type InventoryEntry, isMissing } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
 import { anySelects } from "../kube/fields/selector.ts";
-import { formatRef, groupKindOf, type KubeObject, keyOf, type Ref, refOf, stubOf } from "../kube/object/identity.ts";
+import {
+  formatRef,
+  groupKindOf,
+  type KubeObject,
+  keyOf,
+  type Ref,
+  refOf,
+  stubOf,
+  uidOf,
+} from "../kube/object/identity.ts";
 import { at, type Json, listAt } from "../kube/object/json.ts";
 import { comesWithNamespace, isKind } from "../kube/object/kinds.ts";
 import { inDeletionWaves } from "../kube/object/order.ts";
@@ -18,13 +29,18 @@ export interface Departure {
     claim?: "written" | "failed";
   };
   /** In a plan: the resources that are known to give it up too. */
-  leavers?: ReadonlySet<string>;
+  leavers?: Pick<ReadonlySet<string>, "has">;
+  /** What the plan has said of it. The apply deletes it only if that was "may go". */
+  planned?: "may go" | "is released" | "is not named";
 }
 
 export interface RemovalChange extends Departure {
   ref: Ref;
-  /** "release" takes this resource's marks off the object. "none" only drops the entry, and "hold" keeps it. */
-  action: "none" | "hold" | "release" | "delete";
+  /**
+   * "release" takes this resource's marks off the object. "none" only drops the entry. "defer" keeps the
+   * entry for the next plan, and "hold" does so and fails the apply.
+   */
+  action: "none" | "defer" | "hold" | "release" | "delete";
   reason: string;
   /** Whether the object is there, as far as is known. */
   exists: boolean;
@@ -36,9 +52,9 @@ export interface RemovalChange extends Departure {
 type Decision = Omit<RemovalChange, "phase">;
 
 type Facts = InventoryEntry &
-  Pick<Decision, "exists" | "wasShared" | "leavers"> &
+  Pick<Decision, "exists" | "wasShared" | "leavers" | "planned"> &
   Partial<NonNullable<Departure["observation"]>> &
-  Setting & { wasForeign: boolean };
+  Setting;
 
 interface Setting {
   options: ApplyOptions;
@@ -60,11 +76,10 @@ const RULES: readonly [action: RemovalChange["action"], reason: string, applies:
     "other resources declare it, and it goes with the last of them",
     ({ sharedWith, leavers }) => sharedWith?.some((id) => !leavers?.has(id)),
   ],
-  // The plan has said that it stays. Since then its other owner has let it go.
-  ["release", "someone else had taken it over", ({ wasForeign }) => wasForeign],
   // Dropping the entry would leave the object in no state.
   ["hold", "it is moving to another resource, whose apply has failed", ({ claim }) => claim === "failed"],
   ["release", "another resource declares it", ({ claim }) => claim === "written"],
+  ["release", "it comes from the chart's crds/", ({ traits }) => traits.isFromCrds],
   ["release", "keep selects it", ({ ref, options }) => anySelects(options.deletion.keep, ref)],
   ["release", "it is annotated helm.sh/resource-policy: keep", ({ traits }) => traits.hasKeepPolicy],
   ["release", "it was apply_only", ({ origin }) => origin.type === "imported" && origin.applyOnly],
@@ -86,7 +101,38 @@ const RULES: readonly [action: RemovalChange["action"], reason: string, applies:
     "it is a system namespace",
     ({ ref }) => isKind(ref, "namespace") && SYSTEM_NAMESPACES.includes(ref.name),
   ],
+  ["release", "the plan said so", ({ planned }) => planned === "is released"],
+  [
+    "defer",
+    "the plan did not name it",
+    ({ planned, operation }) => planned === "is not named" && operation === "update",
+  ],
+  ["hold", "the plan did not name it", ({ planned }) => planned === "is not named"],
 ];
+
+const EVERYONE = { has: (): boolean => true };
+
+/**
+ * What a plan says of each object that leaves. It follows from the state alone, so the apply knows it too, and is bound
+ * by it. Other holders may leave before the apply, so a shared object may go.
+ */
+export function planRemovals(
+  entries: readonly InventoryEntry[],
+  remaining: readonly Ref[],
+  options: ApplyOptions,
+  operation: Setting["operation"],
+  shownAsStaying?: ReadonlySet<string>,
+): RemovalChange[] {
+  const atWorst = entries.map((entry): Departure => {
+    return { entry, leavers: EVERYONE, planned: shownAsStaying?.has(keyOf(entry.ref)) ? "is not named" : undefined };
+  });
+  const plannedFor = ({ action, exists }: RemovalChange): Departure["planned"] =>
+    action === "delete" ? "may go" : action === "defer" || !exists ? "is not named" : "is released";
+  const worst = decideRemovals(atWorst, remaining, options, operation);
+  const planned = new Map(worst.map((change) => [keyOf(change.ref), plannedFor(change)]));
+  const departures = entries.map((entry) => ({ entry, planned: planned.get(keyOf(entry.ref)) }));
+  return decideRemovals(departures, remaining, options, operation);
+}
 
 /** What becomes of each object that leaves. `remaining` are the objects that stay declared. */
 export function decideRemovals(
@@ -99,7 +145,8 @@ export function decideRemovals(
   const alone = departures.map((departure) => decideAlone(departure, setting));
   // Deleting a Namespace or a CRD would take along whatever is meant to stay.
   const staying = alone.filter(({ action, exists }) => exists && action !== "delete").map(({ ref }) => ref);
-  const survivors = [...remaining, ...staying.filter((ref) => !comesWithNamespace(ref))];
+  const parent = operation === "update" && options.app ? [parentRefOf(options.app)] : [];
+  const survivors = [...remaining, ...parent, ...staying.filter((ref) => !comesWithNamespace(ref))];
   const decisions = alone.map((decision): Decision => {
     const dependent = decision.action === "delete" ? dependentOf(decision.entry, survivors) : undefined;
     return dependent ? { ...decision, action: "release", reason: `${formatRef(dependent)} needs it` } : decision;
@@ -111,6 +158,11 @@ export function decideRemovals(
   return [...spared, ...deleted].flatMap((wave, phase) => wave.map((decision) => ({ ...decision, phase })));
 }
 
+/** The deletion of exactly this object. No other kind of delete exists. */
+export function deletionOf(live: KubeObject, reason: string, cascade = "background"): Deletion & { reason: string } {
+  return { ref: refOf(live), uid: uidOf(live), cascade, reason };
+}
+
 /** Whether a departing Service holds a port or an address that a declared one asks for, and so must go before it. */
 export function isInTheWayOf(wanted: KubeObject, departing: KubeObject | undefined): boolean {
   const held = allocationsOf(departing);
@@ -118,15 +170,14 @@ export function isInTheWayOf(wanted: KubeObject, departing: KubeObject | undefin
 }
 
 function decideAlone(departure: Departure, setting: Setting): Decision {
-  const { observation, leavers } = departure;
+  const { observation, leavers, planned } = departure;
   const live = observation?.live;
-  const entry = live ? observe(departure.entry, live, setting.options.owner) : departure.entry;
+  const entry = live ? observe(departure.entry, live, setting.options) : departure.entry;
   const exists = observation ? live !== undefined : !isMissing(entry);
   const wasShared = Boolean(entry.sharedWith ?? departure.entry.sharedWith);
-  const wasForeign = departure.entry.ownership === "foreign";
-  const facts = { ...entry, ...observation, exists, wasShared, wasForeign, leavers, ...setting };
+  const facts = { ...entry, ...observation, exists, wasShared, leavers, planned, ...setting };
   const [action = "delete", reason = "it is no longer declared"] = RULES.find(([, , applies]) => applies(facts)) ?? [];
-  return { entry, observation, ref: entry.ref, exists, wasShared, action, reason };
+  return { entry, observation, planned, ref: entry.ref, exists, wasShared, action, reason };
 }
 
 function dependentOf({ ref, traits }: InventoryEntry, survivors: readonly Ref[]): Ref | undefined {

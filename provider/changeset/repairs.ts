@@ -4,6 +4,7 @@ import type { KubeObject } from "../kube/object/identity.ts";
 import { at, equal, listAt } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";
 import { lastAppliedOf } from "../kube/object/last-applied.ts";
+import { holdersOf } from "../kube/object/marks.ts";
 
 /** What is done in place of a plain `kubectl apply`. */
 type Remedy =
@@ -25,6 +26,9 @@ export interface Facts {
   gaps?: ReadonlySet<Gap>;
   /** Its replica count is leaving the document, and an autoscaler sets it. */
   keepsReplicas?: boolean;
+  /** Other resources hold it too. */
+  isShared?: boolean;
+  wasAppliedByHelm?: boolean;
 }
 
 interface Repair {
@@ -64,6 +68,14 @@ export const REPAIRS = {
   "the annotation is gone": {
     remedy: "remind",
     when: ({ live, previous }) => live && previous && !lastAppliedOf(live),
+  },
+  "Helm has left the annotation stale": {
+    remedy: "remind",
+    when: ({ previous, wasAppliedByHelm }) => previous && wasAppliedByHelm,
+  },
+  "another holder's mark would go": {
+    remedy: "remind",
+    when: ({ previous, isShared }) => isShared && holdersOf(previous).length > 0,
   },
   // kubectl cannot compare two versions of a map that the kind does not have.
   "the server has dropped a field": {

@@ -5,18 +5,19 @@ import { pathsFor } from "../kube/fields/fields.ts";
 import { filledPathsOf, ignoresEverything, withLiveFields } from "../kube/fields/ignored.ts";
 import type { Step } from "../kube/fields/path.ts";
 import { forServerSide, withoutDroppedFields } from "../kube/merge/client-side.ts";
+import { fieldOwnersOf } from "../kube/merge/managed-fields.ts";
 import { intendedMerge, type Merge, mergePatchBetween } from "../kube/merge/merge.ts";
 import { type KubeObject, type Ref, resourceVersionOf, stubOf } from "../kube/object/identity.ts";
 import { at, withAt, withoutNulls } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";
 import { lastAppliedOf, withLastApplied, withoutLastApplied } from "../kube/object/last-applied.ts";
-import { areSameMarks, type Marks, markChanges, marksOf, withMarks } from "../kube/object/marks.ts";
+import { HOLDER_PREFIX, holdersOf, type Marks, marksOf, withMarks } from "../kube/object/marks.ts";
 import { keepingRestart } from "../kube/object/restart.ts";
 import { declaredPartOf } from "../kube/object/server-fields.ts";
 import { storedFormOf } from "../kube/parse/declared.ts";
 import { REPLICAS, REPLICAS_PATH } from "./autoscaling.ts";
 import { HANDOVER_MANAGER, mergeRulesFor } from "./managers.ts";
-import { marksFor } from "./marks.ts";
+import { marksFor, markWrites } from "./marks.ts";
 import type { ApplyOptions } from "./options.ts";
 import { needs, repairsBy } from "./repairs.ts";
 
@@ -27,6 +28,8 @@ export interface Subject {
   entry: InventoryEntry | undefined;
   /** How it was last applied, if that changes now. */
   formerMode?: ApplyMode;
+  /** In a create that holds its objects provisionally: the object on which it confirms. */
+  confirmedOn?: Ref;
   /** `isAutoscaled`: its replica count is leaving the document, and an autoscaler sets it. */
   observation?: { isAutoscaled?: boolean };
 }
@@ -49,13 +52,13 @@ export function requestFor(
   subject: Subject,
   live: KubeObject | undefined,
   options: ApplyOptions,
-  marks = marksFor(subject.entry, live, options),
+  marks = marksFor(subject.entry, live, options, subject.confirmedOn),
 ): WriteRequest {
   const { object, mode } = documentFor(subject, live, options, marks);
   const request = { before: [], after: [], marks, isForcedServerSide: mode.serverSide && !options.mode.serverSide };
   if (!live) return { ...request, write: creationFor(object, mode) };
   if (ignoresEverything(unmanagedPathsOf(subject, options))) {
-    return { ...request, before: holderWrites(subject.ref, live, marks), write: undefined };
+    return { ...request, before: holderWrites(live, marks), write: undefined };
   }
   return { ...request, ...updateFor(subject, live, options, marks, { verb: "apply", object, mode, live }) };
 }
@@ -79,8 +82,9 @@ export function unmanagedPathsOf({ object, ref }: Subject, options: ApplyOptions
 export function previousOf(subject: Subject, live: KubeObject, isServerSide = false): KubeObject | undefined {
   const { entry, ref } = subject;
   const document = entry?.document && storedFormOf(entry.document, ref.namespace);
-  // Server-side apply leaves the annotation stale.
-  const previous = (isServerSide && document) || lastAppliedOf(live) || document;
+  // Server-side apply leaves the annotation stale, and so does Helm.
+  const isStale = isServerSide || entry?.traits.wasAppliedByHelm;
+  const previous = entry?.helmDocument ?? ((isStale && document) || lastAppliedOf(live) || document);
   return previous && storedFormOf(previous, ref.namespace);
 }
 
@@ -94,12 +98,12 @@ function documentFor(
   const paths = unmanagedPathsOf(subject, options);
   // Leaving such a field out would delete it.
   if (live && paths.length > 0) object = withLiveFields(object, paths, declaredPartOf(live), previousOf(subject, live));
-  // In the document, the holders' marks would go with the next holder's apply.
-  object = withMarks(keepingRestart(object, live), { ...marks, holders: [] });
+  object = withMarks(keepingRestart(object, live), marks);
   const isForced =
     !options.mode.serverSide &&
     (subject.entry?.traits.serverSide || needs("server-side", { object, live, isServerSide: false }));
   const mode = isForced ? { ...options.mode, serverSide: true, forceConflicts: true } : options.mode;
+  if (live && isShared(marks)) object = withMarks(object, { ...marks, holders: appliedHolds(live, marks, mode) });
   return { object: mode.serverSide ? forServerSide(object) : object, mode };
 }
 
@@ -133,10 +137,12 @@ function updateFor(
     previous: declaredBefore,
     gaps: merge.gaps,
     keepsReplicas,
+    isShared: isShared(marks),
+    wasAppliedByHelm: subject.entry?.traits.wasAppliedByHelm,
   };
   const obstacles = repairsBy("recreate", facts);
 
-  const holders = holderWrites(ref, live, marks);
+  const holders = isShared(marks) ? holderWrites(live, marks) : [];
   const plain = { ...document, obstacles };
   const patch = (annotated: KubeObject): PatchWrite => ({
     verb: "patch",
@@ -153,11 +159,10 @@ function updateFor(
     }
     const reminded =
       declaredBefore && needs("remind", facts)
-        ? withLastApplied(live, withoutDroppedFields(declaredBefore, live))
+        ? withLastApplied(live, withoutDroppedFields(withoutHolders(declaredBefore), live))
         : live;
     // The holders of a shared object write at the same moment, and would keep refusing each other.
-    const isShared = holders.length > 0 || Boolean(marks.holders?.length);
-    const write = { ...plain, live: reminded, resourceVersion: isShared ? undefined : resourceVersionOf(live) };
+    const write = { ...plain, live: reminded, resourceVersion: isShared(marks) ? undefined : resourceVersionOf(live) };
     return { before: holders, write, after: [], merge };
   }
 
@@ -175,7 +180,9 @@ function updateFor(
   const isRenamed = formerMode?.serverSide && managerOf(formerMode) !== managerOf(mode);
   const after = isRenamed ? [partial(managerOf(formerMode), stubOf(ref))] : [];
   if (!needs("direct", facts) || (merge.isContested && !forceConflicts)) {
-    return { before: [...before, ...holders], write: apply, after, merge };
+    // A hold that kubectl annotate has set is that manager's, and an apply that changed it would conflict.
+    const held = holdersOf(live).length > 0 ? holderWrites(live, marks) : [];
+    return { before: [...before, ...held], write: apply, after, merge };
   }
   const merged = isKind(ref, "secret") ? withoutLastApplied(merge.merged) : merge.merged;
   return {
@@ -186,9 +193,28 @@ function updateFor(
   };
 }
 
-/** Records the holders before the owner annotation is overwritten, so that none is lost if the write fails. */
-function holderWrites(ref: Ref, live: KubeObject, { holders }: Marks): Write[] {
-  const from = marksOf(live);
-  const to = { ...from, holders };
-  return areSameMarks(from, to) ? [] : [{ verb: "mark", ref, ...markChanges(from, to) }];
+function isShared({ holders = {} }: Marks): boolean {
+  return Object.keys(holders).length > 1;
+}
+
+/**
+ * The holds that the document of a shared object carries. A mark in it would go with the next holder's apply, so there
+ * are none but those that a server-side apply has set, and would otherwise remove.
+ */
+function appliedHolds(live: KubeObject, { holders = {} }: Marks, mode: ApplyMode): Marks["holders"] {
+  const applier = fieldOwnersOf(live).find(
+    ({ manager, operation }) => operation === "Apply" && manager === managerOf(mode),
+  );
+  const isApplied = (id: string): boolean =>
+    at(applier?.fields, "f:metadata", "f:annotations", `f:${HOLDER_PREFIX}${id}`) !== undefined;
+  return Object.fromEntries(Object.entries(holders).filter(([id]) => mode.serverSide && isApplied(id)));
+}
+
+function withoutHolders(document: KubeObject): KubeObject {
+  return withMarks(document, { ...marksOf(document), holders: {} });
+}
+
+/** Sets the holders' marks apart from the document. */
+function holderWrites(live: KubeObject, { holders }: Marks): Write[] {
+  return markWrites(live, { ...marksOf(live), holders });
 }

@@ -59,7 +59,14 @@ export function decideRollback(
     if (reason) {
       if (isTouched(facts)) rollback.left.push({ ref, reason });
     } else if (facts.before && document) {
-      const desired = { ref, key, shown, object: document, place: "The previous content" };
+      const desired = {
+        ref,
+        key,
+        shown,
+        object: document,
+        place: "The previous content",
+        isFromCrds: entry.traits.isFromCrds,
+      };
       rollback.desired.push(desired);
       if (isTouched(facts)) rollback.restored.push(desired);
     } else {

@@ -1,18 +1,18 @@
 import type { ApplyMode } from "../cluster/mode.ts";
-import { Problem } from "../diagnostics.ts";
-import { type App, appIdOf } from "../inventory/application.ts";
 import { type InventoryEntry, isImported, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
 import { isOwned } from "../inventory/ownership.ts";
-import { formatRef, isTerminating, type KubeObject } from "../kube/object/identity.ts";
+import { isTerminating, type KubeObject, type Ref } from "../kube/object/identity.ts";
 import { isKind, JOB } from "../kube/object/kinds.ts";
-import { holdersOf, marksOf } from "../kube/object/marks.ts";
+import { helmReleaseOf, marksOf } from "../kube/object/marks.ts";
 import { readinessOf } from "../kube/status/readiness.ts";
-import { requireRecreateConsent } from "./consent.ts";
+import { isProvisional, type Ownership, requireAccess } from "./access.ts";
+import { mayBeRecreated, requireRecreateConsent } from "./consent.ts";
 import { type DesiredObject, declaresSame } from "./desired.ts";
+import { isSucceededBy } from "./marks.ts";
 import { type ApplyOptions, waitRuleFor } from "./options.ts";
 
 /** What the cluster has just said about one object. */
-export interface Observation {
+export interface Observation extends Ownership {
   live: KubeObject | undefined;
   /** The server's refusal of the update, if it was for immutable fields alone. */
   immutable?: string;
@@ -20,12 +20,8 @@ export interface Observation {
   wasJustWritten?: boolean;
   /** The server has accepted the write in a dry run. */
   isTried?: boolean;
-  /** It comes from a failed create, which this resource carries on. */
-  isResumed?: boolean;
   /** Its replica count is leaving the document, and an autoscaler sets it. */
   isAutoscaled?: boolean;
-  /** The application that it belongs to, if that is another's and could be found. */
-  application?: App;
 }
 
 /** A declared object beside what the inventory knew of it. Nothing in it depends on the live object. */
@@ -43,25 +39,33 @@ export interface Intent extends DesiredObject {
   formerMode: ApplyMode | undefined;
   /** An autoscaler in the same content targets it. */
   hasDeclaredAutoscaler: boolean;
+  /** See `Subject`. */
+  confirmedOn?: Ref;
 }
 
 export interface WriteChange extends Intent {
-  action: "none" | "create" | "update" | "adopt" | "recreate";
+  /** "leave" writes no more than this resource's mark. */
+  action: "none" | "create" | "update" | "adopt" | "recreate" | "leave";
   reason: string;
   /** Undefined if the object has not been read. */
   observation: Observation | undefined;
 }
 
-type Comparison = Omit<Intent, "due" | "entry"> & { entry: InventoryEntry };
+type Comparison = Omit<Intent, "due" | "entry"> & { entry: InventoryEntry; options: ApplyOptions };
 
 /** Why an object that has an entry must be written. The first match is the reason. */
 const DUE: readonly [reason: string, applies: (comparison: Comparison) => boolean][] = [
   ["it is missing", ({ entry }) => isMissing(entry)],
   ["it has not been written since it was imported", ({ entry }) => isImported(entry)],
   ["its document changes", ({ isDocumentChanged }) => isDocumentChanged],
+  ["Helm has applied another document", ({ entry }) => entry.helmDocument !== undefined],
   ["it was changed outside Terraform", ({ entry }) => entry.status.state === "drifted"],
   ["the last apply did not finish with it", ({ entry }) => unfinishedWorkOf(entry) !== undefined],
   ["the options with which it is written change", ({ areOptionsChanged }) => areOptionsChanged],
+  [
+    "it stops being another's",
+    ({ entry, isFromCrds, options }) => Boolean(entry.traits.isGuest && (options.takeOwnership || !isFromCrds)),
+  ],
   // A field that is no longer ignored, for one.
   ["the plan shows it differently", ({ entry, shown }) => entry.shown !== shown],
 ];
@@ -86,6 +90,7 @@ const RULES: readonly Rule[] = [
   { when: hasExpired, action: "none", reason: "it has finished, and the cluster has removed it" },
   { when: ({ isGone }) => isGone, action: "create" },
   { when: ({ live }) => live && isTerminating(live), action: "create", reason: "someone is deleting it" },
+  { when: isOthersCrd, action: "leave", reason: "someone else has installed it" },
   { when: isFailedJob, action: "recreate", reason: "its last run failed", require: requireAccess },
   {
     when: ({ immutable }) => immutable,
@@ -97,7 +102,7 @@ const RULES: readonly Rule[] = [
     },
   },
   {
-    when: ({ entry, live, options }) => live && !isOwned(entry, live, options.owner),
+    when: ({ entry, live, options }) => live && !isOwned(entry, live, options),
     action: "adopt",
     reason: "it exists, and is not this resource's",
     require: requireAccess,
@@ -107,7 +112,7 @@ const UPDATE: Rule = { when: () => true, action: "update", require: requireAcces
 
 export function intentFor(
   desired: DesiredObject,
-  known: Pick<Intent, "entry" | "phase" | "hasDeclaredAutoscaler">,
+  known: Pick<Intent, "entry" | "phase" | "hasDeclaredAutoscaler" | "confirmedOn">,
   before: ApplyOptions,
   options: ApplyOptions,
 ): Intent {
@@ -123,7 +128,7 @@ export function intentFor(
     areOptionsChanged: isModeChanged || writtenOptionsOf(before) !== writtenOptionsOf(options),
     isWaitChanged: waitRuleFor(before, ref)?.expression !== waitRuleFor(options, ref)?.expression,
   };
-  const due = entry ? DUE.find(([, applies]) => applies({ ...comparison, entry }))?.[0] : "it is new";
+  const due = entry ? DUE.find(([, applies]) => applies({ ...comparison, entry, options }))?.[0] : "it is new";
   return { ...comparison, entry, due };
 }
 
@@ -136,39 +141,42 @@ export function decideWrite(intent: Intent, observation: Observation | undefined
   return { ...intent, action: rule.action, reason: rule.reason ?? intent.due ?? "", observation };
 }
 
-/** Whether an object belongs to an application that this resource may not take it from. */
-export function isOthersMember(live: KubeObject, options: ApplyOptions): boolean {
-  const { app } = marksOf(live);
-  if (app === undefined || holdersOf(live).includes(options.owner) || options.takeOwnership) return false;
-  return options.app === undefined || app !== appIdOf(options.app);
-}
-
 function writtenOptionsOf({ app, revertManagers }: ApplyOptions): string {
   return JSON.stringify([app?.name, app?.namespace, revertManagers.map(String)]);
+}
+
+/** An object that needed no write, after hooks have run. Some delete one so that it is made anew. */
+export function dueIfGone(change: WriteChange, live: KubeObject | undefined): WriteChange {
+  const isGone = live === undefined || isTerminating(live);
+  return isGone ? { ...change, action: "create", due: "a hook has deleted it" } : change;
+}
+
+/** Whether the apply may delete the object and create it again. It follows from the state alone, so a plan can say so. */
+export function mayRecreate({ ref, entry, due }: Intent, { deletion }: ApplyOptions): boolean {
+  const mayHaveFailed = isKind(ref, JOB) && entry !== undefined && unfinishedWorkOf(entry) !== undefined;
+  return due !== undefined && (mayHaveFailed || mayBeRecreated(ref, entry, deletion));
+}
+
+/** A CRD in crds/ is upgraded only by the chart that created or imported it. */
+function isOthersCrd({ isFromCrds, entry, live, options }: Facts): boolean {
+  if (!isFromCrds || !live || options.takeOwnership) return false;
+  const { holders = {} } = marksOf(live);
+  const keepers = Object.keys(holders).filter((id) => !holders[id]?.isGuest);
+  if (keepers.some((id) => id === options.owner || isSucceededBy(options, live, id))) return false;
+  const isUnmarkedOwn = options.takesUnmarkedCrds && keepers.length === 0 && helmReleaseOf(live) === undefined;
+  return entry?.traits.isGuest === true || !(isUnmarkedOwn || isOwned(entry, live, options));
 }
 
 function hasExpired({ isGone, entry, isDocumentChanged }: Facts): boolean {
   return isGone && Boolean(entry?.traits.expires && !unfinishedWorkOf(entry)) && !isDocumentChanged;
 }
 
-function isFailedJob({ ref, entry, live, wasJustWritten, options }: Facts): boolean {
+function isFailedJob({ ref, entry, live, wasJustWritten, isResumed, options }: Facts): boolean {
   // A Job that this apply has started, and that fails at once, is not started again.
   if (!live || !isKind(ref, JOB) || wasJustWritten || readinessOf(live).state !== "failed") return false;
   const { adopted } = marksOf(live);
-  // Without an entry, the mark is that of the resource which this one replaces.
   const wasLeftUnfinished = entry
-    ? unfinishedWorkOf(entry) && isOwned(entry, live, options.owner)
-    : holdersOf(live).length > 0;
+    ? unfinishedWorkOf(entry) && isOwned(entry, live, options)
+    : isResumed || isProvisional(live);
   return Boolean(wasLeftUnfinished) && !adopted;
-}
-
-function requireAccess({ ref, live, application, options }: Facts & { live: KubeObject }): void {
-  if (!isOthersMember(live, options)) return;
-  const advice = application
-    ? `It is a member of ${application.name}, in the namespace ${application.namespace}.`
-    : `To see which it is, run:\n  kubectl get configmaps,secrets -A -l applyset.kubernetes.io/id=${marksOf(live).app}`;
-  throw new Problem(
-    `${formatRef(ref)} belongs to another application${application ? `, ${application.name}` : ""}`,
-    `Name that application in app, or set take_ownership = true to take the object from it. ${advice}`,
-  );
 }

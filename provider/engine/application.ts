@@ -1,46 +1,34 @@
+import { decideScope } from "../changeset/application.ts";
+import { deletionOf } from "../changeset/removals.ts";
 import type { Write } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
 import {
   type App,
-  appIdOf,
   type MemberScope,
   parentFor,
   parentRefOf,
   scopeOfParent,
   widened,
 } from "../inventory/application.ts";
-import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
-import { forEachObject } from "./failures.ts";
+import { type KubeObject, type Ref, resourceVersionOf } from "../kube/object/identity.ts";
 import { membersWithin } from "./members.ts";
 import type { Operation } from "./operation.ts";
 
 const CLIENT_SIDE = { serverSide: false, forceConflicts: false, fieldManager: null };
-const NOWHERE: MemberScope = { kinds: [], namespaces: [] };
 
 /** Records in the parent where members are about to be, so that they can be found whatever happens next. */
-export function recordMembers(operation: Operation, app: App, members: readonly { ref: Ref }[]): Promise<void> {
-  const refs = members.map(({ ref }) => ref);
-  return updateParent(operation, app, async (scope) => widened(app, scope, refs));
+export function widenParent(operation: Operation, app: App, members: readonly Ref[]): Promise<void> {
+  return updateParent(operation, app, async (scope) => widened(app, scope, members));
 }
 
-/** After an apply, brings the parent up to date, and that of an application which the resource has left. */
-export async function settleApplications(operation: Operation, former: App | undefined): Promise<void> {
-  const { app } = operation.options;
-  const own = operation.inventory.entries.map(({ ref }) => ref);
-  if (app) await settleParent(operation, app, own);
-  if (former && appIdOf(former) !== (app && appIdOf(app))) await settleParent(operation, former, undefined);
-}
-
-/** Narrows the parent to the members that exist. Deletes it if `own` is undefined and there are none. */
-export function settleParent(operation: Operation, app: App, own: readonly Ref[] | undefined): Promise<void> {
+/** Narrows the parent to the members that exist. */
+export function narrowParent(operation: Operation, app: App, hasLeft: boolean): Promise<void> {
+  const own = hasLeft ? undefined : operation.inventory.entries.map(({ ref }) => ref);
   return updateParent(operation, app, async (scope) => {
     const members = await operation.race(membersWithin(operation.cluster, app, scope)).catch((error) => {
-      // Without the right to list, this resource's objects are all that is known.
-      if (hasCause(error, "forbidden")) return [];
-      throw error;
+      if (!hasCause(error, "forbidden")) throw error;
     });
-    const refs = [...(own ?? []), ...members.filter((member) => !isTerminating(member)).map(refOf)];
-    return own === undefined && refs.length === 0 ? undefined : widened(app, NOWHERE, refs);
+    return decideScope(app, scope, own, members || undefined);
   });
 }
 
@@ -55,16 +43,12 @@ async function updateParent(
     const before = scopeOfParent(app, parent);
     const after = await change(before);
     if (after === undefined) {
-      if (parent) await operation.delete({ ref, uid: uidOf(parent), cascade: "background" });
+      if (parent) await operation.delete(deletionOf(parent, "its last member has gone"));
     } else if (!parent || JSON.stringify(after) !== JSON.stringify(before)) {
       await operation.write(writeOfParent(parentFor(app, after), parent));
     }
   };
-  await forEachObject(
-    [{ ref }],
-    () => operation.describeEnd("recording the application"),
-    () => operation.retry(() => operation.context.run.inTurn(ref, update)),
-  );
+  await operation.attempt(ref, "recording the application", () => operation.context.run.inTurn(ref, update));
 }
 
 /** If another Terraform has written the parent meanwhile, this fails and is repeated. */

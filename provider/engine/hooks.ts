@@ -1,143 +1,109 @@
-import { contentsOf } from "../changeset/consent.ts";
-import type { ApplyOptions } from "../changeset/options.ts";
+import { checkOfHook, decideHook, goesAfter, type Hook, isOfRun, marksOfHook, runsToEnd } from "../changeset/hooks.ts";
+import { deletionOf } from "../changeset/removals.ts";
 import { requestFor } from "../changeset/request.ts";
-import { hasCause } from "../cluster/error.ts";
-import { diagnosticsOf, Problem, Problems } from "../diagnostics.ts";
-import { anySelects } from "../kube/fields/selector.ts";
-import { formatRef, isTerminating, type KubeObject, type Ref, refOf, uidOf } from "../kube/object/identity.ts";
-import { textAt } from "../kube/object/json.ts";
-import { CRD, isKind, JOB } from "../kube/object/kinds.ts";
-import { marksOf } from "../kube/object/marks.ts";
-import { resolveNamespace } from "../kube/object/namespace.ts";
-import { READY, waiting } from "../kube/status/readiness.ts";
-import { type Check, checkReady } from "../kube/status/wait-for.ts";
-import { forEachObject } from "./failures.ts";
-import { Deadline, type Operation } from "./operation.ts";
-import { deletionOf } from "./remove.ts";
+import type { Step } from "../changeset/steps.ts";
+import { diagnosticsOf, Problems } from "../diagnostics.ts";
+import { formatRef, isTerminating, type KubeObject, refOf } from "../kube/object/identity.ts";
+import { holdersOf, marksOf } from "../kube/object/marks.ts";
+import type { Operation } from "./operation.ts";
+import { readHistory, recordProgress } from "./release.ts";
 import { untilGone } from "./wait/gone.ts";
 import { judgeOf } from "./wait/judge.ts";
 import { waitFor } from "./wait/wait.ts";
 import { requireServed } from "./write.ts";
 
-/** An object that is made at one moment of a release, and is in no inventory. */
-export interface Hook {
-  object: KubeObject;
-  /** When it is deleted: before it is made again, and after each outcome. */
-  deletion: { before: boolean; succeeded: boolean; failed: boolean };
-}
-
-interface Started extends Hook {
-  ref: Ref;
-  uid: string;
-}
-
-const CLEAN_UP_MS = 15_000;
-
-/** Runs hooks one at a time, and stops at the first that fails. `event` names them in errors. */
-export async function runHooks(operation: Operation, event: string, hooks: readonly Hook[]): Promise<void> {
-  const spent: Started[] = [];
-  try {
-    for (const hook of hooks) await runHook(operation, hook, spent);
-  } catch (error) {
-    const prefix = `The ${event} hook `;
-    await deleteAll(operation, spent).catch(() => {});
-    throw new Problems(diagnosticsOf(error).map((one) => ({ ...one, summary: prefix + one.summary })));
+/** Runs hooks one at a time, and stops at the first that fails. */
+export async function runHooks(
+  operation: Operation,
+  { event, hooks }: Extract<Step, { type: "hooks" }>,
+): Promise<void> {
+  if (event.endsWith("delete") && !(await beginDeleteHooks(operation, event))) return;
+  const spent: Hook[] = [];
+  const cleanUp = (): Promise<void> => operation.cleanUp((late) => deleteHooks(late, spent.toReversed()));
+  for (const hook of hooks) {
+    operation.activity = `the ${event} hook ${formatRef(hook.ref)}`;
+    try {
+      if (!hook.hasRun) await runHook(operation, hook);
+    } catch (error) {
+      if (goesAfter(hook, "hook-failed")) spent.push(hook);
+      await cleanUp().catch(() => {});
+      throw new Problems(diagnosticsOf(error).map((one) => ({ ...one, summary: `The ${event} hook ${one.summary}` })));
+    }
+    if (goesAfter(hook, "hook-succeeded")) spent.push(hook);
+    // Once its object is gone, nothing else says that it has run.
+    if (runsToEnd(hook.object) && !hook.hasRun) await recordProgress(operation, { event, count: hook.position + 1 });
   }
   // Not sooner: a later hook may need an earlier one, such as its ServiceAccount.
-  await deleteAll(operation, spent);
+  await deleteHooks(operation, spent.toReversed());
 }
 
-/** Makes a namespace that hooks and objects need, and that no resource holds. Returns whether it was missing. */
-export async function createNamespace(operation: Operation, name: string): Promise<boolean> {
-  const object = { apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { name } } };
-  const [wasMissing] = await attempt(operation, refOf(object), async () => {
-    const live = await operation.read(refOf(object)).catch((error) => {
-      // Whoever may not even read it cannot create it, but may well work in it.
-      if (hasCause(error, "forbidden")) return object;
-      throw error;
-    });
-    if (live && isTerminating(live)) await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
-    else if (live) return false;
-    await operation.write({ verb: "create", object, mode: operation.options.mode });
-    return true;
-  });
-  return Boolean(wasMissing);
+/** False if they cannot run. */
+async function beginDeleteHooks(operation: Operation, event: string): Promise<boolean> {
+  const { namespace: name = "", progress } = operation.release ?? {};
+  const ref = { apiVersion: "v1", kind: "Namespace", namespace: "", name };
+  // Reading it may be forbidden. The hooks will tell.
+  const isGone = await operation.read(ref).then(
+    (live) => live === undefined || isTerminating(live),
+    () => false,
+  );
+  if (isGone) operation.warnings.add(ref, `is gone, so the ${event} hooks did not run`, "They need their namespace.");
+  else if (progress?.event !== event) await recordProgress(operation, { event, count: 0 });
+  return !isGone;
 }
 
-async function runHook(operation: Operation, hook: Hook, spent: Started[]): Promise<void> {
-  const written = refOf(hook.object);
-  const [made] = await attempt(operation, written, () => make(operation, hook));
-  if (made === undefined) return;
-  const started = { ...hook, ref: refOf(made), uid: uidOf(made) };
-  try {
-    const check = checkOf(hook.object);
-    const judge = check && judgeOf(operation, { ...started, live: made }, check);
-    if (judge) await waitFor(operation, [{ ref: started.ref, check: judge, live: made }], "complete");
-    if (hook.deletion.succeeded) spent.push(started);
-  } catch (error) {
-    if (hook.deletion.failed) spent.push(started);
-    throw error;
-  }
+async function runHook(operation: Operation, hook: Hook): Promise<void> {
+  const tries = { hasWritten: false };
+  const made = await operation.attempt(hook.ref, "apply", () => make(operation, hook, tries));
+  const check = checkOfHook(hook);
+  if (made === undefined || check === undefined) return;
+  const judge = judgeOf(operation, { object: hook.object, live: made }, check);
+  await waitFor(operation, [{ ref: refOf(made), check: judge, live: made }], "complete");
 }
 
-/** One attempt. Returns the object as it was stored, or undefined if a resource holds one of that name. */
-async function make(operation: Operation, hook: Hook): Promise<KubeObject | undefined> {
-  const [{ object }, { options }] = [hook, operation];
-  const ref = await requireServed(operation, resolveNamespace(refOf(object), { argument: options.namespace }));
+/** One attempt. Returns the object as it is stored, or undefined if it is someone else's. */
+async function make(operation: Operation, hook: Hook, tries: { hasWritten: boolean }): Promise<KubeObject | undefined> {
+  const { options } = operation;
+  const ref = await requireServed(operation, hook.ref);
   let live = await operation.read(ref);
-  if (live && marksOf(live).owner !== undefined) {
-    if (!runsToEnd(object)) return undefined;
-    throw new Problem(`${formatRef(ref)} cannot run`, "A resource of this provider holds an object of that name.");
+  const change = decideHook(
+    hook,
+    { live, isRepeat: tries.hasWritten, isOrphan: await isOrphan(operation, live) },
+    options,
+  );
+  if (change.action === "follow") return live;
+  if (change.action === "leave") {
+    if (holdersOf(live).includes(options.owner)) return undefined;
+    const detail =
+      "A hook of the chart has its name. To have the hook replace what is nobody's, set take_ownership = true.";
+    operation.warnings.add(ref, "was left as it is", detail, change.reason);
+    return undefined;
   }
-  if (live && (isTerminating(live) || isInTheWay(hook, ref, options))) {
-    await operation.delete(deletionOf(live, options));
+  if (live && change.action === "replace") {
+    if (!isTerminating(live)) await operation.delete(deletionOf(live, change.reason, options.deletion.cascade));
     await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
     live = undefined;
   }
-  const request = requestFor({ object, ref, entry: undefined }, live, { ...options, ignoreFields: [] }, {});
-  for (const write of request.before) await operation.write(write);
-  const stored = request.write && (await operation.write(request.write));
-  for (const write of request.after) await operation.write(write);
-  return stored ?? operation.read(ref);
+  tries.hasWritten = true;
+  const subject = { object: hook.object, ref, entry: undefined };
+  const request = requestFor(subject, live, { ...options, ignoreFields: [] }, marksOfHook(hook, change, options));
+  let stored = live;
+  for (const write of [...request.before, request.write ?? [], ...request.after].flat()) {
+    stored = await operation.write(write);
+  }
+  return stored;
 }
 
-/** Whether what an earlier run has left must go. A Job that was only updated would pass without running. */
-function isInTheWay({ object, deletion }: Hook, ref: Ref, options: ApplyOptions): boolean {
-  if (contentsOf(ref)) return deletion.before && !isKind(ref, CRD) && anySelects(options.deletion.allowPrune, ref);
-  return deletion.before || runsToEnd(object);
+async function isOrphan(operation: Operation, live: KubeObject | undefined): Promise<boolean> {
+  const maker = marksOf(live).hook?.release;
+  if (maker === undefined || maker === operation.options.release) return false;
+  const [namespace = "", name = ""] = maker.split("/");
+  return (await operation.race(readHistory(operation.cluster, { namespace, name })))?.length === 0;
 }
 
-async function deleteAll({ context, isInterrupted, options }: Operation, hooks: Started[]): Promise<void> {
-  if (isInterrupted) return;
-  // The hook may have failed because time is up.
-  const deadline = new Deadline(context, CLEAN_UP_MS);
-  await forEachObject(
-    hooks.filter(({ ref }) => !isKind(ref, CRD)).reverse(),
-    "the hook cannot be deleted",
-    ({ ref, uid }) => deadline.retry(() => deadline.delete({ ref, uid, cascade: options.deletion.cascade })),
-  ).finally(() => deadline.close());
+async function deleteHooks(operation: Operation, hooks: readonly Hook[]): Promise<void> {
+  await operation.attemptEach(hooks, "deleting the hook", async (hook) => {
+    const live = await operation.read(hook.ref);
+    if (!live || !isOfRun(hook, live)) return;
+    await operation.delete(deletionOf(live, "its delete policy says so", operation.options.deletion.cascade));
+  });
 }
-
-function attempt<T>(operation: Operation, ref: Ref, action: () => Promise<T>): Promise<T[]> {
-  return forEachObject(
-    [{ ref }],
-    () => operation.describeEnd("apply"),
-    () => operation.retry(action),
-  );
-}
-
-function runsToEnd(object: KubeObject): boolean {
-  return isKind(object, JOB) || isKind(object, "pod");
-}
-
-function checkOf(object: KubeObject): Check | undefined {
-  if (isKind(object, "pod")) return checkPodEnded;
-  return isKind(object, JOB) || isKind(object, CRD) ? checkReady : undefined;
-}
-
-const checkPodEnded: Check = (live) => {
-  const phase = textAt(live, "status", "phase") ?? "missing";
-  if (phase === "Failed")
-    return { state: "failed", reason: textAt(live, "status", "message") ?? "its phase is Failed" };
-  return phase === "Succeeded" ? READY : waiting(`its phase is ${phase}`);
-};

@@ -1,7 +1,9 @@
+import { isOthersMember } from "../changeset/access.ts";
 import { declaresReplicas, HPA, scaledBy } from "../changeset/autoscaling.ts";
+import { isSucceededBy } from "../changeset/marks.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import { previousOf } from "../changeset/request.ts";
-import { type Intent, isOthersMember, type Observation } from "../changeset/writes.ts";
+import type { Intent, Observation } from "../changeset/writes.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
 import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
@@ -19,10 +21,14 @@ export async function observeDeclared(
   const live = await cluster.get(intent.ref, { purpose });
   if (live === undefined) return { live };
   const holders = holdersOf(live);
-  const { app = "" } = marksOf(live);
+  const { app = "", holders: holds = {} } = marksOf(live);
+  const isPredecessor = (id: string): boolean =>
+    run.failedCreates.has(id) || (id !== options.owner && !holds[id]?.isMember && isSucceededBy(options, live, id));
+  const leavers = run.leaversOf(intent.ref);
   return {
     live,
-    isResumed: holders.length > 0 && holders.every((id) => run.failedCreates.has(id)),
+    isResumed: holders.length > 0 && holders.every(isPredecessor),
+    isBeingLeft: purpose === "plan" && leavers.size > 0 && holders.every((id) => leavers.has(id)),
     isAutoscaled:
       dropsReplicas(intent, live) && (intent.hasDeclaredAutoscaler || (await hasAutoscaler(cluster, intent))),
     application: isOthersMember(live, options)

@@ -1,13 +1,17 @@
 import { setMaxListeners } from "node:events";
 import type { ApplyOptions } from "../changeset/options.ts";
+import type { DesiredRelease } from "../changeset/release.ts";
 import type { Cluster, Deletion, Write } from "../cluster/cluster.ts";
 import { Inventory, type InventoryEntry } from "../inventory/entry.ts";
 import { formatRef, type KubeObject, type Ref } from "../kube/object/identity.ts";
 import { ObjectWarnings } from "../kube/object/warnings.ts";
-import { info, isLogging } from "../system/log.ts";
+import { debug, info, isLogging } from "../system/log.ts";
 import { Cancellation } from "./cancellation.ts";
 import type { ClusterContext } from "./context.ts";
+import { forEachObject } from "./failures.ts";
 import { retrying } from "./retry.ts";
+
+const CLEAN_UP_MS = 15_000;
 
 /** Work on a cluster within a limit in time, which Ctrl-C also ends. Call `close` when it is done. */
 export class Deadline {
@@ -48,12 +52,13 @@ export class Deadline {
   }
 
   /** One attempt to write. */
-  write(write: Write): Promise<KubeObject | undefined> {
+  write(write: Write): Promise<KubeObject> {
     return this.context.writer.write(write, this.signal);
   }
 
   /** One attempt to delete. Returns the object if it lingers. */
-  delete(deletion: Deletion): Promise<KubeObject | undefined> {
+  delete(deletion: Deletion & { reason: string }): Promise<KubeObject | undefined> {
+    debug(`deleting ${formatRef(deletion.ref)}: ${deletion.reason}`);
     return this.context.writer.delete(deletion, this.signal);
   }
 
@@ -61,6 +66,23 @@ export class Deadline {
   retry<T>(action: () => Promise<T>, ref?: Ref): Promise<T> {
     const what = ref ? `retrying ${formatRef(ref)}` : "retrying";
     return retrying(this.signal, action, ({ detail }) => this.logProgress(what, detail));
+  }
+
+  /** Repeats an action on each item until it has succeeded, and throws the failures together. `step` names it in them. */
+  attemptEach<T extends { ref: Ref }, R>(
+    items: readonly T[],
+    step: string,
+    action: (item: T) => Promise<R>,
+  ): Promise<R[]> {
+    return forEachObject(
+      items,
+      () => this.describeEnd(step),
+      (item) => this.retry(() => action(item), item.ref),
+    );
+  }
+
+  async attempt<R>(ref: Ref, step: string, action: () => Promise<R>): Promise<R> {
+    return (await this.attemptEach([{ ref }], step, action))[0] as R;
   }
 
   /** Says what is being waited for. `why` may quote the cluster. */
@@ -86,6 +108,9 @@ export class Operation extends Deadline {
   readonly warnings = new ObjectWarnings();
   /** The identities of objects that are new to the resource, but were in the cluster before. */
   readonly takenOver = new Set<string>();
+  /** Of a chart: the attempt that is under way, and its Secret once that is written. */
+  release: DesiredRelease | undefined;
+  record: KubeObject | undefined;
 
   constructor(
     context: ClusterContext,
@@ -95,5 +120,13 @@ export class Operation extends Deadline {
   ) {
     super(context, timeoutMs);
     this.inventory = new Inventory(entries);
+  }
+
+  /** Runs what must follow a failure, with time of its own: the failure may be that time is up. Ctrl-C skips it. */
+  async cleanUp(action: (late: Operation) => Promise<void>): Promise<void> {
+    if (this.isInterrupted) return;
+    const { context, options, release, record, redact } = this;
+    const late = Object.assign(new Operation(context, options, [], CLEAN_UP_MS), { release, record, redact });
+    await action(late).finally(() => late.close());
   }
 }

@@ -1,16 +1,13 @@
-import { announce, type Showing } from "../changeset/announce.ts";
-import { type Changeset, computeChangeset, decidePrunes } from "../changeset/changeset.ts";
+import type { Changeset } from "../changeset/changeset.ts";
 import { requirePruneConsent } from "../changeset/consent.ts";
 import type { DesiredState, PriorState } from "../changeset/desired.ts";
-import type { ApplyOptions } from "../changeset/options.ts";
-import type { Departure, RemovalChange } from "../changeset/removals.ts";
-import { hasCause } from "../cluster/error.ts";
+import { decideRemovals, type RemovalChange } from "../changeset/removals.ts";
 import type { Diagnostic } from "../diagnostics.ts";
 import { keyOf } from "../kube/object/identity.ts";
 import type { ClusterContext } from "./context.ts";
+import { DryRuns } from "./dry-runs.ts";
 import { forEachObject } from "./failures.ts";
-import { resolveIn } from "./resolve.ts";
-import { Trial } from "./trial.ts";
+import { changesetIn } from "./resolve.ts";
 
 export interface Preview {
   changeset: Changeset;
@@ -18,50 +15,41 @@ export interface Preview {
 }
 
 /** Works out the changeset, and asks the server what it would make of each write. Writes nothing, and throws errors. */
-export async function preview(
-  context: ClusterContext,
-  desired: DesiredState,
-  prior: PriorState,
-  showing?: Showing,
-): Promise<Preview> {
+export async function preview(context: ClusterContext, desired: DesiredState, prior: PriorState): Promise<Preview> {
   const { cluster, stopping, run } = context;
   const { options } = desired;
-  const computing = stopping
-    .race(resolveIn(cluster, desired, prior))
-    .then((all) => computeChangeset(all, prior, options));
+  const computing = stopping.race(changesetIn(cluster, desired, prior));
   const claim = run.claim(
     options.owner,
     computing.then(({ writes }) => writes),
   );
   try {
     const expected = await computing;
-    const departures = await forEachObject(expected.removals, "read failed", (change) =>
-      lookAt(context, change, options),
+    const removals = withLeavers(context, expected, "update");
+    const dryRuns = new DryRuns(context, expected, prior);
+    // An error here would leave handed-over objects in no state. The apply meets the same error, and keeps their entries.
+    const mustGoOn = prior.isNew && run.hasHandover(expected.writes.map(({ ref }) => ref));
+    const writes = await forEachObject(expected.writes, "the dry run failed", (change) =>
+      stopping.race(dryRuns.run(change)).catch((error) => (mustGoOn ? change : Promise.reject(error))),
     );
-    const removals = requirePruneConsent(decidePrunes(departures, expected.writes, options), options.deletion);
-    const trial = new Trial(context, desired, prior, expected.writes);
-    // An error here would leave spared objects in no state. The apply meets the same error, and keeps their entries.
-    const mustGoOn = prior.isNew && expected.writes.some(({ ref }) => run.spared.has(keyOf(ref)));
-    const trying = forEachObject(expected.writes, "the dry run failed", (change) =>
-      stopping.race(trial.run(change)).catch((error) => (mustGoOn ? change : Promise.reject(error))),
-    );
-    const writes = await trying;
     for (const change of writes) claim.previewed.set(keyOf(change.ref), change);
-    const changeset = { writes, removals };
-    return { changeset, warnings: [...announce(changeset, options, showing), ...trial.warnings.diagnostics()] };
+    return {
+      changeset: { ...expected, writes, removals: requirePruneConsent(removals(), options.deletion) },
+      warnings: dryRuns.warnings.diagnostics(),
+    };
   } catch (error) {
     claim.settle("failed");
     throw error;
   }
 }
 
-async function lookAt(context: ClusterContext, { entry }: RemovalChange, { owner }: ApplyOptions): Promise<Departure> {
-  const leavers = context.run.addLeaver(entry.ref, owner);
-  try {
-    return { entry, leavers, observation: { live: await context.stopping.race(context.cluster.get(entry.ref)) } };
-  } catch (error) {
-    // The inventory's last knowledge then stands in.
-    if (hasCause(error, "forbidden", "unavailable", "webhook down")) return { entry, leavers };
-    throw error;
-  }
+/** Tells the other resources what a changeset gives up. Returns its removals, given what they have given up by then. */
+export function withLeavers(
+  { run }: ClusterContext,
+  { writes, removals, goal: { options } }: Changeset,
+  operation: "update" | "destroy",
+): () => RemovalChange[] {
+  const departures = removals.map((change) => ({ ...change, leavers: run.addLeaver(change.ref, options.owner) }));
+  const declared = writes.map(({ ref }) => ref);
+  return () => decideRemovals(departures, declared, options, operation);
 }

@@ -1,4 +1,5 @@
-import { fingerprintOf } from "../changeset/drift.ts";
+import { fingerprintOf, isAnotherHoldersCrd } from "../changeset/drift.ts";
+import { marksWithHolds } from "../changeset/marks.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
@@ -18,11 +19,12 @@ import {
 import { observe } from "../inventory/ownership.ts";
 import { isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
 import { expiresByItself, isKind } from "../kube/object/kinds.ts";
-import { HOLDER_PREFIX, holdersOf, marksOf } from "../kube/object/marks.ts";
+import { HOLDER_PREFIX, holdersOf, marksOf, withMarks } from "../kube/object/marks.ts";
 import { ObjectWarnings } from "../kube/object/warnings.ts";
 import type { ClusterContext } from "./context.ts";
 import { confirmDrift, hasAdditions, type Suspect } from "./drift.ts";
 import { forEachObject } from "./failures.ts";
+import { deadHoldersOf } from "./holders.ts";
 import { membersOf } from "./members.ts";
 
 export interface Refreshed {
@@ -50,7 +52,10 @@ export async function refresh(
       return inState(known, known.traits.expires && !unfinishedWorkOf(known) ? "synced" : "missing");
     }
 
-    const entry = observe(known, live, options.owner);
+    if (known.traits.isGuest) return inState({ ...known, uid: uidOf(live) }, unfinishedWorkOf(known) ?? "synced");
+    const dead = (await deadHoldersOf(context, live, options.owner)).map((id) => [id, undefined]);
+    const held = dead.length > 0 ? withMarks(live, marksWithHolds(live, Object.fromEntries(dead))) : live;
+    const entry = observe(known, held, options);
     // Its write never happened, and what is there is somebody else's.
     const isUnwritten = entry.uid === "" || (isMissing(known) && holdersOf(live).length > 0);
     if (entry.ownership === "foreign" && isUnwritten) return inState(known, "missing");
@@ -63,7 +68,8 @@ export async function refresh(
     if (object === undefined) return withoutDrift(entry, fingerprintIn(entry));
     const suspect = { object, ref: entry.ref, entry, live };
     const fingerprint = fingerprintOf(suspect, live, options);
-    if (fingerprint.digest !== fingerprintIn(entry)?.digest || hasAdditions(suspect, options)) suspects.push(suspect);
+    const isChanged = fingerprint.digest !== fingerprintIn(entry)?.digest || entry.helmDocument !== undefined;
+    if (isChanged || hasAdditions(suspect, options)) suspects.push(suspect);
     return withoutDrift(entry, fingerprint);
   }
 
@@ -77,7 +83,13 @@ export async function refresh(
     ),
   );
   const drift = new Map<string, KubeObject>();
-  for (const [{ entry }, document] of await confirmDrift(context, options, suspects, warnings)) {
+  for (const [suspect, document] of await confirmDrift(context, options, suspects, warnings)) {
+    const { entry } = suspect;
+    if (isAnotherHoldersCrd(suspect, suspect.live, options)) {
+      const detail = "Another resource brings it too, and its copy is left as it is. Keep the CRD in one of them.";
+      warnings.add(entry.ref, "differs from this resource's copy", detail);
+      continue;
+    }
     drift.set(entry.key, document);
     inventory.put(withDrift(entry));
   }
@@ -95,7 +107,7 @@ function withoutDrift(entry: InventoryEntry, fingerprint: Fingerprint | undefine
 
 /** While an object has this resource version, nothing but its metadata is looked at. */
 function syncedVersionOf(entry: InventoryEntry): string | undefined {
-  return entry.status.state === "drifted" ? undefined : fingerprintIn(entry)?.resourceVersion;
+  return entry.status.state === "drifted" || entry.helmDocument ? undefined : fingerprintIn(entry)?.resourceVersion;
 }
 
 /** Another provider's state may not say which namespace it meant, and never says that a Job expires. */

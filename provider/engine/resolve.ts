@@ -1,16 +1,12 @@
-import {
-  type DesiredObject,
-  type DesiredState,
-  type PriorState,
-  resolveDesired,
-  scopesDefinedIn,
-} from "../changeset/desired.ts";
+import { type Changeset, computeChangeset } from "../changeset/changeset.ts";
+import { requirePruneConsent } from "../changeset/consent.ts";
+import { type DesiredState, type PriorState, resolveDesired, scopesDefinedIn } from "../changeset/desired.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
 import { groupKindOf } from "../kube/object/identity.ts";
 
-/** The declared objects with their identities, as far as the cluster can tell the scope of their kinds yet. */
-export async function resolveIn(cluster: Cluster, desired: DesiredState, prior: PriorState): Promise<DesiredObject[]> {
+/** The changeset, with the objects' identities as far as the cluster can tell the scope of their kinds yet. */
+export async function changesetIn(cluster: Cluster, desired: DesiredState, prior: PriorState): Promise<Changeset> {
   const defined = scopesDefinedIn(desired.declared);
   const kinds = new Map([...desired.declared.values()].map(({ object }) => [groupKindOf(object), object]));
   const scopes = new Map<string, boolean>();
@@ -23,5 +19,8 @@ export async function resolveIn(cluster: Cluster, desired: DesiredState, prior: 
     if (resource) scopes.set(kind, resource.isNamespaced);
   });
   await Promise.all(lookUps);
-  return resolveDesired(desired, prior, { scopes, contextNamespace: (await cluster.context()).namespace });
+  const objects = resolveDesired(desired, prior, { scopes, contextNamespace: (await cluster.context()).namespace });
+  const changeset = computeChangeset(objects, prior, desired);
+  requirePruneConsent(changeset.removals, desired.options.deletion);
+  return changeset;
 }

@@ -1,6 +1,21 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
+import { isAmong, type PriorState } from "../changeset/desired.ts";
 import type { Observation, WriteChange } from "../changeset/writes.ts";
+import type { Diagnostic } from "../diagnostics.ts";
+import type { Successor } from "../inventory/private-state.ts";
 import { keyOf, type Ref } from "../kube/object/identity.ts";
+
+const CLAIM_MS = 100;
+
+/**
+ * After a failed create, Terraform deletes the resource and creates it again. The delete spares what the create
+ * declares and marks it as abandoned. With its entries too, the create carries on where the failed one stopped.
+ */
+interface Handover {
+  prior: PriorState;
+  successor: Successor["refs"];
+}
 
 /** How a resource's writes have ended. */
 export type ClaimOutcome = "written" | "failed";
@@ -37,8 +52,12 @@ class Claim {
 export class Run {
   /** The ids of resources whose create has failed. The retry takes their objects over, and deletes none first. */
   readonly failedCreates = new Set<string>();
-  /** The identities of the objects that the delete of such a resource has left. Until the retry ends, no state has them. */
-  readonly spared = new Set<string>();
+  /** The releases of the charts in state. The plan that replaces one is told nothing of it. */
+  readonly releases = new Set<string>();
+  /** What each resource masks. A warning about a shared object may quote any of them. */
+  readonly masks = new Set<{ redact(diagnostics: Diagnostic[]): Diagnostic[] }>();
+  private readonly handovers = new Set<Handover>();
+  private readonly startedAt = Date.now();
   /** For each custom kind that has been waited for, the versions in which its CRD promises a Ready condition. */
   readonly reportingReady = new Map<string, Promise<string[]>>();
   private readonly byOwner = new Map<string, Claim>();
@@ -81,6 +100,40 @@ export class Run {
     const leavers = this.leaving.get(keyOf(ref)) ?? new Set();
     this.leaving.set(keyOf(ref), leavers.add(owner));
     return leavers;
+  }
+
+  leaversOf(ref: Ref): ReadonlySet<string> {
+    return this.leaving.get(keyOf(ref)) ?? new Set();
+  }
+
+  /**
+   * Terraform starts a resource that gives an object up beside the one that takes it, and tells neither of the other.
+   * So a removal waits a moment for that one's plan. A run that has gone on for a while with no plan only destroys.
+   */
+  async letOthersClaim(): Promise<void> {
+    const from = this.byOwner.size > 0 ? Date.now() : this.startedAt;
+    await sleep(Math.max(0, from + CLAIM_MS - Date.now()));
+  }
+
+  handOver(handover: Handover): void {
+    if (handover.prior.entries.length > 0) this.handovers.add(handover);
+  }
+
+  hasHandover(declared: readonly Ref[]): boolean {
+    const isDeclared = isAmong(declared);
+    return [...this.handovers].some(({ prior }) => prior.entries.some(({ ref }) => isDeclared(ref)));
+  }
+
+  /** What the delete before a create has left for it. Declaring the same tells the retry from a resource that shares. */
+  takeHandover({ refs, release }: Successor): PriorState | undefined {
+    const isDeclared = isAmong(refs === "unknown" ? [] : refs);
+    const found = [...this.handovers].find(({ prior, successor }) => {
+      if (release !== undefined && release === prior.options.release) return true;
+      if (successor === "unknown") return prior.entries.some(({ ref }) => isDeclared(ref));
+      return successor.length === refs.length && successor.every(isDeclared);
+    });
+    if (found) this.handovers.delete(found);
+    return found?.prior;
   }
 
   /** Resources that write one object take turns. At once, all but one would meet a conflict and start again. */

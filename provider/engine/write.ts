@@ -1,20 +1,22 @@
 import { fingerprintOf } from "../changeset/drift.ts";
+import { marksOfGuest, marksWithHolds } from "../changeset/marks.ts";
+import { deletionOf } from "../changeset/removals.ts";
 import { isConditional, requestFor, type WriteRequest } from "../changeset/request.ts";
 import { decideWrite, type Intent, type WriteChange } from "../changeset/writes.ts";
 import { type Cause, ClusterError, hasCause } from "../cluster/error.ts";
 import { requireKind } from "../cluster/locate.ts";
 import { type InventoryEntry, inState } from "../inventory/entry.ts";
 import { observe, otherHoldersOf } from "../inventory/ownership.ts";
-import { isTerminating, type KubeObject, keyOf, type Ref, refOf, uidOf } from "../kube/object/identity.ts";
+import { isTerminating, type KubeObject, keyOf, type Ref, uidOf } from "../kube/object/identity.ts";
 import { expiresByItself, isBuiltIn } from "../kube/object/kinds.ts";
-import { areSameMarks, type Marks, markChanges, marksOf } from "../kube/object/marks.ts";
+import { holdersOf, type Marks } from "../kube/object/marks.ts";
 import { resolveNamespace } from "../kube/object/namespace.ts";
+import { warnAfterWrite } from "./after-write.ts";
 import type { Applied } from "./applied.ts";
+import { mark } from "./holders.ts";
 import { observeDeclared } from "./observe.ts";
 import type { Operation } from "./operation.ts";
 import { requireReplacement } from "./recreate.ts";
-import { deletionOf } from "./remove.ts";
-import { reportSurprises } from "./surprises.ts";
 import { untilGone, whatHolds } from "./wait/gone.ts";
 import { waitFor } from "./wait/wait.ts";
 
@@ -46,12 +48,12 @@ export async function writeObject(operation: Operation, expected: Intent): Promi
   }
   const change = decideWrite(intent, observation, options);
   try {
-    return { ...intent, live: await carryOut(operation, change) };
+    return { ...intent, live: await act(operation, change) };
   } catch (error) {
     if (!live || change.action === "recreate" || !hasCause(error, "immutable")) throw error;
     const recreation = decideWrite(intent, { ...observation, immutable: error.detail }, options);
     await requireReplacement(cluster, intent, options);
-    return { ...intent, live: await carryOut(operation, recreation) };
+    return { ...intent, live: await act(operation, recreation) };
   }
 }
 
@@ -85,23 +87,46 @@ export async function requireServed(operation: Operation, ref: Ref): Promise<Ref
   return resolveNamespace(ref, { isNamespaced });
 }
 
-async function carryOut(operation: Operation, change: WriteChange): Promise<KubeObject | undefined> {
+async function act(operation: Operation, change: WriteChange): Promise<KubeObject | undefined> {
   const { inventory, options } = operation;
   const { action, ref, entry, observation: { live } = {} } = change;
   if (action === "none") {
     inventory.put({ ...entryFor(change), uid: entry?.uid ?? "", status: { state: "synced" } });
     return undefined;
   }
+  if (live && action === "leave") return leave(operation, change, live);
   if (!entry && (action === "adopt" || action === "recreate")) operation.takenOver.add(keyOf(ref));
   if (live && action === "create") throw new ClusterError("terminating", `It cannot be written: ${whatHolds(live)}.`);
   if (!live || action !== "recreate") return send(operation, change, live);
 
-  await operation.delete(deletionOf(live, options));
+  await operation.delete(deletionOf(live, change.reason, options.deletion.cascade));
   inventory.update(ref, (deleted) => inState(deleted, "unwritten"));
   await waitFor(operation, [untilGone(operation.cluster, live)], "gone");
   // Its other holders hold the new object too.
-  const sharedWith = otherHoldersOf(entry, live, options.owner);
+  const sharedWith = otherHoldersOf(entry, live, options);
   return send(operation, { ...change, entry: { ...(entry ?? entryFor(change)), sharedWith } }, undefined);
+}
+
+/** Joins the holders of a CRD that someone else keeps up to date, so that none of them deletes it. */
+async function leave(operation: Operation, change: WriteChange, live: KubeObject): Promise<KubeObject | undefined> {
+  const entry = entryFor(change);
+  const traits = { ...entry.traits, isGuest: true };
+  operation.inventory.put({
+    ...entry,
+    uid: uidOf(live),
+    status: { state: "synced" },
+    origin: { type: "adopted" },
+    traits,
+  });
+  const marks = marksOfGuest(live, operation.options);
+  warnAfterWrite(
+    operation,
+    change,
+    { before: [], write: undefined, after: [], marks, isForcedServerSide: false },
+    live,
+    false,
+  );
+  return mark(operation, live, marks);
 }
 
 async function send(
@@ -133,20 +158,20 @@ async function send(
   const isRecreated = live !== undefined && stored !== undefined && uidOf(stored) !== uidOf(live);
   const result =
     stored &&
-    (await ensureMarks(operation, stored, { ...request.marks, adopted: isRecreated || request.marks.adopted }));
+    (await ensureMarks(operation, live, stored, { ...request.marks, adopted: isRecreated || request.marks.adopted }));
   if (!fresh.traits.expires) {
     if (result === undefined) throw new ClusterError("conflict", "It vanished as soon as it was written.");
     // Applying to a terminating object succeeds, and the object then goes.
     if (isTerminating(result)) throw new ClusterError("terminating", whatHolds(result));
   }
   const status = { state: "synced", fingerprint: result && fingerprintOf(change, result, options) } as const;
-  inventory.put({ ...(result ? observe(fresh, result, options.owner) : fresh), status });
-  reportSurprises(operation, change, request, result, isRecreated);
+  inventory.put({ ...(result ? observe(fresh, result, options) : fresh), status });
+  warnAfterWrite(operation, change, request, result, isRecreated);
   return result;
 }
 
 /** The entry of an object that is about to be written. */
-function entryFor({ key, ref, shown, object }: Intent, request?: WriteRequest): InventoryEntry {
+function entryFor({ key, ref, shown, object, isFromCrds }: Intent, request?: WriteRequest): InventoryEntry {
   return {
     key,
     ref,
@@ -159,15 +184,22 @@ function entryFor({ key, ref, shown, object }: Intent, request?: WriteRequest): 
     traits: {
       expires: expiresByItself(object),
       serverSide: request?.isForcedServerSide,
+      isFromCrds,
     },
   };
 }
 
 /** Apply cannot remove a mark that somebody else set, and is not run at all on an object that is left to others. */
-async function ensureMarks(operation: Operation, live: KubeObject, marks: Marks): Promise<KubeObject | undefined> {
-  const [ref, from] = [refOf(live), marksOf(live)];
-  // Other resources may have joined since the read.
-  const to = { ...marks, holders: [...new Set([...(from.holders ?? []), ...(marks.holders ?? [])])] };
-  if (areSameMarks(from, to)) return live;
-  return (await operation.write({ verb: "mark", ref, ...markChanges(from, to) })) ?? operation.read(ref);
+function ensureMarks(
+  operation: Operation,
+  before: KubeObject | undefined,
+  stored: KubeObject,
+  marks: Marks,
+): Promise<KubeObject | undefined> {
+  // Other resources may have joined or left since the read, so only what this write meant to change is changed.
+  const [found, wanted] = [holdersOf(before), marks.holders ?? {}];
+  const ended = found.filter((id) => !wanted[id]).map((id) => [id, undefined]);
+  const added = Object.entries(wanted).filter(([id]) => id === operation.options.owner || !found.includes(id));
+  const { holders } = marksWithHolds(stored, Object.fromEntries([...ended, ...added]));
+  return mark(operation, stored, { ...marks, holders });
 }

@@ -1,6 +1,6 @@
 import { GENERATED } from "../kube/changes/differences.ts";
 import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
-import { at, equal, isObject, type Json, mapObject, objectAt, withAt } from "../kube/object/json.ts";
+import { at, equal, isObject, type Json, listAt, mapObject, objectAt, withAt } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";
 
 /** The objects of one rendering, with GENERATED wherever another differs. One with a generated name is left out. */
@@ -44,6 +44,21 @@ export function unforeseenPaths(forecast: Json | undefined, actual: Json | undef
   if (!isObject(forecast) || !isObject(actual)) return [path.slice(1)];
   const keys = Object.keys({ ...forecast, ...actual });
   return keys.flatMap((key) => unforeseenPaths(at(forecast, key), at(actual, key), `${path}.${key}`));
+}
+
+/** The objects of one rendering, with the recorded value wherever another rendering differs. */
+export function withRecordedValues(
+  first: readonly KubeObject[],
+  second: readonly KubeObject[],
+  recorded: readonly KubeObject[],
+): KubeObject[] {
+  const restore = (a: Json, b: Json | undefined, old: Json | undefined): Json => {
+    if (old === undefined || equal(a, b)) return a;
+    if (Array.isArray(a)) return a.map((item, index) => restore(item, listAt(b)[index], listAt(old)[index]));
+    return isObject(a) ? mapObject(a, (value, key) => restore(value, at(b, key), at(old, key))) : old;
+  };
+  const [others, earlier] = [byKey(second), byKey(recorded)];
+  return first.map((one) => restore(one, others.get(keyOf(refOf(one))), earlier.get(keyOf(refOf(one)))) as KubeObject);
 }
 
 /** For each Secret that both lists hold, the keys whose values differ. */

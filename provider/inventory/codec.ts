@@ -1,15 +1,7 @@
 import { hasStatus, showIdentity, withStatus } from "../kube/mask/display.ts";
-import { keyOf, type Ref } from "../kube/object/identity.ts";
-import { equal } from "../kube/object/json.ts";
-import {
-  type EntryStatus,
-  fingerprintIn,
-  type InventoryEntry,
-  isMissing,
-  type Origin,
-  unfinishedWorkOf,
-} from "./entry.ts";
-import { countsAsAdopted } from "./ownership.ts";
+import { type KubeObject, keyOf, type Ref } from "../kube/object/identity.ts";
+import { equal, parseJson, stringify } from "../kube/object/json.ts";
+import { type InventoryEntry, isMissing, unfinishedWorkOf } from "./entry.ts";
 import type { StoredEntry } from "./private-state.ts";
 
 export interface InventoryItem {
@@ -28,7 +20,7 @@ export interface Attributes {
 
 type Listed = Pick<InventoryEntry, "key" | "ref" | "uid">;
 
-const PENDING = { unwritten: "not written", unready: "not ready" } as const;
+const PENDING = { unwritten: "not written", unready: "not ready", unpruned: "not pruned" } as const;
 
 /** `drift` holds, by key, values of `manifests` that show live values. */
 export function attributesOf(entries: readonly InventoryEntry[], drift?: ReadonlyMap<string, string>): Attributes {
@@ -49,13 +41,19 @@ export function encodeEntries(entries: readonly InventoryEntry[], attributes: At
   const areKeysStable = entries.every(({ key }) => key === key.normalize());
   const listed = new Map(areKeysStable ? listedIn(attributes).map((item) => [item.key, item]) : []);
   return entries.map((entry) => {
-    const { key, ref, uid, shown } = entry;
+    const { key, ref, uid, shown, status, origin, ownership, sharedWith, traits, helmDocument } = entry;
+    const given = Object.entries(traits).filter(([, value]) => value);
     const item = listed.get(key);
     return {
       key,
       ...(item?.uid === uid && equal({ ...item.ref }, { ...ref }) ? {} : { ref, uid }),
       shown: attributes.manifests?.[key] === shown ? undefined : shown,
-      ...encodeFlags(entry),
+      status,
+      origin: origin.type === "created" ? undefined : origin,
+      ownership: ownership === "owned" ? undefined : ownership,
+      sharedWith,
+      traits: given.length > 0 ? Object.fromEntries(given) : undefined,
+      helmDocument: helmDocument && stringify(helmDocument),
     };
   });
 }
@@ -69,55 +67,13 @@ export function decodeEntries(stored: readonly StoredEntry[] | undefined, attrib
   const listed = new Map(items.map((item) => [item.key, item]));
   return stored.flatMap((one) => {
     const { ref, uid = "" } = one.ref ? one : (listed.get(one.key) ?? one);
-    // Without a ref, somebody has edited the object out of the state.
-    return ref ? { key: one.key, ref, uid, shown: one.shown ?? manifestAt(one.key, ref), ...decodeFlags(one) } : [];
+    // Somebody has edited the object out of the state.
+    if (ref === undefined) return [];
+    const { key, shown = manifestAt(key, ref), status = { state: "synced" }, sharedWith, traits = {} } = one;
+    const { origin = { type: "created" }, ownership = "owned" } = one;
+    const helmDocument = one.helmDocument === undefined ? undefined : (parseJson(one.helmDocument) as KubeObject);
+    return { key, ref, uid, shown, status, origin, ownership, sharedWith, traits, helmDocument };
   });
-}
-
-function encodeFlags(entry: InventoryEntry): Omit<StoredEntry, "key"> {
-  const { status, origin, ownership, traits } = entry;
-  const [adopted, unfinished, fingerprint] = [countsAsAdopted(origin), unfinishedWorkOf(entry), fingerprintIn(entry)];
-  const imported = origin.type === "imported" ? origin : undefined;
-  const plain = origin.type === "unknown" ? undefined : adopted ? "adopted" : "own";
-  return {
-    standing: ownership === "foreign" ? "foreign" : traits.hasKeepPolicy ? "kept" : plain,
-    adopted: adopted || undefined,
-    imported: imported && true,
-    formerOwner: imported?.formerHolders?.join() || undefined,
-    byLabel: imported?.byLabel || undefined,
-    sharedWith: entry.sharedWith,
-    applyOnly: imported?.applyOnly || undefined,
-    serverSide: traits.serverSide || undefined,
-    expires: traits.expires || undefined,
-    defines: traits.defines,
-    owesRestart: traits.owesRestart,
-    version: fingerprint?.resourceVersion,
-    seen: fingerprint?.digest,
-    absent: status.state === "missing" || undefined,
-    drifted: status.state === "drifted" || undefined,
-    pending: unfinished && PENDING[unfinished],
-  };
-}
-
-function decodeFlags(stored: Omit<StoredEntry, "key">): Omit<InventoryEntry, keyof Listed | "shown"> {
-  const { standing, formerOwner, applyOnly, serverSide, expires, defines, owesRestart, version, seen, pending } =
-    stored;
-  const unfinished = pending && (pending === PENDING.unready ? "unready" : "unwritten");
-  const fingerprint = (version ?? seen) === undefined ? undefined : { resourceVersion: version, digest: seen };
-  const status: EntryStatus = stored.absent
-    ? { state: "missing", unfinished }
-    : { state: unfinished ?? (stored.drifted ? "drifted" : "synced"), fingerprint };
-  const origin: Origin = stored.imported
-    ? { type: "imported", formerHolders: formerOwner?.split(","), byLabel: stored.byLabel, applyOnly }
-    : { type: stored.adopted || standing === "adopted" ? "adopted" : standing ? "created" : "unknown" };
-  const traits = { hasKeepPolicy: standing === "kept" || undefined, serverSide, expires, defines, owesRestart };
-  return {
-    status,
-    origin,
-    ownership: standing === "foreign" ? "foreign" : "owned",
-    sharedWith: stored.sharedWith,
-    traits,
-  };
 }
 
 function listedIn({ inventory, manifests }: Attributes): Listed[] {
@@ -128,9 +84,15 @@ function listedIn({ inventory, manifests }: Attributes): Listed[] {
 }
 
 function fromAttributesAlone(item: Listed, manifest: string): InventoryEntry {
-  const pending = hasStatus(manifest) ? PENDING.unwritten : undefined;
-  const flags = decodeFlags({ pending, imported: item.uid === "" && !pending });
-  return { ...item, shown: withStatus(manifest, undefined), ...flags };
+  const isUnfinished = hasStatus(manifest);
+  return {
+    ...item,
+    shown: withStatus(manifest, undefined),
+    status: { state: isUnfinished ? "unwritten" : "synced" },
+    origin: { type: item.uid === "" && !isUnfinished ? "imported" : "unknown" },
+    ownership: "owned",
+    traits: {},
+  };
 }
 
 /** An entry that needs work differs from every planned value, so that the next plan shows it. */

@@ -1,4 +1,5 @@
-import { type KubeObject, keyOf, type Ref } from "../kube/object/identity.ts";
+import { showIdentity } from "../kube/mask/display.ts";
+import { type KubeObject, keyOf, type Ref, refOf } from "../kube/object/identity.ts";
 
 /** What a resource knows about one object. All but `document` is stored: see codec.ts. */
 export interface InventoryEntry {
@@ -11,6 +12,8 @@ export interface InventoryEntry {
   shown: string;
   /** As last applied. Undefined for write-only content. */
   document?: KubeObject;
+  /** With `traits.wasAppliedByHelm`: what Helm applied, where that is not `document`. */
+  helmDocument?: KubeObject;
   status: EntryStatus;
   origin: Origin;
   /** "foreign" if another resource has taken it away, or someone has recreated it. */
@@ -20,8 +23,8 @@ export interface InventoryEntry {
   traits: Traits;
 }
 
-/** Work that a failed apply has left to do. */
-export type Unfinished = "unwritten" | "unready";
+/** Work that an apply has left to do. */
+export type Unfinished = "unwritten" | "unready" | "unpruned";
 
 export type EntryStatus =
   | { state: "synced" | "drifted" | Unfinished; fingerprint?: Fingerprint }
@@ -65,6 +68,12 @@ export interface Traits {
   defines?: string;
   /** A workload whose configuration has changed, in an apply that failed before restarting it. */
   owesRestart?: boolean;
+  /** It comes from a chart's crds/, and so is never deleted. */
+  isFromCrds?: boolean;
+  /** It comes from crds/ and was there before, so it is left as it is. */
+  isGuest?: boolean;
+  /** Helm wrote it last, and Helm keeps no last-applied annotation up to date. */
+  wasAppliedByHelm?: boolean;
 }
 
 export function isSynced({ status }: InventoryEntry): boolean {
@@ -81,11 +90,17 @@ export function isImported({ origin }: InventoryEntry): boolean {
 
 export function unfinishedWorkOf({ status }: InventoryEntry): Unfinished | undefined {
   if (status.state === "missing") return status.unfinished;
-  return status.state === "unwritten" || status.state === "unready" ? status.state : undefined;
+  return status.state === "synced" || status.state === "drifted" ? undefined : status.state;
 }
 
 export function fingerprintIn({ status }: InventoryEntry): Fingerprint | undefined {
   return status.state === "missing" ? undefined : status.fingerprint;
+}
+
+/** The entry of an object that was made elsewhere. The next look at it records its uid. */
+export function entryOfExisting(document: KubeObject, origin: Origin, ref = refOf(document)): InventoryEntry {
+  const identity = { key: keyOf(refOf(document)), ref, uid: "", shown: showIdentity(refOf(document)) };
+  return { ...identity, document, status: { state: "synced" }, origin, ownership: "owned", traits: {} };
 }
 
 /** The entry in another state. It keeps what that state can hold. */

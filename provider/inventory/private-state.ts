@@ -1,55 +1,71 @@
 import { Problem } from "../diagnostics.ts";
 import type { Ref } from "../kube/object/identity.ts";
+import type { InventoryEntry } from "./entry.ts";
 
-const FORMAT = 1;
+export const PRIVATE_FORMAT = 2;
 
-/** The JSON that Terraform stores beside a resource's attributes, and passes from a plan to its apply. */
+/**
+ * The JSON that Terraform stores beside a resource's attributes, and passes from a plan to its apply. Every later
+ * release reads it, so the names and meanings of its fields are fixed, and so are those of the types within it.
+ */
 export interface PrivateState {
   objects?: StoredEntry[];
   appNamespace?: string;
   /** The address of the API server at which the objects were last found. */
   server?: string;
+  /** The argument, where the attribute still holds an import's guess. */
+  wait?: boolean;
+  release?: StoredRelease;
   /** In the plan of a create: what it declares, for the delete that runs before it. */
-  successor?: Ref[] | "unknown";
-  successorCluster?: string | null;
+  successor?: Successor;
   /** In a plan: the id under which it has claimed its objects, and which a create then takes. */
   claimant?: string;
 }
 
-/**
- * An inventory entry as it is stored. Every later release reads these fields, so their names and meanings are fixed.
- * `ref` and `uid` are left out if `inventory` has them, and `shown` if `manifests` has it: Terraform writes all of its
- * state after each resource, so every byte costs many times over.
- */
-export interface StoredEntry {
-  key: string;
-  ref?: Ref;
-  uid?: string;
-  shown?: string;
-  standing?: "own" | "adopted" | "kept" | "foreign";
-  adopted?: boolean;
-  imported?: boolean;
-  /** Ids, joined by commas. */
-  formerOwner?: string;
-  byLabel?: boolean;
-  sharedWith?: readonly string[];
-  applyOnly?: boolean;
-  serverSide?: boolean;
-  expires?: boolean;
-  defines?: string;
-  owesRestart?: boolean;
-  /** The fingerprint's resource version and digest. */
-  version?: string;
-  seen?: string;
-  absent?: boolean;
-  drifted?: boolean;
-  pending?: "not written" | "not ready";
+export interface Successor {
+  refs: Ref[] | "unknown";
+  /** Undefined if it is unknown. */
+  cluster?: string | null;
+  release?: string;
 }
 
-/** What the replacing resource declares, unless it does so on another cluster. */
-export function successorOn(cluster: string | null, state: PrivateState): PrivateState["successor"] {
-  const { successor, successorCluster = cluster } = state;
-  return successorCluster === cluster ? successor : undefined;
+/**
+ * An inventory entry, less what goes without saying: `ref` and `uid` if `inventory` has them, `shown` if `manifests` has
+ * it, and the rest if it is the usual. Terraform writes all of its state after each resource, so every byte costs.
+ */
+export type StoredEntry = Pick<InventoryEntry, "key"> &
+  Partial<Omit<InventoryEntry, "document" | "helmDocument">> & {
+    /** As JSON text, because it may hold integers that a double cannot. */
+    helmDocument?: string;
+  };
+
+/** What a chart knows of its release. */
+export interface StoredRelease {
+  /** Counts the install and each upgrade, as Helm does. */
+  revision: number;
+  /** That revision's record, if it has one. */
+  record?: { uid: string; holder?: string };
+  /** A `StoredRendering`, packed. */
+  rendering: string;
+  /** The digest of a local chart. */
+  files?: string;
+  /** An install or upgrade has failed halfway, so the rendering is not that of any arguments. */
+  isStale?: boolean;
+  /** It comes from an import or a move, and has not been upgraded since. */
+  isImported?: boolean;
+  /** How far the hooks of a destroy have got. */
+  progress?: HookProgress & { run?: string };
+  /** What the last refresh found in the cluster, where that is not `record`. "own": a run that died has left it. */
+  latest?: { revision: number; state: "own" | "outside" | "uninstalled" };
+}
+
+/** An import or a move only names a release. The refresh that follows reads it. */
+export const UNREAD_RELEASE: StoredRelease = { revision: 0, rendering: "" };
+
+/** The first `count` hooks of an event have succeeded, and so have those of the event before it. */
+export interface HookProgress {
+  event: string;
+  count: number;
 }
 
 export function refuseNewerFormat(stored: number, known: number): void {
@@ -58,13 +74,6 @@ export function refuseNewerFormat(stored: number, known: number): void {
   }
 }
 
-/** Another provider's private data, or none, reads as empty. */
-export function parsePrivateState(text: string): PrivateState {
-  const { format = FORMAT, ...state } = text.startsWith('{"format":') ? JSON.parse(text) : {};
-  refuseNewerFormat(format, FORMAT);
-  return state;
-}
-
 export function formatPrivateState(state: PrivateState): string {
-  return JSON.stringify({ format: FORMAT, ...state });
+  return JSON.stringify({ format: PRIVATE_FORMAT, ...state });
 }

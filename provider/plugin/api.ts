@@ -49,7 +49,7 @@ export interface Resource<T> {
 }
 
 /** A data source or an ephemeral resource. */
-export interface Source<T> {
+export interface DataSource<T> {
   validate(config: Pending<T>): void;
   read(config: T): Promise<Result<Pending<T>>>;
 }
@@ -69,9 +69,9 @@ export interface Implementation<C extends Catalogue> {
   configure(config: Pending<Values<C["provider"]>>): Diagnostic[];
   stop(): void;
   resources: { [K in keyof C["resources"]]: () => Promise<Resource<Values<C["resources"][K]>>> };
-  dataSources: { [K in keyof C["dataSources"]]: () => Promise<Source<Values<C["dataSources"][K]>>> };
+  dataSources: { [K in keyof C["dataSources"]]: () => Promise<DataSource<Values<C["dataSources"][K]>>> };
   ephemeralResources: {
-    [K in keyof C["ephemeralResources"]]: () => Promise<Source<Values<C["ephemeralResources"][K]>>>;
+    [K in keyof C["ephemeralResources"]]: () => Promise<DataSource<Values<C["ephemeralResources"][K]>>>;
   };
   functions: () => Promise<Record<keyof C["functions"], (argument: DynamicValue) => DynamicValue>>;
 }

@@ -1,7 +1,7 @@
 import { type DynamicValue, typeOfBlock } from "../../schema/block.ts";
 import * as wire from "../../schema/wire/generated/tfplugin6.ts";
 import { type Diagnostic, diagnosticOf } from "../diagnostics.ts";
-import type { Catalogue, Implementation, Resource, Result, Source } from "./api.ts";
+import type { Catalogue, DataSource, Implementation, Resource, Result } from "./api.ts";
 import { describeProvider } from "./describe.ts";
 import { encodeDiagnostics } from "./diagnostics.ts";
 import { type Attributes, dispatcher, named } from "./dispatch.ts";
@@ -17,9 +17,9 @@ export type Calls = {
 /** One handler for each call of the protocol. */
 export function createCalls<C extends Catalogue>(catalogue: C, provider: Implementation<C>): Calls {
   const resource = dispatcher<Resource<Attributes>>(catalogue.resources, provider.resources);
-  const dataSource = dispatcher<Source<Attributes>>(catalogue.dataSources, provider.dataSources);
-  const ephemeral = dispatcher<Source<Attributes>>(catalogue.ephemeralResources, provider.ephemeralResources);
-  const read = (target: Source<Attributes>, { config }: { config: Attributes }): Promise<Result<unknown>> =>
+  const dataSource = dispatcher<DataSource<Attributes>>(catalogue.dataSources, provider.dataSources);
+  const ephemeral = dispatcher<DataSource<Attributes>>(catalogue.ephemeralResources, provider.ephemeralResources);
+  const read = (target: DataSource<Attributes>, { config }: { config: Attributes }): Promise<Result<unknown>> =>
     target.read(config);
   const importResource = resource<wire.ImportRequest>((target, { id }) => target.import(id));
   const openEphemeral = ephemeral<wire.ConfigRequest>(read);

@@ -1,10 +1,10 @@
 import type { ClusterValues } from "../../schema/cluster.ts";
 import { listSome, warning } from "../diagnostics.ts";
 import { readCapabilities } from "../kubectl/capabilities.ts";
-import type { Source } from "../plugin/api.ts";
-import type { Session } from "./session.ts";
+import type { Session } from "../lifecycle/session.ts";
+import type { DataSource } from "../plugin/api.ts";
 
-export function createClusterSource(session: Session): Source<ClusterValues> {
+export function createClusterSource(session: Session): DataSource<ClusterValues> {
   return {
     validate() {},
 

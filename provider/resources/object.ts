@@ -14,11 +14,11 @@ import { isKind } from "../kube/object/kinds.ts";
 import { LAST_APPLIED } from "../kube/object/last-applied.ts";
 import { parseDuration } from "../kube/parse/duration.ts";
 import { parseWaitFor } from "../kube/status/wait-for.ts";
-import type { Result, Source } from "../plugin/api.ts";
+import type { Session } from "../lifecycle/session.ts";
+import type { DataSource, Result } from "../plugin/api.ts";
 import { known, Unknown } from "../plugin/values.ts";
-import type { Session } from "./session.ts";
 
-export function createObjectSource(session: Session, isEphemeral: boolean): Source<ObjectValues> {
+export function createObjectSource(session: Session, isEphemeral: boolean): DataSource<ObjectValues> {
   return {
     validate(config) {
       const expression = known(config.wait_for);

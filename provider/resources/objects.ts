@@ -4,12 +4,12 @@ import { requireKind } from "../cluster/locate.ts";
 import { Problem } from "../diagnostics.ts";
 import { forEachObject } from "../engine/failures.ts";
 import { type KubeObject, refOf } from "../kube/object/identity.ts";
-import type { Source } from "../plugin/api.ts";
+import type { Session } from "../lifecycle/session.ts";
+import type { DataSource } from "../plugin/api.ts";
 import { known } from "../plugin/values.ts";
 import { publicPartOf } from "./object.ts";
-import type { Session } from "./session.ts";
 
-export function createObjectsSource(session: Session): Source<ObjectsValues> {
+export function createObjectsSource(session: Session): DataSource<ObjectsValues> {
   return {
     validate(config) {
       const empty = (["api_version", "kind"] as const).find((name) => config[name] === "");

@@ -2,8 +2,8 @@ import { CHART_STATE_VERSION } from "../../schema/chart.ts";
 import type { catalogue } from "../../schema/index.ts";
 import { MANIFEST_STATE_VERSION } from "../../schema/manifest.ts";
 import { PATCH_STATE_VERSION } from "../../schema/patch.ts";
+import { Session } from "../lifecycle/session.ts";
 import type { Implementation } from "../plugin/api.ts";
-import { Session } from "./session.ts";
 
 type Provider = Implementation<typeof catalogue>;
 
@@ -12,6 +12,7 @@ export function createProvider(): Provider {
   const session = new Session(stopping.signal);
   const object = async (isEphemeral: boolean): ReturnType<Provider["dataSources"]["k8s_object"]> =>
     (await import("./object.ts")).createObjectSource(session, isEphemeral);
+  let manifest: ReturnType<Provider["resources"]["k8s_manifest"]> | undefined;
   let chart: ReturnType<Provider["resources"]["k8s_chart"]> | undefined;
   let patch: ReturnType<Provider["resources"]["k8s_patch"]> | undefined;
   return {
@@ -23,7 +24,12 @@ export function createProvider(): Provider {
     configure: (config) => session.configure(config),
     stop: () => stopping.abort(),
     resources: {
-      k8s_manifest: async () => (await import("./manifest/resource.ts")).createManifestResource(session),
+      k8s_manifest() {
+        manifest ??= import("./manifest/resource.ts").then(({ createManifestResource }) =>
+          createManifestResource(session),
+        );
+        return manifest;
+      },
       k8s_chart() {
         chart ??= import("./chart/resource.ts").then(({ createChartResource }) => createChartResource(session));
         return chart;

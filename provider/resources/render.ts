@@ -1,13 +1,13 @@
 import type { RenderValues } from "../../schema/render.ts";
 import { Problem, warning } from "../diagnostics.ts";
-import type { Source } from "../plugin/api.ts";
+import type { Session } from "../lifecycle/session.ts";
+import type { DataSource } from "../plugin/api.ts";
 import { known, type Pending } from "../plugin/values.ts";
 import { parseReference } from "../render/reference.ts";
 import { render } from "../render/render.ts";
 import { registriesIn } from "./registries.ts";
-import type { Session } from "./session.ts";
 
-export function createRenderSource(session: Session): Source<RenderValues> {
+export function createRenderSource(session: Session): DataSource<RenderValues> {
   const tools = {
     kubectlPath: () => session.kubectlPath(),
     registries: () => registriesIn(session.registries()),

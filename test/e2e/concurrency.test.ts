@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { ADOPTED, configMap, deployment, OWNER, secret } from "../support/objects.ts";
+import { ADOPTED, configMap, deployment, holdersIn, secret } from "../support/objects.ts";
 import { beforeWriting, startGateway } from "../support/servers.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace, oneResourceEach } from "../support/workspace.ts";
@@ -136,5 +136,5 @@ test("of two resources that create one object at once, the one that owns it has 
   await configure((await Promise.all(resources)).join(""));
   await terraform.apply();
   const { data, metadata } = await kubectl.get("configmap/shared");
-  expect(metadata.annotations[OWNER]).toBe((await terraform.attributes(data.by)).id);
+  expect(holdersIn({ metadata })).toContain((await terraform.attributes(data.by)).id);
 });

@@ -4,10 +4,10 @@ import {
   claim,
   configMap,
   deployment,
+  holdersIn,
   imageOf,
   job,
   namespaceObject,
-  OWNER,
   secret,
   widget,
   widgetDefinition,
@@ -33,7 +33,7 @@ test("an object that was there is adopted, and released on destroy with only the
   expect(await kubectl.names("configmaps")).toEqual(["configmap/stripped", "configmap/there"]);
   const { data, metadata } = await kubectl.get("configmap/there");
   expect(data).toEqual({ theirs: "1", ours: "2" });
-  expect([metadata.annotations[OWNER], metadata.annotations[ADOPTED]]).toEqual([undefined, undefined]);
+  expect([holdersIn({ metadata }), metadata.annotations[ADOPTED]]).toEqual([[], undefined]);
   expect((await kubectl.get(`namespace/${namespace}`)).status.phase).toBe("Active");
 });
 
@@ -121,7 +121,7 @@ test.for([
   await configure((await resource("from", [], order)) + (await resource("to", [configMap("moving")])));
   await terraform.apply();
   const { metadata } = await kubectl.get("configmap/moving");
-  expect([metadata.uid, metadata.annotations[OWNER]]).toEqual([uid, (await terraform.attributes("to")).id]);
+  expect([metadata.uid, ...holdersIn({ metadata })]).toEqual([uid, (await terraform.attributes("to")).id]);
   await terraform.destroy();
   expect(await kubectl.names("configmaps")).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { ADOPTED, claim, configMap, deployment, job, OWNER, object, secret, service } from "../support/objects.ts";
+import { ADOPTED, claim, configMap, deployment, holdersIn, job, object, secret, service } from "../support/objects.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const importBlock = (id) => `import {\nto = k8s_manifest.test\nid = ${JSON.stringify(id)}\n}\n`;
@@ -110,7 +110,10 @@ test("removed plus import gathers resources into one, and ends an adoption", asy
   await declare(objects, "", removed + importBlock("configmap/a;cm/b"));
   await terraform.apply();
   const { annotations } = (await kubectl.get("configmap/b")).metadata;
-  expect([annotations[OWNER], annotations[ADOPTED]]).toEqual([(await terraform.attributes()).id, undefined]);
+  expect([...holdersIn({ metadata: { annotations } }), annotations[ADOPTED]]).toEqual([
+    (await terraform.attributes()).id,
+    undefined,
+  ]);
   expect(await kubectl.uid("configmap/a")).toBe(uid);
   await terraform.destroy();
   expect(await kubectl.names("configmaps")).toEqual([]);

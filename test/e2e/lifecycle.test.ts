@@ -1,7 +1,7 @@
 import { test } from "vitest";
 import { TOOL_SET } from "../../scripts/tools.ts";
 import { createShim } from "../support/kubectl-shim.ts";
-import { configMap, deployment, imageOf, OWNER, object, secret, service } from "../support/objects.ts";
+import { configMap, deployment, holdersIn, imageOf, object, secret, service } from "../support/objects.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const programs = TOOL_SET === "oldest" ? ["terraform"] : ["terraform", "tofu"];
@@ -14,7 +14,7 @@ test.for(programs)("%s creates, updates, prunes and destroys", async (program, {
   expect(created).not.toContain("first-password");
   const { id, inventory } = await terraform.attributes();
   const web = await kubectl.get("deployment/web");
-  expect(web.metadata.annotations[OWNER]).toBe(id);
+  expect(holdersIn(web)).toEqual([id]);
   expect(inventory[0]).toEqual({
     api_version: "apps/v1",
     kind: "Deployment",

@@ -2,9 +2,9 @@ import { test } from "vitest";
 import {
   configMap,
   deployment,
+  holderMark,
   imageOf,
   LAST_APPLIED,
-  OWNER,
   object,
   role,
   secret,
@@ -38,7 +38,7 @@ test("a new object is stored as kubectl apply stores it", async ({ expect }) => 
   await declare(objects);
   await terraform.apply();
   await terraform.emptyPlan();
-  const annotations = { [OWNER]: (await terraform.attributes()).id };
+  const annotations = { [holderMark((await terraform.attributes()).id)]: "" };
   const ours = await stored();
   expect(ours.map(({ metadata }) => typeof metadata.annotations[LAST_APPLIED])).toEqual(objects.map(() => "string"));
   await terraform.destroy();

@@ -3,9 +3,9 @@ import {
   claim,
   configMap,
   deployment,
+  holderMark,
   imageOf,
   job,
-  OWNER,
   secret,
   withPodSpec,
   workload,
@@ -28,7 +28,7 @@ test("rollback restores the previous objects, spares stored data, and leaves a t
     claim("data"),
     secret("theirs", {}),
   ];
-  await kubectl.create(secret("theirs", {}, { annotations: { [OWNER]: "another" } }));
+  await kubectl.create(secret("theirs", {}, { annotations: { [holderMark("another")]: "" } }));
   await declare([...second, deployment("web", { image: "web:2-crash" }), job("migrate", "migrate:2")], args);
   const output = await terraform.failedApply();
   expect(output).toMatch(/web failed.*CrashLoopBackOff.*was rolled back/);

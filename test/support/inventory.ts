@@ -1,8 +1,10 @@
 import { appIdOf } from "../../provider/inventory/application.ts";
 import { keyOf, refOf } from "../../provider/kube/object/identity.ts";
 import { withAt } from "../../provider/kube/object/json.ts";
-import { optionsOf } from "../../provider/resources/manifest/arguments.ts";
-import { blankValues } from "../../provider/resources/manifest/state.ts";
+import { optionsOf } from "../../provider/lifecycle/arguments.ts";
+import { blankOf } from "../../schema/block.ts";
+import { manifestBlock } from "../../schema/manifest.ts";
+import { holderMark } from "./objects.ts";
 
 /** The entry of a document that its resource has created, and that is in sync. */
 export const entryOf = (document, more = {}) => ({
@@ -19,7 +21,7 @@ export const entryOf = (document, more = {}) => ({
 });
 
 /** The options of the resource "me", from its arguments. */
-export const optionsWith = (args = {}) => optionsOf({ ...blankValues(), ...args }, "me", "x");
+export const optionsWith = (args = {}) => optionsOf({ ...blankOf(manifestBlock), ...args }, "me", "x");
 
 /** A document as the server holds it. */
 export const liveOf = (document, annotations = {}, metadata = {}) => ({
@@ -32,11 +34,8 @@ export const liveOf = (document, annotations = {}, metadata = {}) => ({
   },
 });
 
-/** The annotations with which resources hold an object. The last of them wrote it. */
-export const heldBy = (...ids) => ({
-  ...(ids.length > 1 && Object.fromEntries(ids.map((id) => [`holder.terraform-provider-k8s/${id}`, ""]))),
-  "terraform-provider-k8s/owner": ids.at(-1),
-});
+/** The annotations with which resources hold an object. */
+export const heldBy = (...ids) => Object.fromEntries(ids.map((id) => [holderMark(id), ""]));
 
 /** The metadata of a member of an application, as `optionsWith` names it. */
 export const memberOf = (app) => ({ labels: { "applyset.kubernetes.io/part-of": appIdOf(optionsWith({ app }).app) } });

@@ -1,4 +1,7 @@
-export const OWNER = "terraform-provider-k8s/owner";
+export const holderMark = (id) => `holder.terraform-provider-k8s/${id}`;
+/** The ids of the resources whose mark an object bears. */
+export const holdersIn = ({ metadata }) =>
+  Object.keys(metadata.annotations ?? {}).flatMap((name) => name.split(holderMark(""))[1] ?? []);
 export const ADOPTED = "terraform-provider-k8s/adopted";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 

@@ -8,17 +8,13 @@ import { byKey, type Located, parseObjects } from "./objects.ts";
 export type Declared = ReadonlyMap<string, Located>;
 
 /** Terraform passes the same content to several calls, so each is parsed once. Nothing may change the documents. */
-export class ContentCache {
-  readonly byText = new Map<string, Declared>();
-  /** With overrides. Weak, because each call brings its own copy of the content and of `manifests`. */
-  readonly byValues = new WeakMap<object, Declared>();
-}
+export type ContentCache = Map<string, Declared>;
 
 export function readContent(content: string, cache?: ContentCache): Declared {
   const declared =
-    cache?.byText.get(content) ??
+    cache?.get(content) ??
     byKey(parseObjects(content).map(({ object, place }) => ({ object: declaredPartOf(object), place })));
-  cache?.byText.set(content, declared);
+  cache?.set(content, declared);
   return declared;
 }
 

@@ -1,28 +1,12 @@
 import { blankOf } from "../../../schema/block.ts";
 import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
-import { requireKind } from "../../cluster/locate.ts";
-import { Problem, warning } from "../../diagnostics.ts";
-import { readRelease, releaseSelectorOf } from "../../helm/release.ts";
-import { refOf } from "../../kube/object/identity.ts";
-import {
-  at,
-  isEmpty,
-  type Json,
-  listAt,
-  objectAt,
-  parseJson,
-  stringifyForTerraform,
-  textAt,
-} from "../../kube/object/json.ts";
-import type { MoveRequest, Result, Stored } from "../../plugin/api.ts";
-import { importedState } from "../manifest/import.ts";
-import { splitClusterPrefix } from "../manifest/relocate.ts";
-import { readState, writeState } from "../manifest/state.ts";
-import { DEFAULT_NAMESPACE, formatRelease, namespaceOf } from "./arguments.ts";
-import { asChart, asManifest } from "./as-manifest.ts";
-import type { Charts } from "./charts.ts";
-import { deleteHooksIn } from "./hooks.ts";
-import { AWAITING_RELEASE, withRecord } from "./record.ts";
+import { Problem } from "../../diagnostics.ts";
+import { formatPrivateState, UNREAD_RELEASE } from "../../inventory/private-state.ts";
+import { at, isEmpty, type Json, listAt, objectAt, parseJson, textAt } from "../../kube/object/json.ts";
+import { splitClusterPrefix } from "../../lifecycle/relocate.ts";
+import type { Session } from "../../lifecycle/session.ts";
+import type { MoveRequest, Result } from "../../plugin/api.ts";
+import { DEFAULT_NAMESPACE } from "./arguments.ts";
 
 // An import or a move only names a Helm release. The refresh that follows reads it.
 
@@ -37,12 +21,12 @@ const SAME_IN_HELM_RELEASE = [
   "create_namespace",
 ];
 
-export function importChart({ session }: Charts, text: string): Result<ChartValues> {
+export function importChart(session: Session, text: string): Result<ChartValues> {
   const { cluster, id } = splitClusterPrefix(session, text);
   const [, namespace = "", name] = IMPORT_ID.exec(id.trim()) ?? [];
   if (!name) throw new Problem(`Invalid import id "${id}"`, "Expected NAMESPACE/NAME, of a Helm release.");
   const values = { ...blankOf(chartBlock), id, cluster, namespace, name, chart: "", wait: true };
-  return { values, private: AWAITING_RELEASE };
+  return { values, private: formatPrivateState({ release: UNREAD_RELEASE }) };
 }
 
 export function moveChart({ typeName, providerAddress, stateJson, private: text }: MoveRequest): Result<ChartValues> {
@@ -72,52 +56,5 @@ export function moveChart({ typeName, providerAddress, stateJson, private: text 
     set_sensitive: items("set_sensitive", "name", "value", "type"),
     set_list: items("set_list", "name", "value"),
   };
-  return { values: values as ChartValues, private: AWAITING_RELEASE };
-}
-
-/** The state that stands for Helm's release. Nothing is written to the cluster. */
-export async function adoptRelease(
-  charts: Charts,
-  named: ChartValues,
-): Promise<Stored<ChartValues> & Result<ChartValues>> {
-  const { cluster } = await charts.session.connect(named.cluster);
-  const [name, namespace] = [named.name, namespaceOf(named)];
-  const labelSelector = releaseSelectorOf(name);
-  const secrets = await cluster.list(await requireKind(cluster, { apiVersion: "v1", kind: "Secret" }), namespace, {
-    labelSelector,
-  });
-  const release = readRelease(secrets, { name, namespace });
-  const { origin, revision, appVersion, notes } = release;
-  const recorded = isEmpty(origin.values) ? null : [stringifyForTerraform(origin.values)];
-  const own = {
-    ...named,
-    // An import id names no chart, so the release supplies these arguments.
-    ...(named.chart === "" && { chart: origin.chart, version: origin.version, values: recorded }),
-    chart_version: origin.version,
-    app_version: appVersion,
-    notes,
-  };
-
-  const imported = readState(importedState(release.objects, asManifest(own, null, [])));
-  // Documents stay as the chart spells them, so that the next rendering has the same keys.
-  const entries = imported.entries.map((entry) => ({
-    ...entry,
-    ref: { ...entry.ref, namespace: entry.ref.namespace || namespace },
-  }));
-  const stored = writeState({ ...imported, entries, values: { ...imported.values, wait: named.wait } });
-  const record = {
-    content: stored.values.content ?? "",
-    crds: [],
-    deleteHooks: deleteHooksIn(release.hooks),
-    revision,
-    origin,
-    hooks: release.hooks.map(refOf),
-    isStale: !release.isSettled || undefined,
-  };
-  const detail = `While it does, \`helm uninstall\` and \`helm upgrade\` act on these objects. Once this is applied, remove the record alone:\n  kubectl delete secret -n ${namespace} -l ${labelSelector}`;
-  return {
-    values: asChart(own, stored.values),
-    private: withRecord(stored.private, record),
-    diagnostics: [warning(`Helm still lists the release ${formatRelease(own)}`, detail)],
-  };
+  return { values: values as ChartValues, private: formatPrivateState({ release: UNREAD_RELEASE }) };
 }

@@ -1,4 +1,5 @@
 import type { ChartValues } from "../../../schema/chart.ts";
+import { formatRelease } from "../../changeset/release.ts";
 import { type Diagnostic, Problem } from "../../diagnostics.ts";
 import { refuseChangedLiterals } from "../../helm/literals.ts";
 import { parseSetting, type Setting } from "../../helm/set.ts";
@@ -49,8 +50,8 @@ export function namespaceOf({ namespace }: ChartValues): string {
 }
 
 /** Terraform folds warnings with the same summary into one, so each names its release. */
-export function formatRelease({ namespace, name }: ChartValues): string {
-  return `${namespace}/${name}`;
+export function releaseNameOf(values: ChartValues): string {
+  return formatRelease({ name: values.name, namespace: namespaceOf(values) });
 }
 
 export function areKnown(config: Config, names: readonly (keyof ChartValues)[]): boolean {

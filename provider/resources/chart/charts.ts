@@ -1,32 +1,21 @@
-import { createHash } from "node:crypto";
 import type { ChartValues } from "../../../schema/chart.ts";
 import { addressOf, checkVersion } from "../../helm/address.ts";
 import { type Chart, isMissing } from "../../helm/chart.ts";
 import { digestOfLocalChart, loadLocalChart } from "../../helm/local.ts";
 import { Helm } from "../../helm/program.ts";
 import { type Download, pullChart } from "../../helm/pull.ts";
-import { type Access, Renderer, type Rendering } from "../../helm/render.ts";
+import { type Access, Renderer } from "../../helm/render.ts";
 import { verifyArchive } from "../../helm/verify.ts";
+import type { Session } from "../../lifecycle/session.ts";
 import { expandHome } from "../../system/home.ts";
 import { loginOf, registriesIn } from "../registries.ts";
-import type { Session } from "../session.ts";
-import { INPUTS, namespaceOf, valuesOf } from "./arguments.ts";
-import type { Prior } from "./as-manifest.ts";
-
-/** An install or an upgrade, from its plan to its apply. */
-export interface Attempt {
-  renderer: Renderer;
-  localDigest: string | undefined;
-  /** What the plan got from the cluster. Terraform plans again just before it applies, in the same process. */
-  rendering?: Rendering;
-}
+import { namespaceOf, valuesOf } from "./arguments.ts";
 
 /** What the charts of one provider block share, for the life of the process. */
 export class Charts {
   private program: Helm | undefined;
   /** Terraform plans again just before it applies, in the same process. Both must see one chart. */
   private readonly pulled = new Map<string, Promise<Chart>>();
-  private readonly attempts = new Map<string, Attempt>();
 
   constructor(readonly session: Session) {}
 
@@ -86,21 +75,6 @@ export class Charts {
         : undefined,
     });
   }
-
-  async attempt(config: ChartValues, prior: Prior | undefined): Promise<Attempt> {
-    const key = attemptKeyOf(config, prior);
-    const known = this.attempts.get(key);
-    if (known) return known;
-    const chart = await this.load(config, versionToPull(config, prior), { fresh: !prior });
-    const renderer = this.renderer(config, chart, prior ? (prior.record?.revision ?? 1) + 1 : 1, prior !== undefined);
-    const attempt = { renderer, localDigest: localDigestOf(config) };
-    this.attempts.set(key, attempt);
-    return attempt;
-  }
-
-  forget(config: ChartValues, prior: Prior | undefined): void {
-    this.attempts.delete(attemptKeyOf(config, prior));
-  }
 }
 
 /** The digest of a local chart's files. Undefined for any other. */
@@ -113,17 +87,4 @@ export function localDigestOf({ chart, repository }: ChartValues): string | unde
 export function isChartMissing({ chart, repository }: ChartValues): boolean {
   const source = addressOf(chart, repository);
   return source.type === "local" && isMissing(source.path);
-}
-
-/** A range is resolved once. So is no version at all, which after an import or a move means the installed one. */
-export function versionToPull(config: ChartValues, prior: Prior | undefined): string | null {
-  if (!prior?.values.chart_version) return config.version;
-  const { chart, version, chart_version: resolved } = prior.values;
-  const isAsBefore = chart === config.chart && version === config.version;
-  return isAsBefore || (prior.record?.origin && !config.version) ? resolved : config.version;
-}
-
-function attemptKeyOf(config: ChartValues, prior: Prior | undefined): string {
-  const inputs = [...INPUTS.map((name) => config[name]), config.cluster, prior?.values.id];
-  return createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
 }

@@ -1,82 +1,61 @@
-import type { ChartValues } from "../../../schema/chart.ts";
-import { type Diagnostic, diagnosticOf, diagnosticsOf, warning } from "../../diagnostics.ts";
-import { runHooks } from "../../engine/hooks.ts";
-import { Operation } from "../../engine/operation.ts";
-import { inState, isMissing } from "../../inventory/entry.ts";
-import { parsePrivateState, successorOn } from "../../inventory/private-state.ts";
-import { isTerminating, type KubeObject } from "../../kube/object/identity.ts";
-import type { Result, Stored } from "../../plugin/api.ts";
-import { timeoutOf } from "../manifest/arguments.ts";
-import { destroyManifest } from "../manifest/destroy.ts";
-import { redacted } from "../manifest/documents.ts";
-import { readState, storedOptionsOf, UNFINISHED, writeState } from "../manifest/state.ts";
-import { formatRelease, namespaceOf } from "./arguments.ts";
-import { asChart, type Prior } from "./as-manifest.ts";
-import type { Charts } from "./charts.ts";
-import { hooksAt } from "./hooks.ts";
-import { withRecord } from "./record.ts";
+import type { DesiredRelease } from "../../changeset/release.ts";
+import { diagnosticOf } from "../../diagnostics.ts";
+import type { Operation } from "../../engine/operation.ts";
+import { readHistory, readRecord } from "../../engine/release.ts";
+import { releaseIn } from "../../helm/record.ts";
+import { isMissing } from "../../inventory/entry.ts";
+import type { Successor } from "../../inventory/private-state.ts";
+import { CRD, isKind } from "../../kube/object/kinds.ts";
+import type { Attempts } from "./attempt.ts";
+import { type Prior, releaseOf, renderedContent } from "./content.ts";
+import { isUninstalled } from "./history.ts";
 
-/** Helm's order: pre-delete hooks, the objects, post-delete hooks. */
-export async function destroyChart(charts: Charts, prior: Prior): Promise<Result<ChartValues | null>> {
-  const { values, manifest, record } = prior;
-  const state = readState({ values: manifest, private: prior.private });
-  const successor = successorOn(values.cluster, parsePrivateState(prior.private));
-  const diagnostics: Diagnostic[] = [];
-  const isRetry = values.id?.endsWith(UNFINISHED) && successor !== undefined;
-  const hooks = isRetry ? [] : (record?.deleteHooks ?? (await renderHooks(charts, prior, diagnostics)));
-  const context = await charts.session.connect(values.cluster);
-  const operation = new Operation(context, storedOptionsOf(state), [], timeoutOf(manifest, "delete"));
-  const run = async (event: "pre-delete" | "post-delete"): Promise<void> => {
-    const due = hooksAt(event, hooks, values);
-    if (due.length === 0) return;
-    if (await hasNamespace(operation, values)) return runHooks(operation, event, due);
-    diagnostics.push(warning(`The ${event} hooks of ${formatRelease(values)} did not run`, "Its namespace is gone."));
-  };
-  // What the pre-delete hooks need may have gone since, so the next destroy does not start with them.
-  const halfway = (left: Stored<typeof manifest>): Result<ChartValues> => ({
-    values: asChart(values, left.values),
-    private: record ? withRecord(left.private, { ...record, hasRunPreDelete: true }) : left.private,
-    diagnostics,
-  });
-
-  let isEmptied = false;
-  try {
-    const isGone = state.entries.length > 0 && state.entries.every(isMissing);
-    if (!record?.hasRunPreDelete && !isGone) await run("pre-delete");
-    const result = await destroyManifest(charts.session, state, successor);
-    diagnostics.push(...(result.diagnostics ?? []));
-    if (result.values) return halfway({ values: result.values, private: result.private ?? "" });
-    isEmptied = true;
-    await run("post-delete");
-    return { values: null, diagnostics };
-  } catch (error) {
-    diagnostics.push(...redacted(diagnosticsOf(error), charts.session.contents, manifest));
-    if (!isEmptied) return { values, private: prior.private, diagnostics };
-    return halfway(writeState({ ...state, entries: state.entries.map((entry) => inState(entry, "missing")) }));
-  } finally {
-    operation.close();
-  }
+/** The release of a destroy, by the state alone. So the hooks that a plan announces are those that run. */
+export function releaseToDelete(state: Prior): DesiredRelease {
+  const { values, release, entries } = state;
+  // Once objects have begun to go, what the pre-delete hooks need may be gone. Until then the release is in use.
+  const begun = entries.some(isMissing) ? release?.progress : undefined;
+  const isEmptied = entries.length > 0 && entries.every(isMissing);
+  const progress = isEmptied && begun?.event !== "post-delete" ? { event: "post-delete", count: 0 } : begun;
+  const desired = releaseOf(values, state.content, { action: "delete", revision: release?.revision ?? 0, progress });
+  return { ...desired, run: begun?.run ?? desired.run, hooks: isUninstalled(state) ? [] : desired.hooks };
 }
 
-/** Terraform gives the delete of a tainted resource no private state, so there is only the chart to ask. */
-async function renderHooks(charts: Charts, prior: Prior, diagnostics: Diagnostic[]): Promise<KubeObject[]> {
-  try {
-    const { renderer } = await charts.attempt(prior.values, prior);
-    return (await renderer.against(await charts.access(prior.values))).hooks;
-  } catch (error) {
-    const { summary, detail } = diagnosticOf(error);
-    diagnostics.push(
-      warning(`Any delete hooks of ${formatRelease(prior.values)} did not run`, `${summary}: ${detail}`),
-    );
-    return [];
+/** Undefined if the release outlives this resource, because another has it or is about to take it up. */
+export async function uninstall(
+  attempts: Attempts,
+  state: Prior,
+  operation: Operation,
+  successor: Successor | undefined,
+): Promise<DesiredRelease | undefined> {
+  const { values, release: stored, owner } = state;
+  const { cluster, options } = operation;
+  // Without private state, nothing says which CRDs came from crds/.
+  for (const { ref } of stored ? [] : state.entries.filter((entry) => isKind(entry.ref, CRD))) {
+    operation.inventory.update(ref, (entry) => ({ ...entry, traits: { ...entry.traits, isFromCrds: true } }));
   }
-}
-
-async function hasNamespace(operation: Operation, values: ChartValues): Promise<boolean> {
-  const ref = { apiVersion: "v1", kind: "Namespace", namespace: "", name: namespaceOf(values) };
-  return operation.read(ref).then(
-    (live) => live !== undefined && !isTerminating(live),
-    // Reading it may be forbidden. The hooks will tell.
-    () => true,
+  if (successor?.release === options.release) return undefined;
+  const release = releaseToDelete(state);
+  const namespace = { apiVersion: "v1", kind: "Namespace", namespace: "", name: release.namespace };
+  const history = await operation.attempt(namespace, "reading the release", () =>
+    operation.race(readHistory(cluster, release)),
   );
+  const latest = history?.at(-1);
+  if (stored && latest?.holder !== undefined && ![owner, stored.record?.holder].includes(latest.holder))
+    return undefined;
+  operation.record = latest?.secret;
+  const revision = latest?.number ?? release.revision;
+  if (stored || successor || values.disable_hooks)
+    return { ...release, revision, hooks: successor ? [] : release.hooks };
+
+  // Terraform gives the delete of a tainted resource no private state.
+  try {
+    const hooks = latest
+      ? releaseIn(await readRecord(cluster, latest)).hooks
+      : renderedContent(values, await attempts.render(await attempts.plan(values, state, undefined), values)).hooks();
+    return { ...release, revision, hooks };
+  } catch (error) {
+    operation.warnings.add(namespace, `has had no delete hook of ${options.release} run`, diagnosticOf(error).summary);
+    return { ...release, revision };
+  }
 }

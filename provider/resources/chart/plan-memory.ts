@@ -4,17 +4,15 @@ import { typeOfBlock } from "../../../schema/block.ts";
 import { chartBlock } from "../../../schema/chart.ts";
 import { hashFiles } from "../../helm/chart.ts";
 import type { Renderer } from "../../helm/render.ts";
+import type { Computed } from "../../lifecycle/source.ts";
 import { decodeBlock, encodeValue } from "../../plugin/values.ts";
 import { Cache } from "../../system/cache.ts";
 import type { Config } from "./arguments.ts";
-import type { ManifestPlan, Prior } from "./as-manifest.ts";
-
-/** The attributes that a plan computes from a rendering. */
-export type Foreseen = Partial<Config>;
+import type { Prior } from "./content.ts";
 
 const [, TYPES] = typeOfBlock(chartBlock);
-const FORESEEN = Object.entries(TYPES).filter(([name]) => ["manifests", "inventory", "exported"].includes(name));
-const FORESEEN_TYPE = ["object", Object.fromEntries(FORESEEN)] as const;
+const COMPUTED = Object.entries(TYPES).filter(([name]) => ["manifests", "inventory", "exported"].includes(name));
+const COMPUTED_TYPE = ["object", Object.fromEntries(COMPUTED)] as const;
 
 /**
  * Terraform plans again before it applies, and rejects any difference. Two renderings can agree by chance, as when a
@@ -25,29 +23,25 @@ export class PlanMemory {
   private readonly key: string;
 
   constructor(config: Config, prior: Prior | undefined, { chart }: Renderer, helmVersion: string) {
-    const { content = "", revision, capabilities } = prior?.record ?? {};
-    const hash = createHash("sha256").update(JSON.stringify([providerVersion, helmVersion, revision, capabilities]));
-    hash.update(content);
+    const { rendering = "", revision, latest } = prior?.release ?? {};
+    const hash = createHash("sha256").update(JSON.stringify([providerVersion, helmVersion, revision, latest]));
+    hash.update(rendering);
     for (const values of [{ ...config, repository_password: null }, prior?.values ?? null]) {
       hash.update(encodeValue(values, typeOfBlock(chartBlock)));
     }
     this.key = hashFiles(hash, chart.files).digest("hex");
   }
 
-  async recall(): Promise<Foreseen | undefined> {
+  async recall(): Promise<Computed | undefined> {
     try {
-      return (decodeBlock(await this.cache.read(this.key), FORESEEN_TYPE) as Foreseen | null) ?? undefined;
+      return (decodeBlock(await this.cache.read(this.key), COMPUTED_TYPE) as Computed | null) ?? undefined;
     } catch {
       // A damaged file is as good as none.
       return undefined;
     }
   }
 
-  keep(foreseen: Foreseen): Promise<void> {
-    return this.cache.write(this.key, encodeValue(foreseen, FORESEEN_TYPE));
+  keep(computed: Computed): Promise<void> {
+    return this.cache.write(this.key, encodeValue(computed, COMPUTED_TYPE));
   }
-}
-
-export function foreseenIn({ values }: ManifestPlan): Foreseen {
-  return Object.fromEntries(FORESEEN.map(([name]) => [name, values[name as keyof typeof values]]));
 }

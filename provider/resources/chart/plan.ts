@@ -1,109 +1,221 @@
-import type { ChartValues } from "../../../schema/chart.ts";
-import { type Diagnostic, diagnosticsOf, Problem } from "../../diagnostics.ts";
-import { isOriginOf } from "../../helm/origin.ts";
-import type { PlanRequest, Result } from "../../plugin/api.ts";
-import { Unknown } from "../../plugin/values.ts";
-import { planManifest } from "../manifest/plan.ts";
-import { leavesItsCluster } from "../manifest/relocate.ts";
-import { readState } from "../manifest/state.ts";
+import { type ChartValues, chartBlock } from "../../../schema/chart.ts";
+import { hasCause } from "../../cluster/error.ts";
+import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
+import { ASSUMED_CAPABILITIES } from "../../helm/capabilities.ts";
+import { changedSecretKeys } from "../../helm/generated.ts";
 import {
-  areKnown,
-  type Config,
-  checkAdoptedValues,
-  haveSame,
-  haveSameInputs,
-  INPUTS,
-  LOGIN,
-  validateChartArguments,
-  valuesOf,
-  withDefaults,
-  withoutSecrets,
-} from "./arguments.ts";
-import { asChart, asDue, type Prior, planAsManifest, priorOf } from "./as-manifest.ts";
-import { type Charts, localDigestOf, versionToPull } from "./charts.ts";
-import { announceHooks } from "./hooks.ts";
-import { planRendering } from "./plan-rendering.ts";
-import { awaitsRelease, carriedOver } from "./record.ts";
+  asksCluster,
+  failsWhereItAsksCluster,
+  isDeterministic,
+  mayRenderWithCluster,
+  renderOffline,
+} from "../../helm/offline.ts";
+import { HelmError } from "../../helm/program.ts";
+import type { Rendering } from "../../helm/render.ts";
+import { UNREAD_RELEASE } from "../../inventory/private-state.ts";
+import type { KubeObject } from "../../kube/object/identity.ts";
+import { argumentsOf, haveSameArguments } from "../../lifecycle/arguments.ts";
+import type { Connected } from "../../lifecycle/connect.ts";
+import { objectsOf } from "../../lifecycle/content.ts";
+import type { ClusterName } from "../../lifecycle/session.ts";
+import type { ObjectsProposal, Proposal } from "../../lifecycle/source.ts";
+import { isSettled } from "../../lifecycle/state.ts";
+import { known, Unknown } from "../../plugin/values.ts";
+import { areKnown, type Config, haveSameInputs, INPUTS, LOGIN, releaseNameOf, withDefaults } from "./arguments.ts";
+import type { Attempts } from "./attempt.ts";
+import { isChartMissing } from "./charts.ts";
+import { type Prior, releaseOf, renderedContent, storedContent, storedRenderingOf } from "./content.ts";
+import { expectedRevision, revisionOf } from "./history.ts";
+import { PlanMemory } from "./plan-memory.ts";
 
-const NAMING = ["name", "namespace"] as const;
-const OWN_ARGUMENTS = [...INPUTS, ...LOGIN, "create_namespace", "wait", "cluster", "overrides", "exclude"] as const;
+/** Unknown notes also tell the apply that it is to make a revision. */
+const PENDING = { chart_version: new Unknown(), app_version: new Unknown(), notes: new Unknown() };
 
-export async function planChart(charts: Charts, request: PlanRequest<ChartValues>): Promise<Result<Config | null>> {
-  if (awaitsRelease(request.private)) {
+export async function propose(
+  attempts: Attempts,
+  prior: Prior | undefined,
+  given: Config,
+): Promise<Proposal<ChartValues>> {
+  if (prior?.release?.revision === UNREAD_RELEASE.revision) {
     throw new Problem(
       "The Helm release has not been read yet",
       "A refresh does that. Plan once without -refresh=false.",
     );
   }
-  const prior = request.prior
-    ? priorOf(charts.session, { values: request.prior, private: request.private })
-    : undefined;
-  if (request.config === null) return planDestroy(charts, prior);
-  const config = withDefaults(request.config);
-  validateChartArguments(config);
-  const replace = prior ? await replacingArguments(charts, prior, config) : [];
-  try {
-    // Terraform plans a replacement twice, and shows only the warnings of this first call.
-    const destroy = replace.length > 0 ? await planDestroy(charts, prior) : undefined;
-    const plan = await planRelease(charts, destroy ? undefined : prior, config);
-    const diagnostics: Diagnostic[] = [...(destroy?.diagnostics ?? []), ...(plan.diagnostics ?? [])];
-    return {
-      ...plan,
-      replace,
-      private: carriedOver(request.private, plan.private),
-      diagnostics: withoutSecrets(diagnostics, config),
-    };
-  } catch (error) {
-    return { values: config, diagnostics: withoutSecrets(diagnosticsOf(error), config) };
+  const config = withDefaults(given);
+  const values = { ...config, ...(prior && keptValues(prior.values, config)) };
+  if (prior && (await attempts.isRenderingCurrent(prior, config)))
+    return proposeStored(attempts, prior, config, values);
+
+  const isLoadable = attempts.charts.hasHelm && areKnown(config, [...INPUTS, ...LOGIN]);
+  if (isLoadable && !isChartMissing(config as ChartValues)) {
+    const proposal = await proposeRendering(attempts, prior, config as ChartValues);
+    return { ...proposal, values: { ...values, ...PENDING, ...proposal.values } };
   }
+  const content = renderedContent(config);
+  const detail = "There is no such folder or archive. The apply fails, unless something that it does first writes it.";
+  const warnings = isLoadable ? [warning(`The chart ${config.chart} is not there yet`, detail)] : [];
+  return { changes: "objects", values: { ...values, ...PENDING }, planned: content, expected: { content }, warnings };
 }
 
-async function replacingArguments({ session }: Charts, prior: Prior, config: Config): Promise<string[]> {
-  const state = readState({ values: prior.manifest, private: prior.private });
-  const renamed = NAMING.filter((name) => !haveSame(prior.values, config, [name]));
-  return (await leavesItsCluster(session, state, config.cluster)) ? [...renamed, "cluster"] : renamed;
+/** The arguments whose planned value is the prior one, because their change means nothing. */
+function keptValues(prior: ChartValues, config: Config): Partial<Config> {
+  const alone = (values: Config): ChartValues =>
+    ({ ...prior, values: values.values, set: null, set_list: null, set_sensitive: null }) as ChartValues;
+  const kept = [
+    "repository_username",
+    "repository_password",
+    ...(known(config.values) && haveSameInputs(alone(prior), alone(config)) ? (["values"] as const) : []),
+  ];
+  // Terraform lets a plan keep a prior value only in place of another.
+  return Object.fromEntries(
+    kept.flatMap((name) => (prior[name] !== null && known(config[name]) != null ? [[name, prior[name]]] : [])),
+  );
 }
 
-async function planRelease(charts: Charts, prior: Prior | undefined, config: Config): Promise<Result<Config>> {
-  if (prior?.record && (await isRenderingCurrent(charts, prior, config))) {
-    const { intended, content, hooks, origin } = prior.record;
-    // An imported manifest plans nothing while it matches. If the chart is updated all the same, so must it be.
-    const isDue = origin && !haveSame(prior.values, { ...config, wait: config.wait ?? true }, OWN_ARGUMENTS);
-    const plan = await planAsManifest(charts.session, isDue ? asDue(prior) : prior, config, {
-      content: intended ?? content,
-      hooks,
-    });
-    const { chart_version, app_version, notes } = prior.values;
-    return { ...plan, values: asChart({ ...config, chart_version, app_version, notes }, plan.values) };
-  }
-  // Unknown notes also tell the apply that it is to render.
-  const pending = { ...config, chart_version: new Unknown(), app_version: new Unknown(), notes: new Unknown() };
-  if (charts.hasHelm && areKnown(config, [...INPUTS, ...LOGIN])) return planRendering(charts, asDue(prior), pending);
-  const plan = await planAsManifest(charts.session, prior, config);
-  return { ...plan, values: asChart(pending, plan.values) };
-}
+/** The stored rendering is applied again: as a repair, or as a new revision if the latest is not the state's. */
+async function proposeStored(
+  attempts: Attempts,
+  prior: Prior,
+  config: Config,
+  planned: Config,
+): Promise<Proposal<ChartValues>> {
+  const { chart_version, app_version, notes } = prior.values;
+  const latest = prior.release?.latest;
+  const isSame = haveSameArguments(prior.values, planned, argumentsOf(chartBlock));
+  if (!latest && isSame && isSettled(prior)) return { changes: "nothing" };
 
-/** Whether the stored rendering is that of these arguments. Starts no helm, unless Helm itself made that rendering. */
-async function isRenderingCurrent(charts: Charts, prior: Prior, config: Config): Promise<boolean> {
-  const { values, record } = prior;
-  if (record === undefined || record.isStale || !areKnown(config, INPUTS)) return false;
-  const inputs = config as ChartValues;
-  if (record.origin) checkAdoptedValues(config, record.origin.values);
-  if (haveSameInputs(values, config) && localDigestOf(inputs) === record.files) return true;
-  // Rendering again would generate new passwords and checksums, and so restart pods.
-  if (record.origin === undefined || !charts.hasHelm || !areKnown(config, LOGIN)) return false;
-  return isOriginOf(record.origin, await charts.load(inputs, versionToPull(inputs, prior)), valuesOf(config));
-}
-
-async function planDestroy({ session }: Charts, prior: Prior | undefined): Promise<Result<null>> {
-  if (prior === undefined) return { values: null };
-  const plan = await planManifest(session, { prior: prior.manifest, config: null, private: prior.private });
+  const content = storedContent(config, prior, "intended");
+  const values = { ...planned, chart_version, app_version, notes: latest ? new Unknown() : notes };
+  const context = latest && areKnown(config, LOGIN) ? await connectIfAny(attempts, config, prior) : undefined;
+  const next = context
+    ? await attempts.plan(config as ChartValues, prior, context.cluster)
+    : latest && expectedRevision(prior);
+  const release = releaseOf(config, content, next && revisionOf(next));
   return {
-    values: null,
-    private: carriedOver(prior.private, plan.private),
-    diagnostics: [
-      ...(plan.diagnostics ?? []),
-      ...announceHooks("delete", prior.record?.deleteHooks ?? [], prior.values),
-    ],
+    changes: "objects",
+    values,
+    planned: content,
+    expected: { content, release },
+    warnings: next?.warnings ?? [],
   };
+}
+
+/**
+ * The planned values come from a rendering that asks no cluster. The dry run and the warnings come from one that does,
+ * wherever there is a cluster.
+ */
+async function proposeRendering(
+  attempts: Attempts,
+  prior: Prior | undefined,
+  config: ChartValues,
+): Promise<Omit<ObjectsProposal<ChartValues>, "values"> & { values: Partial<Config> }> {
+  const { charts } = attempts;
+  // Started early. A failure is thrown where the version is awaited.
+  charts.helm.supportedVersion().catch(() => {});
+  const context = await connectIfAny(attempts, config, prior);
+  // The plan that replaces a chart is not told of it, and its release is gone by the time of the install.
+  const isReplacement = !prior && context?.run.releases.has(releaseNameOf(config));
+  const attempt = await attempts.plan(config, prior, isReplacement ? undefined : context?.cluster);
+  const { chart } = attempt.renderer;
+  const { revision, action } = expectedRevision(prior);
+  const isAsExpected = revision === attempt.revision && action === attempt.action;
+  const renderer = isAsExpected ? attempt.renderer : charts.renderer(config, chart, revision, action === "upgrade");
+  const memory = new PlanMemory(config, prior, renderer, await charts.helm.supportedVersion());
+  const recalled = await memory.recall();
+
+  const capabilities = prior?.release && storedRenderingOf(prior.release).capabilities;
+  const rendering = context && attempts.render(attempt, config);
+  const tryOffline = (): Promise<Tried> =>
+    tried(
+      (isAsExpected && isDeterministic(renderer) && rendering) ||
+        renderOffline(renderer, capabilities ?? ASSUMED_CAPABILITIES),
+      (error) => mayRenderWithCluster(renderer, error),
+    );
+  const [online, early] = await Promise.all([
+    rendering && tried(rendering, (error) => error instanceof HelmError),
+    recalled ? undefined : tryOffline(),
+  ]);
+  const real = online?.rendering;
+  const offline = early ?? (real ? {} : await tryOffline());
+  if (online?.error && !offline.rendering && !failsWhereItAsksCluster(renderer, online.error)) throw online.error;
+  attempt.rendering = real;
+
+  const name = releaseNameOf(config);
+  const warnings = [...(attempt.warnings ?? [])];
+  if (offline.error) {
+    const detail = `The chart does not render without a cluster:\n\n${offline.error.message}`;
+    warnings.push(warning(`The manifests of ${name} are unknown until apply`, detail));
+  }
+  if (online?.error) {
+    const detail = `The apply fails, unless something that it does first cures this:\n\n${online.error.detail}`;
+    warnings.push(warning(`${name} does not render against the cluster yet`, detail));
+  }
+  if (real && prior) {
+    const again = async (): Promise<KubeObject[]> => (await attempts.render(attempt, config)).objects;
+    warnings.push(...(await announceRegenerated(name, objectsOf(prior.content.declared()), real.objects, again)));
+  }
+
+  const planned = renderedContent(config, offline.rendering);
+  // Where the cluster may add objects or take some away, an offline rendering cannot tell what will be pruned.
+  const isReliable = real ? real === offline.rendering : !asksCluster(renderer);
+  const content = isReliable ? planned : renderedContent(config, real);
+  const release = releaseOf(config, real ? content : planned, revisionOf(attempt));
+  return {
+    changes: "objects",
+    values: { chart_version: chart.version, app_version: chart.appVersion },
+    planned,
+    expected: { content, release, inherited: attempt.inherited },
+    warnings,
+    memory: offline.error ? undefined : { recalled, keep: (computed) => memory.keep(computed) },
+    isGuess: asksCluster(renderer) && !capabilities,
+  };
+}
+
+interface Tried {
+  rendering?: Rendering;
+  error?: Problem;
+}
+
+function tried(work: Promise<Rendering>, isTolerated: (error: Problem) => boolean): Promise<Tried> {
+  return work.then(
+    (rendering) => ({ rendering }),
+    (error) => (error instanceof Problem && isTolerated(error) ? { error } : Promise.reject(error)),
+  );
+}
+
+async function connectIfAny(
+  { charts: { session } }: Attempts,
+  config: Config,
+  prior: Prior | undefined,
+): Promise<Connected | undefined> {
+  if (!session.isClusterKnown(config.cluster)) return undefined;
+  const context = await session.connect(config.cluster as ClusterName);
+  try {
+    await context.cluster.context();
+    return context;
+  } catch (error) {
+    // The same apply may write the file.
+    if (prior || !hasCause(error, "no kubeconfig yet")) throw error;
+    return undefined;
+  }
+}
+
+/** Warns of Secret values that an upgrade changes, and that a second rendering changes again. */
+async function announceRegenerated(
+  release: string,
+  stored: readonly KubeObject[],
+  rendered: readonly KubeObject[],
+  renderAgain: () => Promise<readonly KubeObject[]>,
+): Promise<Diagnostic[]> {
+  const changing = changedSecretKeys(stored, rendered);
+  if (changing.size === 0) return [];
+  const varying = changedSecretKeys(rendered, await renderAgain());
+  const lines = [...changing].flatMap(([secret, keys]) => {
+    const generated = keys.filter((key) => varying.get(secret)?.includes(key));
+    return generated.length > 0 ? `  ${secret}: ${generated.join(", ")}` : [];
+  });
+  if (lines.length === 0) return [];
+  const detail = "The chart does not look them up, so each upgrade replaces them. To keep them, give them as values.";
+  return [warning(`Secret keys of ${release} will be generated anew`, `${detail}\n\n${lines.join("\n")}`)];
 }

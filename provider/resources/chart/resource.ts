@@ -1,29 +1,41 @@
 import { blankOf } from "../../../schema/block.ts";
 import { CHART_STATE_VERSION, type ChartValues, chartBlock } from "../../../schema/chart.ts";
-import { diagnosticsOf } from "../../diagnostics.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
 import { parseJson } from "../../kube/object/json.ts";
-import type { Resource, Result, Stored } from "../../plugin/api.ts";
-import { Unknown } from "../../plugin/values.ts";
-import { validateArguments } from "../manifest/arguments.ts";
-import { readManifest } from "../manifest/read.ts";
-import type { Session } from "../session.ts";
-import { adoptRelease, importChart, moveChart } from "./adopt.ts";
-import { applyStored } from "./apply.ts";
-import { validateChartArguments, withDefaults, withoutSecrets } from "./arguments.ts";
-import { asChart, asManifest, priorOf } from "./as-manifest.ts";
+import { validateArguments } from "../../lifecycle/arguments.ts";
+import { lifecycleOf } from "../../lifecycle/resource.ts";
+import type { Session } from "../../lifecycle/session.ts";
+import type { Source } from "../../lifecycle/source.ts";
+import type { Resource } from "../../plugin/api.ts";
+import { importChart, moveChart } from "./adopt.ts";
+import { haveSame, validateChartArguments, withDefaults, withoutSecrets } from "./arguments.ts";
+import { Attempts } from "./attempt.ts";
 import { Charts } from "./charts.ts";
-import { destroyChart } from "./destroy.ts";
-import { planChart } from "./plan.ts";
-import { awaitsRelease, withRecordOf } from "./record.ts";
-import { rollOut } from "./rollout.ts";
+import { storedContent } from "./content.ts";
+import { releaseToDelete, uninstall } from "./destroy.ts";
+import { propose } from "./plan.ts";
+import { refreshRelease } from "./refresh.ts";
+import { ChartRollout } from "./rollout.ts";
 
 export function createChartResource(session: Session): Resource<ChartValues> {
-  const charts = new Charts(session);
+  const attempts = new Attempts(new Charts(session));
+  const source: Source<ChartValues> = {
+    validate: validateChartArguments,
+    contentOf: (stored) => storedContent(stored.values, stored, "sent"),
+    redact: withoutSecrets,
+    refresh: refreshRelease,
+    replacing: (prior, config) =>
+      (["name", "namespace"] as const).filter((name) => !haveSame(prior, withDefaults(config), [name])),
+    propose: (prior, config) => propose(attempts, prior, config),
+    rollout: (prior, planned, config) => new ChartRollout(attempts, prior, planned, config),
+    releaseToDelete,
+    uninstall: (state, operation, successor) => uninstall(attempts, state, operation, successor),
+  };
   return {
+    ...lifecycleOf(session, source),
     validate(config) {
       validateChartArguments(config);
-      validateArguments(asManifest(config, "", []));
+      validateArguments(config);
       session.warmUp(config.cluster);
     },
     upgrade(version, stateJson) {
@@ -31,40 +43,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
       // Attributes that were added since are null.
       return { ...blankOf(chartBlock), ...(parseJson(stateJson) as object) };
     },
-    read: (stored) => readChart(charts, stored),
-    plan: (request) => planChart(charts, request),
-    async apply({ prior: values, planned, config: given, private: text }) {
-      const prior = values ? priorOf(session, { values, private: text }) : undefined;
-      if (!planned || !given) {
-        const result = prior && (await destroyChart(charts, prior));
-        return {
-          values: null,
-          ...result,
-          diagnostics: withoutSecrets(result?.diagnostics ?? [], values ?? blankOf(chartBlock)),
-        };
-      }
-      const config = withDefaults(given) as ChartValues;
-      const change = { prior, planned, config, private: text };
-      const record = planned.notes instanceof Unknown ? undefined : prior?.record;
-      const work = record ? applyStored(charts, change, record) : rollOut(charts, change);
-      const result = await work.catch((error) => ({ values, private: text, diagnostics: diagnosticsOf(error) }));
-      return { ...result, diagnostics: withoutSecrets(result.diagnostics ?? [], config) };
-    },
-    import: async (id) => importChart(charts, id),
+    import: async (id) => importChart(session, id),
     move: moveChart,
-  };
-}
-
-async function readChart(charts: Charts, given: Stored<ChartValues>): Promise<Result<ChartValues>> {
-  const adopted = awaitsRelease(given.private) ? await adoptRelease(charts, given.values) : undefined;
-  const stored = adopted ?? given;
-  const result = await readManifest(charts.session, {
-    values: priorOf(charts.session, stored).manifest,
-    private: stored.private,
-  });
-  return {
-    values: asChart(stored.values, result.values),
-    private: withRecordOf(stored.private, result.private),
-    diagnostics: [...(adopted?.diagnostics ?? []), ...(result.diagnostics ?? [])],
   };
 }

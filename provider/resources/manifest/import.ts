@@ -1,17 +1,19 @@
-import type { ManifestValues } from "../../../schema/manifest.ts";
+import { blankOf } from "../../../schema/block.ts";
+import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import type { Diagnostic } from "../../diagnostics.ts";
 import { findObjects } from "../../engine/find.ts";
-import type { InventoryEntry, Origin } from "../../inventory/entry.ts";
-import { showIdentity } from "../../kube/mask/display.ts";
+import { entryOfExisting, type Origin } from "../../inventory/entry.ts";
 import { type KubeObject, keyOf, type Ref, refOf, withIdentityOf } from "../../kube/object/identity.ts";
 import { lastAppliedOf, withOmittedValues } from "../../kube/object/last-applied.ts";
 import { contentOfLive, declaredPartOf } from "../../kube/object/server-fields.ts";
 import { inNamespace } from "../../kube/parse/declared.ts";
+import { importedState } from "../../lifecycle/import.ts";
+import { splitClusterPrefix } from "../../lifecycle/relocate.ts";
+import type { Session } from "../../lifecycle/session.ts";
+import { withDistinctKeys, writeState } from "../../lifecycle/state.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
-import type { Session } from "../session.ts";
 import { parseImportId } from "./import-id.ts";
-import { splitClusterPrefix } from "./relocate.ts";
-import { asContent, blankValues, newId, writeState } from "./state.ts";
+import { textOf } from "./source.ts";
 
 export async function importManifest(session: Session, text: string): Promise<Result<ManifestValues>> {
   const { cluster: name, id } = splitClusterPrefix(session, text);
@@ -26,35 +28,18 @@ export async function importManifest(session: Session, text: string): Promise<Re
     found.flatMap((some, index) => (queries[index]?.type === "label" ? [] : some.map(refOf).map(keyOf))),
   );
   const originOf = (ref: Ref): Origin => ({ type: "imported", byLabel: !named.has(keyOf(ref)) });
-  return { ...importedState([...objects.values()].map(contentOf), values, originOf), diagnostics };
+  return { ...importedManifest([...objects.values()].map(contentOf), values, originOf), diagnostics };
 }
 
-/** The state for objects that were made elsewhere. Nothing is written to them, and the next refresh records their uids. */
-export function importedState(
+export function importedManifest(
   documents: readonly KubeObject[],
   values: Partial<ManifestValues>,
-  origin: Origin | ((ref: Ref) => Origin) = { type: "imported" },
+  originOf: (ref: Ref) => Origin = () => ({ type: "imported" }),
 ): Stored<ManifestValues> {
-  const { entries, content } = asContent(
-    documents.map((document): InventoryEntry => {
-      const ref = refOf(document);
-      const identity = { key: keyOf(ref), ref, uid: "", shown: showIdentity(ref) };
-      return {
-        ...identity,
-        document,
-        status: { state: "synced" },
-        origin: typeof origin === "function" ? origin(ref) : origin,
-        ownership: "owned",
-        traits: {},
-      };
-    }),
+  const distinct = withDistinctKeys(documents.map((document) => entryOfExisting(document, originOf(refOf(document)))));
+  return writeState(
+    importedState(distinct.entries, { ...blankOf(manifestBlock), ...values, content: textOf(distinct.documents) }),
   );
-  const namespace = values.namespace ?? entries.find(({ ref }) => ref.namespace)?.ref.namespace ?? null;
-  return writeState({
-    values: { ...blankValues(), ...values, id: newId(), content, namespace, wait: true },
-    entries,
-    appNamespace: namespace ?? undefined,
-  });
 }
 
 function contentOf(live: KubeObject): KubeObject {

@@ -12,9 +12,9 @@ import {
   withoutNulls,
 } from "../../kube/object/json.ts";
 import { inNamespace, readContent } from "../../kube/parse/declared.ts";
+import { objectsOf } from "../../lifecycle/content.ts";
 import type { MoveRequest, Result } from "../../plugin/api.ts";
-import { objectsOf } from "./documents.ts";
-import { importedState } from "./import.ts";
+import { importedManifest } from "./import.ts";
 
 /** What another provider's state says. */
 interface Foreign {
@@ -86,8 +86,8 @@ export function moveManifest({
   const documents = objectsOf(readContent(content))
     .slice(0, 1)
     .map((object) => inNamespace(object, namespace || refOf(object).namespace));
-  if (!applyOnly) return importedState(documents, values ?? {});
-  const moved = importedState(documents, { ...values, keep: ["*"] }, { type: "imported", applyOnly });
+  if (!applyOnly) return importedManifest(documents, values ?? {});
+  const moved = importedManifest(documents, { ...values, keep: ["*"] }, () => ({ type: "imported", applyOnly }));
   const summary = `${Object.keys(moved.values.manifests ?? {}).join(", ")} was apply_only, and will never be deleted`;
   return {
     ...moved,

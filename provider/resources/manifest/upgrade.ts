@@ -1,8 +1,8 @@
-import { MANIFEST_STATE_VERSION, type ManifestValues } from "../../../schema/manifest.ts";
+import { blankOf } from "../../../schema/block.ts";
+import { MANIFEST_STATE_VERSION, type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
 import { parseJson } from "../../kube/object/json.ts";
 import { moveManifest } from "./move.ts";
-import { blankValues } from "./state.ts";
 
 /** Step N turns the JSON of a version N state into that of version N + 1. */
 const STEPS: readonly ((stateJson: string) => string)[] = [
@@ -17,5 +17,5 @@ export function upgradeManifest(version: number, stateJson: string): ManifestVal
   refuseNewerFormat(version, MANIFEST_STATE_VERSION);
   const current = STEPS.slice(version).reduce((json, step) => step(json), stateJson);
   // Attributes that were added since are null.
-  return { ...blankValues(), ...(parseJson(current) as object) };
+  return { ...blankOf(manifestBlock), ...(parseJson(current) as object) };
 }

@@ -7,9 +7,9 @@ import { formatRef, keyOf, refOf } from "../../kube/object/identity.ts";
 import { resolveNamespace } from "../../kube/object/namespace.ts";
 import type { Declared } from "../../kube/parse/declared.ts";
 import { readPatches } from "../../kube/patch/documents.ts";
+import { DNS_LABEL, timeoutOf } from "../../lifecycle/arguments.ts";
+import { objectsOf } from "../../lifecycle/content.ts";
 import { known, type Pending } from "../../plugin/values.ts";
-import { DNS_LABEL, timeoutOf } from "../manifest/arguments.ts";
-import { objectsOf } from "../manifest/documents.ts";
 import { displayOf } from "./display.ts";
 import { readState, type Wanted } from "./state.ts";
 

@@ -18,7 +18,7 @@ import { fieldsOf } from "../../kube/patch/fields.ts";
 import { mergePatch } from "../../kube/patch/merge.ts";
 import { formatPath, type Path } from "../../kube/patch/path.ts";
 import { holds, revise } from "../../kube/patch/revise.ts";
-import type { ClusterSession } from "../cluster-session.ts";
+import type { Connected } from "../../lifecycle/connect.ts";
 import type { SharedPatches } from "./shared.ts";
 import { appliedTo, type Target, type Wanted } from "./state.ts";
 import { writeFor } from "./write.ts";
@@ -48,7 +48,7 @@ export class PatchOperation extends Deadline {
   private readonly unanswered = new Map<string, { version: string | undefined; forecast: Target }>();
 
   constructor(
-    readonly session: ClusterSession,
+    readonly session: Connected,
     timeoutMs: number,
     private readonly shared: SharedPatches,
     targets: readonly Target[],

@@ -6,7 +6,7 @@ import { forEachObject } from "../../engine/failures.ts";
 import { formatRef, type KubeObject, keyOf } from "../../kube/object/identity.ts";
 import { isBuiltIn } from "../../kube/object/kinds.ts";
 import { lastAppliedOf } from "../../kube/object/last-applied.ts";
-import { marksOf } from "../../kube/object/marks.ts";
+import { holdersOf } from "../../kube/object/marks.ts";
 import { storedFormOf } from "../../kube/parse/declared.ts";
 import { patchOf } from "../../kube/patch/documents.ts";
 import { fieldsOf } from "../../kube/patch/fields.ts";
@@ -79,7 +79,7 @@ function warningsAbout(
     (field) => !taken.some(({ path }) => isWithin(field.path, path)),
   );
   const replaced = fields.filter((field) => valueAt(live, field.path) !== undefined && !holds(live, field));
-  const lastApplied = marksOf(live).owner === undefined ? undefined : lastAppliedOf(live);
+  const lastApplied = holdersOf(live).length === 0 ? undefined : lastAppliedOf(live);
   const declared = lastApplied && storedFormOf(lastApplied, "");
   const contested = replaced
     .filter(({ path }) => valueAt(declared, path) !== undefined)

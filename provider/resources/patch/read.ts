@@ -8,8 +8,8 @@ import { namesOf, ObjectWarnings } from "../../kube/object/warnings.ts";
 import { driftedFields } from "../../kube/patch/change.ts";
 import { patchOf } from "../../kube/patch/documents.ts";
 import { fieldsOf } from "../../kube/patch/fields.ts";
+import type { Session } from "../../lifecycle/session.ts";
 import type { Result } from "../../plugin/api.ts";
-import type { Session } from "../session.ts";
 import { showLive } from "./display.ts";
 import { readState, type Target } from "./state.ts";
 

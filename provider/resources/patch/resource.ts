@@ -1,7 +1,7 @@
 import { PATCH_STATE_VERSION, type PatchValues } from "../../../schema/patch.ts";
 import { Problem } from "../../diagnostics.ts";
+import type { ClusterName, Session } from "../../lifecycle/session.ts";
 import type { Resource } from "../../plugin/api.ts";
-import type { ClusterName, Session } from "../session.ts";
 import { applyPatch } from "./apply.ts";
 import { validateArguments } from "./arguments.ts";
 import { planPatch } from "./plan.ts";

@@ -6,12 +6,19 @@ import { configMap, deployment, job, LAST_APPLIED, namespaceObject, object } fro
 
 const map = (data, name = "a") => configMap(name, data, { namespace: "shop" });
 const [one, two] = [map({ k: "1" }), map({ k: "2" })];
+const changesetOf = (part, args) => ({
+  writes: [],
+  removals: [],
+  steps: [],
+  goal: { options: optionsWith(args) },
+  ...part,
+});
 const textsOf = (warnings) => warnings.map(({ summary, detail }) => `${summary}\n${detail}`);
 const matching = (pattern) => (pattern ? [expect.stringMatching(pattern)] : []);
 
 describe("removals", () => {
   const removalsOf = (departures) => decideRemovals(departures, [], optionsWith());
-  const inUpdate = (departures) => announce({ writes: [], removals: removalsOf(departures) }, optionsWith());
+  const inUpdate = (departures) => announce(changesetOf({ removals: removalsOf(departures) }));
   const leaving = (document, more) => ({ entry: entryOf(document, more) });
   const DELETED = /^Will be deleted: ConfigMap\/shop\/a\n.*unless another resource declares it.*keep/;
 
@@ -45,7 +52,9 @@ describe("removals", () => {
     ],
   ])("%s", ([, departure, pattern, isInDestroy]) => {
     expect(textsOf(inUpdate([departure]))).toEqual(matching(pattern));
-    expect(textsOf(announceDestroy(removalsOf([departure])))).toEqual(matching(isInDestroy && pattern));
+    expect(textsOf(announceDestroy(changesetOf({ removals: removalsOf([departure]) })))).toEqual(
+      matching(isInDestroy && pattern),
+    );
   });
 
   test("the summary has 20 names and then a count, with stored data first", () => {
@@ -65,7 +74,7 @@ describe("writes", () => {
     observation,
     phase: 0,
   });
-  const said = (writes, args, showing) => textsOf(announce({ writes, removals: [] }, optionsWith(args), showing));
+  const said = (writes, args, showing) => textsOf(announce(changesetOf({ writes }, args), showing));
   const run = job("run");
   const imported = entryOf(one, { origin: { type: "imported" } });
   const wide = map({ k: "1", theirs: "1" });

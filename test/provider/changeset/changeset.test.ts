@@ -1,11 +1,16 @@
 import { expect, test } from "vitest";
-import { computeChangeset, inPhases } from "../../../provider/changeset/changeset.ts";
+import { computeChangeset } from "../../../provider/changeset/changeset.ts";
+import { inPhases } from "../../../provider/changeset/steps.ts";
 import { desiredOf, entryOf, optionsWith } from "../../support/inventory.ts";
 import { configMap, deployment, namespaceObject, object, widget, widgetDefinition } from "../../support/objects.ts";
 
 function changesetOf(documents, applied, args) {
   const options = optionsWith(args);
-  return computeChangeset(documents.map(desiredOf), { entries: applied.map((one) => entryOf(one)), options }, options);
+  return computeChangeset(
+    documents.map(desiredOf),
+    { entries: applied.map((one) => entryOf(one)), options },
+    { options },
+  );
 }
 const linesOf = (changes) => changes.map(({ phase, action, ref }) => `${phase} ${action} ${ref.name}`);
 

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { marksFor, marksWithout } from "../../../provider/changeset/marks.ts";
 import { entryOf, heldBy, liveOf, memberOf, optionsWith } from "../../support/inventory.ts";
-import { ADOPTED, configMap } from "../../support/objects.ts";
+import { ADOPTED, configMap, holderMark } from "../../support/objects.ts";
 
+const OWNER = "terraform-provider-k8s/owner";
+const holding = (id, hold) => ({ [holderMark(id)]: JSON.stringify(hold) });
 const document = configMap("a");
 const entry = (more) => entryOf(document, more);
 const live = (annotations, metadata) => liveOf(document, annotations, metadata);
@@ -31,26 +33,41 @@ test.for([
   ],
   ["a shared one", entry(), live(heldBy("me", "a", "b")), { holders: ["a", "b", "me"] }],
   ["a shared one that is created again", entry({ sharedWith: ["a"] }), undefined, { holders: ["a", "me"] }],
-  ["one that the others have left", entry(), live(heldBy("me", "me")), { holders: ["me"] }],
+  ["one that an earlier release has marked", undefined, live({ [OWNER]: "a" }), { holders: ["a", "me"] }],
+  ["one that a failed create has abandoned", undefined, live(holding("a", { isAbandoned: true })), {}],
   ["one that is taken", undefined, live(heldBy("a", "b")), {}, { take_ownership: true }],
-  ["one of the same application", undefined, live(heldBy("a"), memberOf("shop")), { app: shop }, { app: "shop" }],
+  [
+    "one of the same application",
+    undefined,
+    live(holding("a", { isMember: true }), memberOf("shop")),
+    { app: shop },
+    { app: "shop" },
+  ],
+  [
+    "a member that an earlier release has marked",
+    undefined,
+    live({ [OWNER]: "a" }, memberOf("shop")),
+    { app: shop },
+    { app: "shop" },
+  ],
+  ["one of the same release", undefined, live(holding("a", { release: "default/shop" })), {}, { name: "shop" }],
   ["one that joins an application", undefined, live(heldBy("a")), { app: shop, holders: ["a", "me"] }, { app: "shop" }],
 ])("the marks of %s", ([, known, found, expected, args]) => {
   const marks = marksFor(known, found, optionsWith(args));
-  expect({ ...marks, holders: marks.holders.toSorted() }).toEqual({
-    owner: "me",
-    holders: [],
+  expect({ ...marks, holders: Object.keys(marks.holders).toSorted() }).toEqual({
+    holders: ["me"],
     adopted: false,
     ...expected,
   });
 });
 
 test.for([
-  ["that it wrote last", live(heldBy("a", "me")), { holders: ["a"] }],
-  ["that another wrote last", live(heldBy("me", "a")), { owner: "a", holders: ["a"] }],
+  ["that is shared", live(heldBy("a", "me")), { holders: ["a"] }],
+  ["that an earlier release has marked", live({ ...heldBy("me"), [OWNER]: "a" }), { holders: ["a"] }],
   ["that was adopted", live({ ...heldBy("a", "me"), ...adopted }), { holders: ["a"], adopted: true }],
   ["of its application", live(heldBy("a", "me"), memberOf("shop")), { holders: ["a"] }, { app: "shop" }],
   ["of another application", live(heldBy("a", "me"), memberOf("shop")), { holders: ["a"], app: shop }, { app: "blog" }],
 ])("a resource takes only its own marks off an object %s", ([, found, expected, args]) => {
-  expect(marksWithout(found, optionsWith(args))).toEqual({ adopted: false, ...expected });
+  const marks = marksWithout(found, optionsWith(args));
+  expect({ ...marks, holders: Object.keys(marks.holders) }).toEqual({ adopted: false, ...expected });
 });

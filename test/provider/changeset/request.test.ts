@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { HANDOVER_MANAGER } from "../../../provider/changeset/managers.ts";
 import { creationOf, isConditional, previousOf, requestFor } from "../../../provider/changeset/request.ts";
 import { desiredOf, entryOf, heldBy, liveOf, managedBy, optionsWith } from "../../support/inventory.ts";
-import { claim, configMap, deployment, LAST_APPLIED, OWNER, secret, service } from "../../support/objects.ts";
+import { claim, configMap, deployment, holderMark, holdersIn, LAST_APPLIED, secret, service } from "../../support/objects.ts";
 
 const map = (data) => configMap("a", data);
 const [one, two] = [map({ k: "1" }), map({ k: "2" })];
@@ -115,7 +115,7 @@ describe("what is sent", () => {
     const [applied, plain] = [one, secret("a", { k: "1" })].map((object) =>
       creationOf(desiredOf(object), optionsWith()),
     );
-    expect(applied.object).toEqual({ ...one, metadata: { name: "a", annotations: { [OWNER]: "me" } } });
+    expect(applied.object).toEqual({ ...one, metadata: { name: "a", annotations: { [holderMark("me")]: "" } } });
     expect([applied.isPlain, plain.isPlain]).toEqual([undefined, true]);
   });
 
@@ -134,12 +134,10 @@ describe("what is sent", () => {
     expect(isConditional(request(...given))).toBe(expected);
   });
 
-  test("a document never bears the holders' marks", () => {
+  test("the document of a shared object bears no holder's mark, which the next holder's apply would remove", () => {
     const { before, write } = request(two, undefined, liveOf(one, heldBy("other")));
-    expect(Object.keys(before[0].annotations)).toEqual(
-      ["other", "me"].map((id) => `holder.terraform-provider-k8s/${id}`),
-    );
-    expect(write.object.metadata.annotations).toEqual({ [OWNER]: "me" });
+    expect(before[0].annotations).toEqual(heldBy("me"));
+    expect(holdersIn(write.object)).toEqual([]);
   });
 
   test("an ignored field, and one that a controller fills in, keep their live values", () => {

@@ -105,7 +105,8 @@ describe("a Job", () => {
   const failed = (annotations) => ({ live: liveOf({ ...run, status: jobFailed() }, annotations) });
   test.for([
     ["failed the last apply", "recreate", unready, failed(mine)],
-    ["failed the create of the resource that this one replaces", "recreate", undefined, failed(heldBy("tainted"))],
+    ["failed the create of the resource that this one replaces", "recreate", undefined, { ...failed(heldBy("tainted")), isResumed: true }],
+    ["failed, and another resource holds", "adopt", undefined, failed(heldBy("other"))],
     ["failed in this very apply", "update", unready, { ...failed(mine), wasJustWritten: true }],
     ["failed after an apply that succeeded", "update", drifted, failed(mine)],
     ["failed, and was adopted", "update", unready, failed({ ...mine, [ADOPTED]: "true" })],

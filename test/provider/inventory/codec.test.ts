@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { attributesOf, decodeEntries, encodeEntries } from "../../../provider/inventory/codec.ts";
+import { parsePrivateState } from "../../../provider/inventory/upgrade.ts";
 import { keyOf, stubOf } from "../../../provider/kube/object/identity.ts";
 import { entryOf } from "../../support/inventory.ts";
 
@@ -61,16 +62,37 @@ test("private state repeats nothing that inventory says", () => {
   const gone = entryAt(ref("gone"), { uid: "2", status: { state: "missing" } });
   const entries = [entryAt(ref("here"), { isBare: true, uid: "1" }), gone];
   expect(throughJson(encodeEntries(entries, attributesOf(entries)))).toEqual([
-    { key: "configmap/here", standing: "own" },
-    { key: gone.key, ref: gone.ref, uid: "2", shown: gone.shown, standing: "own", absent: true },
+    { key: "configmap/here", status: { state: "synced" } },
+    { key: gone.key, ref: gone.ref, uid: "2", shown: gone.shown, status: { state: "missing" } },
   ]);
 });
 
-test("the first release's private state is written back as it was", () => {
+test("the first release's private state opens with all that it said", () => {
   const state = JSON.parse(readFileSync(new URL("../../fixtures/state/v1/state-short-notes.json", import.meta.url)));
   const { attributes, private: text } = state.resources[0].instances[0];
-  const { objects } = JSON.parse(atob(text));
-  const entries = decodeEntries(objects, attributes);
+  const entries = decodeEntries(parsePrivateState(atob(text)).objects, attributes);
   expect(attributesOf(entries)).toEqual({ manifests: attributes.manifests, inventory: attributes.inventory });
-  expect(throughJson(encodeEntries(entries, attributes))).toEqual(objects);
+  const digests = JSON.parse(atob(text)).objects.map(({ seen }) => seen);
+  expect(entries.map(({ status }) => status.fingerprint.digest)).toEqual(digests);
+});
+
+test.for([
+  [{ standing: "own" }, { origin: { type: "created" }, ownership: "owned", status: { state: "synced" } }],
+  [{}, { origin: { type: "unknown" } }],
+  [{ standing: "adopted" }, { origin: { type: "adopted" } }],
+  [
+    { standing: "kept", adopted: true },
+    { origin: { type: "adopted" }, traits: { hasKeepPolicy: true } },
+  ],
+  [{ standing: "foreign" }, { origin: { type: "created" }, ownership: "foreign" }],
+  [{ imported: true, formerOwner: "a,b", applyOnly: true }, { origin: { formerHolders: ["a", "b"], applyOnly: true } }],
+  [{ absent: true, pending: "not ready" }, { status: { state: "missing", unfinished: "unready" } }],
+  [{ drifted: true, version: "7" }, { status: { state: "drifted", fingerprint: { resourceVersion: "7" } } }],
+  [
+    { pending: "not written", expires: true },
+    { status: { state: "unwritten" }, traits: { expires: true } },
+  ],
+])("an entry of format 1 with %j keeps its meaning", ([stored, expected]) => {
+  const { objects } = parsePrivateState(JSON.stringify({ format: 1, objects: [{ key: "a", ...stored }] }));
+  expect(objects).toMatchObject([expected]);
 });

@@ -12,5 +12,5 @@ test.for([
   ["a CRD's metadata", metadataOnly, "widget.example.com", "widget.example.com"],
   ["another kind", configMap("a"), undefined, undefined],
 ])("the defined kind after a look at %s", ([, live, before, after]) => {
-  expect(observe(entryOf(live, { traits: { defines: before } }), live, "owner").traits.defines).toBe(after);
+  expect(observe(entryOf(live, { traits: { defines: before } }), live, { owner: "owner" }).traits.defines).toBe(after);
 });

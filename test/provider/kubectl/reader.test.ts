@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ClusterError } from "../../../provider/cluster/error.ts";
 import { Reader } from "../../../provider/kubectl/reader.ts";
-import { OWNER } from "../../support/objects.ts";
+import { holderMark } from "../../support/objects.ts";
 
 const numbered = (prefix, count) =>
   Array.from({ length: count }, (_, index) => prefix + String(index).padStart(5, "0"));
@@ -13,7 +13,7 @@ function collectionOf({ wanted, strangers, kind = "ConfigMap" }) {
   const answer = (found, view) => {
     cost.requests++;
     cost[view] += found.length;
-    const annotationsOf = (name) => (name.startsWith("b") ? { [OWNER]: "me" } : {});
+    const annotationsOf = (name) => (name.startsWith("b") ? { [holderMark("me")]: "" } : {});
     return found.map((name) => ({ metadata: { name, resourceVersion: "1", annotations: annotationsOf(name) } }));
   };
   const api = {

@@ -1,4 +1,5 @@
-import { blankValues } from "../../../provider/resources/manifest/state.ts";
+import { blankOf } from "../../../schema/block.ts";
+import { manifestBlock } from "../../../schema/manifest.ts";
 import { documentOf, NAMES, RESOURCES } from "./sequences.ts";
 
 /** The user's files: which resource declares which objects, and with which arguments. */
@@ -40,7 +41,7 @@ export class Configuration {
       present.map(([resource, { names, allow_prune, allow_recreate, keep }]) => [
         resource,
         {
-          ...blankValues(),
+          ...blankOf(manifestBlock),
           content: [...names].map((name) => JSON.stringify(this.documentOf(name))).join("\n---\n"),
           allow_prune: all(allow_prune),
           allow_recreate: all(allow_recreate),

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { holdersOf } from "../../../provider/kube/object/marks.ts";
-import { readState } from "../../../provider/resources/manifest/state.ts";
+import { readState } from "../../../provider/lifecycle/state.ts";
 import { NAMES } from "./sequences.ts";
 
 const RELEASED = "will be released, not deleted";
+const MAY_GO = "will be released, or deleted";
 
 const namesIn = (text) => NAMES.filter((name) => text.includes(`/${name}`));
 
@@ -23,7 +24,8 @@ export function readPlan(changes) {
     deleted: warned("Will be deleted"),
     recreated: warned("Will be recreated:"),
     mayBeRecreated: warned("Will be recreated"),
-    released: warned(RELEASED),
+    released: warned("will be released"),
+    mayGo: warned(MAY_GO),
     changed: all(({ action, state, planned }) => {
       const before = action === "update" || action === "none" ? state.values.manifests : {};
       const after = Object.entries(planned.values?.manifests ?? {});
@@ -46,7 +48,7 @@ export function checkWrite({ verb, ref: { name }, before, after }, { said, holde
   if (verb !== "delete" || !before) return;
   const declarers = configuration.declarersOf(name).map((resource) => configuration.resources[resource]);
   const isRecreation = said.mayBeRecreated.has(name) && declarers.length > 0;
-  const isNamed = isRecreation || said.deleted.has(name) || said.destroyed.has(name);
+  const isNamed = isRecreation || said.deleted.has(name) || said.destroyed.has(name) || said.mayGo.has(name);
   assert(isNamed, `${name} was deleted, and the plan did not name it`);
   assert(isRecreation || holders.length === 0, `${name} was deleted while ${holders} declared it`);
   const hasConsent = isRecreation && declarers.some(({ allow_recreate }) => allow_recreate);
@@ -55,7 +57,7 @@ export function checkWrite({ verb, ref: { name }, before, after }, { said, holde
 
 /** Holds after any apply. `written` has the uids of objects that were written, less those released as planned. */
 export function checkTracked(lives, states, written) {
-  const tracked = Object.values(states).flatMap((state) => (state ? readState(state).entries : []));
+  const tracked = Object.values(states).flatMap((state) => (state ? readState(state, () => {}).entries : []));
   for (const [name, { metadata }] of Object.entries(lives)) {
     const isTracked = tracked.some(({ ref }) => ref.name === name);
     assert(isTracked || !written.has(metadata.uid), `${name} was written, and is in no state`);
@@ -64,7 +66,9 @@ export function checkTracked(lives, states, written) {
 
 /** The uids of objects that bear no mark and whose uid no state has learnt. Nothing can tell who made them. */
 export function unrecognisable(lives, states) {
-  const known = Object.values(states).flatMap((state) => (state ? readState(state).entries.map(({ uid }) => uid) : []));
+  const known = Object.values(states).flatMap((state) =>
+    state ? readState(state, () => {}).entries.map(({ uid }) => uid) : [],
+  );
   const unmarked = Object.values(lives).filter((live) => holdersOf(live).length === 0);
   return unmarked.map(({ metadata }) => metadata.uid).filter((uid) => !known.includes(uid));
 }

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { diagnosticOf } from "../../../provider/diagnostics.ts";
+import { ClusterContext } from "../../../provider/engine/context.ts";
+import { Session } from "../../../provider/lifecycle/session.ts";
 import { Unknown } from "../../../provider/plugin/values.ts";
-import { ClusterSession } from "../../../provider/resources/cluster-session.ts";
 import { createManifestResource } from "../../../provider/resources/manifest/resource.ts";
-import { Session } from "../../../provider/resources/session.ts";
 
 const HALTED = { severity: "error", summary: "execution halted", detail: "" };
 
@@ -14,7 +14,7 @@ const caught = (call) => call.catch((error) => ({ values: null, diagnostics: [di
 /** The k8s_manifest of a new provider process. */
 export function startProvider(cluster, stopped) {
   const session = new Session(stopped);
-  const context = new ClusterSession(cluster, cluster.writer, stopped);
+  const context = new ClusterContext(cluster, cluster.writer, stopped);
   session.configure({});
   session.connect = async () => context;
   return createManifestResource(session);

@@ -7,8 +7,9 @@ import {
   refuseMasked,
   sourceOf,
 } from "../../../../provider/kube/mask/exports.ts";
-import { displayRulesOf } from "../../../../provider/resources/manifest/arguments.ts";
-import { blankValues } from "../../../../provider/resources/manifest/state.ts";
+import { displayRulesOf } from "../../../../provider/lifecycle/arguments.ts";
+import { blankOf } from "../../../../schema/block.ts";
+import { manifestBlock } from "../../../../schema/manifest.ts";
 import { desiredOf, liveOf } from "../../../support/inventory.ts";
 import { configMap, deployment, LAST_APPLIED, secret, service } from "../../../support/objects.ts";
 
@@ -67,7 +68,7 @@ test.for([
   ["status.address", true, web, { sensitive_fields: ["status.address"] }],
   ["data.url", true, configMap("a", { url: "https://not-for-plans@db" }), { sensitive_values: ["not-for-plans"] }],
 ])("%s is refused as masked: %s (%#)", ([field, isRefused, document, args]) => {
-  const display = new Display(displayRulesOf({ ...blankValues(), ...args }), [document]);
+  const display = new Display(displayRulesOf({ ...blankOf(manifestBlock), ...args }), [document]);
   const attempt = expect(() => refuseMasked(entryFor(field), document, display));
   if (isRefused) attempt.toThrow(`export "out": ${field} is masked`);
   else attempt.not.toThrow();

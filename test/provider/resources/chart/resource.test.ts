@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { Session } from "../../../../provider/lifecycle/session.ts";
 import { createChartResource } from "../../../../provider/resources/chart/resource.ts";
-import { Session } from "../../../../provider/resources/session.ts";
 import { CHART_STATE_VERSION } from "../../../../schema/chart.ts";
 
 test("a stored override keeps every digit of a long integer, so that it still equals the configuration", () => {
