@@ -63,8 +63,8 @@ function keptValues(prior: ChartValues, config: Config): Partial<Config> {
   const alone = (values: Config): ChartValues =>
     ({ ...prior, values: values.values, set: null, set_list: null, set_sensitive: null }) as ChartValues;
   const kept = [
-    "repository_username",
-    "repository_password",
+    "repository_username" as const,
+    "repository_password" as const,
     ...(known(config.values) && haveSameInputs(alone(prior), alone(config)) ? (["values"] as const) : []),
   ];
   // Terraform lets a plan keep a prior value only in place of another.
