@@ -5,6 +5,7 @@ import type { Observation, WriteChange } from "../changeset/writes.ts";
 import type { Diagnostic } from "../diagnostics.ts";
 import type { Successor } from "../inventory/private-state.ts";
 import { keyOf, type Ref } from "../kube/object/identity.ts";
+import { overlap, type Path } from "../kube/patch/path.ts";
 
 const CLAIM_MS = 100;
 
@@ -62,6 +63,8 @@ export class Run {
   readonly reportingReady = new Map<string, Promise<string[]>>();
   private readonly byOwner = new Map<string, Claim>();
   private readonly leaving = new Map<string, Set<string>>();
+  /** By object and then by resource, the fields that patches have planned. */
+  private readonly patched = new Map<string, Map<string, Path[]>>();
   private readonly locks = new Map<string, LimitFunction>();
   private readonly firstToWarn = new Map<string, unknown>();
 
@@ -134,6 +137,14 @@ export class Run {
     });
     if (found) this.handovers.delete(found);
     return found?.prior;
+  }
+
+  /** Records the fields that a patch plans to set. Returns those that another patch has planned too. */
+  claimFields(owner: string, ref: Ref, paths: Path[]): Path[] {
+    const claims = this.patched.get(keyOf(ref)) ?? new Map<string, Path[]>();
+    this.patched.set(keyOf(ref), claims.set(owner, paths));
+    const others = [...claims].flatMap(([id, theirs]) => (id === owner ? [] : theirs));
+    return paths.filter((path) => others.some((other) => overlap(path, other)));
   }
 
   /** Resources that write one object take turns. At once, all but one would meet a conflict and start again. */

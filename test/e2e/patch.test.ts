@@ -1,42 +1,17 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { test } from "vitest";
 import { mergePatch } from "../../provider/kube/patch/merge.ts";
 import { mergeKeyOf } from "../../provider/kube/patch/path.ts";
 import { chartFiles, configMapTemplate } from "../support/charts.ts";
 import { createExample } from "../support/examples.ts";
 import { writeFiles } from "../support/folder.ts";
-import { documents } from "../support/kubectl.ts";
 import { createShim } from "../support/kubectl-shim.ts";
 import { configMap, deployment, object, secret, widget, widgetDefinition } from "../support/objects.ts";
+import { containerOf, containerPatch, contentOf, declarePatches, variables } from "../support/patches.ts";
 import { startGateway, startWebhook } from "../support/servers.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
-
-/** Makes these the only patches. Each is a list of documents, which may end with more arguments. */
-async function declarePatches({ write, configure }, patches, more = "") {
-  const resources = Object.entries(patches).map(async ([name, parts]) => {
-    await write(`${name}.yaml`, documents(...parts.filter((part) => typeof part !== "string")));
-    const args = parts.filter((part) => typeof part === "string").join("\n");
-    return `resource "k8s_patch" "${name}" {\ncontent = file("${name}.yaml")\n${args}\n}\n`;
-  });
-  await configure((await Promise.all(resources)).join("") + more);
-}
-
-const containerPatch = (name, container) =>
-  object("apps/v1", "Deployment", name, {
-    spec: { template: { spec: { containers: [{ name: "main", ...container }] } } },
-  });
-const containerOf = (workload) => workload.spec.template.spec.containers[0];
-const variables = (values) =>
-  Object.entries(values).map(([name, value]) => (value === null ? { name, $patch: "delete" } : { name, value }));
-
-/** An object without what any write or rollout changes. */
-async function contentOf(kubectl, name) {
-  const { status, metadata, ...fields } = await kubectl.get(name);
-  const { resourceVersion, generation, ...rest } = metadata;
-  delete rest.annotations?.["deployment.kubernetes.io/revision"];
-  return { ...fields, metadata: rest };
-}
 
 test("fields change alone, drift is repaired, and destroy restores each object exactly", async ({ expect }) => {
   const workspace = await createWorkspace();
@@ -79,7 +54,7 @@ test("fields change alone, drift is repaired, and destroy restores each object e
   const [map, hidden, web, custom] = await snapshot();
   expect(map).toEqual({ ...before[0], data: { changed: "new", added: "new", other: "old" } });
   expect(hidden).toEqual({ ...before[1], data: { ...before[1].data, password: btoa("new-password") } });
-  expect(containerOf(web)).toMatchObject({ env: variables({ A: "2", D: "2", C: "1" }), ports, image: "web:1" });
+  expect(containerOf(web)).toMatchObject({ env: variables({ A: "2", C: "1", D: "2" }), ports, image: "web:1" });
   expect(custom).toMatchObject({ spec: { size: 2, color: "red" }, metadata: { annotations: { "a.io/b": "c" } } });
   await shim.reset();
   await terraform.emptyPlan();
@@ -103,6 +78,7 @@ test("fields change alone, drift is repaired, and destroy restores each object e
   outputs.push(await terraform.apply("-replace=k8s_patch.test"), await terraform.destroy());
   expect(outputs.slice(2).join()).not.toMatch(/two patches|not wholly/);
   expect(await snapshot()).toEqual(before);
+  expect(JSON.stringify(await kubectl.get(...names))).not.toContain("patch.terraform-provider-k8s/");
   const passwords = ["old", "new", "next", "edited", "other"].map((word) => `${word}-password`);
   expect(outputs.join() + (await shim.calls())).not.toMatch(
     new RegExp([...passwords, ...passwords.map((one) => btoa(one))].join("|")),
@@ -326,6 +302,8 @@ test("the provider's idea of a strategic merge is the server's", async ({ expect
     const merged = JSON.parse(
       await kubectl("patch", "deployment/web", "--dry-run=server", "-o=json", "-p", JSON.stringify(patch)),
     );
-    expect(mergePatch(live, patch).spec).toEqual(merged.spec);
+    // It differs exactly where it names a repair.
+    const { object: own, gaps } = mergePatch(live, patch);
+    expect(isDeepStrictEqual(own.spec, merged.spec), JSON.stringify(env)).toBe(gaps.size === 0);
   }
 });

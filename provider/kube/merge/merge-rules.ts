@@ -17,7 +17,10 @@ const ANY_BUILT_IN = { apiVersion: "v1", kind: "ConfigMap" };
 
 export function keyedListAt(typed: Typed, place: string): KeyedList | undefined {
   const key = mergeKeyAt(place.startsWith(".metadata.") ? ANY_BUILT_IN : typed, place.slice(1).replaceAll("[]", ""));
-  if (key === undefined) return undefined;
+  return key === undefined ? undefined : keyedListBy(key);
+}
+
+export function keyedListBy(key: string): KeyedList {
   if (key === ITSELF) return { idOf: stringify };
   if (key !== "port" && key !== "containerPort") return { idOf: (item) => stringify(at(item, key) ?? null) };
   const nameOf = (item: Json): Json => at(item, "name") || "";

@@ -15,6 +15,7 @@ import {
 import { isBuiltIn } from "../object/kinds.ts";
 import { LAST_APPLIED, LAST_APPLIED_KEYS } from "../object/last-applied.ts";
 import { isMark } from "../object/marks.ts";
+import { isPatchMark } from "../object/patch-marks.ts";
 import { RESTARTED_AT } from "../object/restart.ts";
 import { type FieldOwner, ownersOfItem, ownersOfKey } from "./managed-fields.ts";
 import type { Gap, MergeRules } from "./merge.ts";
@@ -55,7 +56,7 @@ export class Merger {
         declared: at(declared, key),
         live: at(live, key),
         place: `${place}.${key}`,
-        owners: isMark(key) || NEVER_REVERTED.includes(key) ? [] : ownersOfKey(owners, key),
+        owners: isMark(key) || isPatchMark(key) || NEVER_REVERTED.includes(key) ? [] : ownersOfKey(owners, key),
         unmanaged: advance(unmanaged, live, key, at(live, key) ?? null),
       });
       if (member !== undefined) put(merged, key, member);

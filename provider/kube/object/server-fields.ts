@@ -14,6 +14,7 @@ import {
 import { isBuiltIn, isKind, JOB } from "./kinds.ts";
 import { lastAppliedTextOf, withoutLastApplied } from "./last-applied.ts";
 import { withMarks } from "./marks.ts";
+import { withPatchMarks } from "./patch-marks.ts";
 
 const SERVER_METADATA = new Set([
   "uid",
@@ -55,7 +56,7 @@ const ASSIGNED: readonly { kind: string; path: string[]; unless?: string }[] = [
 /** What an object declares: without server-set metadata, this provider's marks, and a status that no write would set. */
 export function declaredPartOf(object: KubeObject): KubeObject {
   const cameFromServer = textAt(object.metadata, "uid") !== undefined;
-  let result: JsonObject = withoutLastApplied(withMarks(object, {}));
+  let result: JsonObject = withoutLastApplied(withPatchMarks(withMarks(object, {}), {}));
   if (cameFromServer || isBuiltIn(object) || isEmpty(object.status)) result = withAt(result, ["status"], undefined);
   if (cameFromServer) result = withoutControllerMarks(result as KubeObject);
   const metadata = mapObject(objectAt(result, "metadata"), (value, key) => {

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../object/identity.ts";
 import { at, equal, isEmpty, isObject, type Json, type JsonObject, put, withoutPaths } from "../object/json.ts";
-import type { PatchedField } from "./fields.ts";
+import type { NamedField, PatchedField } from "./fields.ts";
 import { isWithin, type Path, valueAt } from "./path.ts";
 
 /**
@@ -24,7 +24,7 @@ const BOOKKEEPING = [
   ["metadata", "annotations", "deprecated.daemonset.template.generation"],
 ];
 
-export function changeBetween(before: KubeObject, after: KubeObject, fields: readonly PatchedField[]): Change {
+export function changeBetween(before: KubeObject, after: KubeObject, fields: readonly NamedField[]): Change {
   function narrow(from: JsonObject, to: JsonObject, path: Path): Change {
     const change: Change = { before: {}, after: {} };
     // A map that is itself a patched field stays whole, because drift is judged on all of it.

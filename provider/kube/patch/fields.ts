@@ -1,11 +1,27 @@
+import { withDrift } from "../fields/compare.ts";
 import { ITSELF } from "../merge/merge-keys.ts";
 import type { KubeObject } from "../object/identity.ts";
-import { at, isEmpty, isObject, type Json, listAt, mapObject, objectAt, stringify } from "../object/json.ts";
+import {
+  at,
+  equal,
+  isEmpty,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  mapObject,
+  objectAt,
+  stringify,
+  withoutNulls,
+} from "../object/json.ts";
 import { isBuiltIn } from "../object/kinds.ts";
-import { keyValueOf, mergeKeyOf, type Path } from "./path.ts";
+import { isWithin, keyValueOf, mergeKeyOf, type Path, stepTo, valueAt } from "./path.ts";
 
 /** What one part of a patch asks for. A field that is only to `exist`, such as `emptyDir: {}`, may hold anything. */
 export type PatchedField = { path: Path; asks: "value" | "exist"; value: Json } | { path: Path; asks: "absence" };
+
+/** A field without its value. */
+export type NamedField = Pick<PatchedField, "path" | "asks">;
 
 export const DELETE_FROM_LIST = "$deleteFromPrimitiveList/";
 
@@ -22,7 +38,7 @@ export function fieldsOf(patch: KubeObject): PatchedField[] {
     if (Array.isArray(value)) return inList(value, path) ?? whole;
     if (!isObject(value) || value.$patch === "replace" || value.$retainKeys !== undefined) return whole;
     const step = path.at(-1);
-    const inner = inMap(value, path, typeof step === "object" ? [step.key] : []);
+    const inner = inMap(value, path, typeof step === "object" ? Object.keys(objectAt(step.id)) : []);
     return inner.length > 0 ? inner : [{ path, asks: "exist", value }];
   }
 
@@ -31,17 +47,17 @@ export function fieldsOf(patch: KubeObject): PatchedField[] {
       if (!isDirective(key)) return identity.includes(key) ? [] : inValue(member, [...path, key]);
       const list = [...path, key.slice(DELETE_FROM_LIST.length)];
       const items = key.startsWith(DELETE_FROM_LIST) ? listAt(member) : [];
-      return items.map((value) => ({ path: [...list, { key: ITSELF, value }], asks: "absence" }));
+      return items.map((value) => ({ path: [...list, stepTo(value, ITSELF)], asks: "absence" }));
     });
   }
 
   function inList(list: Json[], path: Path): PatchedField[] | undefined {
     const key = mergeKeyOf(patch, path);
     if (key === undefined) return undefined;
-    const values = list.flatMap((item) => keyValueOf(item, key) ?? []);
-    // A list is one field if a key repeats or an item has none, as `$patch: replace` does.
-    if (new Set(values.map(stringify)).size < list.length) return undefined;
-    return list.flatMap((item, index) => inValue(item, [...path, { key, value: values[index] as Json }]));
+    const steps = list.flatMap((item) => (keyValueOf(item, key) === undefined ? [] : stepTo(item, key)));
+    // A list is one field if an item repeats or has no key, as `$patch: replace` does.
+    if (new Set(steps.map(stringify)).size < list.length) return undefined;
+    return steps.flatMap((step, index) => inValue(list[index] as Json, [...path, step]));
   }
 
   const fields = [
@@ -50,6 +66,19 @@ export function fieldsOf(patch: KubeObject): PatchedField[] {
   ];
   // The server stores no empty `annotations` or `data`, so these ask for nothing.
   return fields.filter((field) => !(field.asks === "exist" && isOpenMap(patch, field.path)));
+}
+
+/** Whether a field decides what lies at a path. */
+export function covers(field: NamedField, path: Path): boolean {
+  return field.asks === "exist" ? equal(field.path, path) : isWithin(path, field.path);
+}
+
+/** Whether an object holds what a field asks for, in the server's spelling and with its defaults. */
+export function holds(object: JsonObject, field: PatchedField): boolean {
+  const live = valueAt(object, field.path);
+  if (field.asks !== "value") return (live === undefined) === (field.asks === "absence");
+  const value = withoutNulls(field.value);
+  return equal(value, withDrift(value, live, { replacesLists: true, holdsQuantities: true }));
 }
 
 /** Whether a map's keys are unrelated to each other. The server drops such a map when it is empty. */

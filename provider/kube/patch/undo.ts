@@ -1,8 +1,9 @@
+import { keyedListBy } from "../merge/merge-rules.ts";
 import type { KubeObject } from "../object/identity.ts";
-import { at, equal, isEmpty, isObject, type Json, listAt, objectAt, stringify, withAt } from "../object/json.ts";
+import { at, equal, isEmpty, isObject, type Json, listAt, objectAt, withAt } from "../object/json.ts";
 import type { Change } from "./change.ts";
 import { isOpenMap } from "./fields.ts";
-import { isWithin, keyValueOf, mergeKeyOf, overlap, type Path } from "./path.ts";
+import { isWithin, mergeKeyOf, overlap, type Path, stepTo } from "./path.ts";
 
 export interface UndoOptions {
   /** Fields to leave as they are. */
@@ -49,7 +50,7 @@ export function undo(change: Change, object: KubeObject, { spared = [], forced =
     const step = path.at(-1);
     let map = objectAt(live);
     for (const key of new Set([...Object.keys(objectAt(before)), ...Object.keys(objectAt(after))])) {
-      if (typeof step === "object" && step.key === key) continue;
+      if (typeof step === "object" && at(step.id, key) !== undefined) continue;
       map = withAt(map, [key], undoValue(at(before, key), at(after, key), at(live, key), [...path, key]));
     }
     return map;
@@ -61,8 +62,8 @@ export function undo(change: Change, object: KubeObject, { spared = [], forced =
     const isAsLeft = equal([...now.keys()], [...written.keys()]) && spared.length === 0;
     const ids = isAsLeft ? interleave([...old.keys()], [...now.keys()]) : interleave([...now.keys()], [...old.keys()]);
     return ids.flatMap((id) => {
-      const value = keyValueOf(now.get(id) ?? old.get(id) ?? null, key) ?? null;
-      const item = undoValue(old.get(id), written.get(id), now.get(id), [...path, { key, value }]);
+      const step = stepTo(now.get(id) ?? old.get(id) ?? null, key);
+      const item = undoValue(old.get(id), written.get(id), now.get(id), [...path, step]);
       return item === undefined ? [] : [item];
     });
   }
@@ -77,11 +78,11 @@ function unlessEmptied(result: Json, before: Value, live: Value): Value {
   return before !== undefined && isEmpty(before) ? result : undefined;
 }
 
-/** Merge keys may repeat, as a port's number does for TCP and UDP. */
+/** An id may repeat, as a variable's name does. */
 function byId(list: Json[], key: string): Map<string, Json> {
   const items = new Map<string, Json>();
   for (const item of list) {
-    let id = stringify(keyValueOf(item, key) ?? null);
+    let id = keyedListBy(key).idOf(item);
     while (items.has(id)) id += "'";
     items.set(id, item);
   }

@@ -3,6 +3,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { locate } from "../../cluster/locate.ts";
 import { Problem } from "../../diagnostics.ts";
 import { forEachObject } from "../../engine/failures.ts";
+import type { Wanted } from "../../engine/patch.ts";
 import { formatRef, keyOf, refOf } from "../../kube/object/identity.ts";
 import { resolveNamespace } from "../../kube/object/namespace.ts";
 import type { Declared } from "../../kube/parse/declared.ts";
@@ -11,7 +12,7 @@ import { DNS_LABEL, timeoutOf } from "../../lifecycle/arguments.ts";
 import { objectsOf } from "../../lifecycle/content.ts";
 import { known, type Pending } from "../../plugin/values.ts";
 import { displayOf } from "./display.ts";
-import { readState, type Wanted } from "./state.ts";
+import { readState } from "./state.ts";
 
 export function validateArguments(config: Pending<PatchValues>): void {
   const namespace = known(config.namespace);

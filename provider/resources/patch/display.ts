@@ -1,15 +1,16 @@
 import type { PatchValues } from "../../../schema/patch.ts";
-import type { Diagnostic } from "../../diagnostics.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
+import { type Diagnostic, warning } from "../../diagnostics.ts";
+import type { Target, Wanted } from "../../engine/patch.ts";
+import type { PatchPreviewOptions } from "../../engine/patch-preview.ts";
 import { parseField } from "../../kube/fields/fields.ts";
 import { Display } from "../../kube/mask/display.ts";
-import { type KubeObject, withIdentityOf } from "../../kube/object/identity.ts";
-import { type Json, parseJson, stringify } from "../../kube/object/json.ts";
+import { formatRef, type KubeObject, withIdentityOf } from "../../kube/object/identity.ts";
+import { equal, type Json, parseJson, stringify } from "../../kube/object/json.ts";
 import { spelledAs } from "../../kube/parse/declared.ts";
 import { patchOf } from "../../kube/patch/documents.ts";
-import type { PatchedField } from "../../kube/patch/fields.ts";
-import { formatPath, valueAt, withValueAt } from "../../kube/patch/path.ts";
+import { formatPath, type Path, valueAt, withValueAt } from "../../kube/patch/path.ts";
 import { known, type Pending } from "../../plugin/values.ts";
-import type { Target, Wanted } from "./state.ts";
 
 type Arguments = Pending<PatchValues>;
 
@@ -26,51 +27,76 @@ export function displayOf(values: Arguments, objects: readonly KubeObject[]): Di
 }
 
 /** A document's entry in `manifests`, with the live values of some fields. They are masked as the document's are. */
-export function showLive(values: Arguments, wanted: Wanted, live: KubeObject, fields: readonly PatchedField[]): string {
+export function showLive(values: Arguments, wanted: Wanted, live: KubeObject, paths: readonly Path[]): string {
   const { document } = wanted;
-  const drifted = spelledAs(document, withLiveValues(patchOf(document), live, fields));
+  const drifted = spelledAs(document, withValuesOf(live, patchOf(document), paths));
   return displayOf(values, [document, live]).showDrift(drifted, wanted);
 }
 
-/** One line for each field, with its live value. */
-export function listLive(
+/** The resource's masks, as the engine asks about them. `documents` are all of its content. */
+export function masksOf(
   values: Arguments,
-  { document }: Wanted,
-  live: KubeObject,
-  fields: readonly PatchedField[],
-): string {
-  const patch = patchOf(document);
-  const display = displayOf(values, [document, live]);
-  const masked = parseJson(
-    display.showDrift(withLiveValues(patch, live, fields), { document: patch, shown: display.show(patch) }),
-  );
-  const lines = fields.map(({ path }) => {
-    const value = valueAt(masked, path) ?? "(sensitive)";
-    const text =
-      typeof value === "string" && value.trimEnd().includes("\n") ? `\n${value.trimEnd()}` : ` ${stringify(value)}`;
-    const plain = text.replace(/\(sensitive, [^)]*\)/g, "(sensitive)");
-    const cut = plain.length > LONGEST_VALUE ? `${plain.slice(0, LONGEST_VALUE)}…` : plain;
-    return `  ${formatPath(path)}:${cut.replaceAll("\n", "\n    ")}`;
-  });
-  return lines.join("\n");
+  documents: readonly KubeObject[],
+): Pick<PatchPreviewOptions, "shownIn" | "listValues"> {
+  function mask(object: KubeObject, document: KubeObject, paths: readonly Path[]): Json {
+    const patch = patchOf(document);
+    const display = displayOf(values, [...documents, document, object]);
+    return parseJson(
+      display.showDrift(withValuesOf(object, patch, paths), { document: patch, shown: display.show(patch) }),
+    );
+  }
+  return {
+    shownIn(object, document, paths) {
+      const masked = mask(object, document, paths);
+      return (path) => equal(valueAt(masked, path), valueAt(object, path));
+    },
+    listValues(object, document, paths) {
+      const masked = mask(object, document, paths);
+      return paths
+        .map((path) => `  ${formatPath(path)}:${formatValue(valueAt(masked, path) ?? "(sensitive)")}`)
+        .join("\n");
+    },
+  };
 }
 
-/** Takes new, old and live masked values out of diagnostics. */
-export function redacted(
-  diagnostics: Diagnostic[],
+/** Takes new, old and live masked values out of a text. */
+export function redactorOf(
   values: Arguments,
   targets: readonly Target[],
   more: readonly KubeObject[],
-): Diagnostic[] {
-  if (diagnostics.length === 0) return diagnostics;
-  const recorded = targets.flatMap(({ document, change }) => [document, withIdentityOf(document, change.before)]);
-  const redact = displayOf(values, [...recorded, ...more]).redactor(diagnostics.map(({ summary }) => summary));
-  return diagnostics.map((diagnostic) => ({ ...diagnostic, detail: redact(diagnostic.detail) }));
+  summaries?: string[],
+): (text: string) => string {
+  const recorded = targets.flatMap(({ document, change }) => [
+    document,
+    withIdentityOf(document, change?.before ?? {}),
+  ]);
+  return displayOf(values, [...recorded, ...more]).redactor(summaries);
 }
 
-function withLiveValues(patch: KubeObject, live: KubeObject, fields: readonly PatchedField[]): KubeObject {
-  return fields.reduce<Json | undefined>(
-    (all, { path }) => withValueAt(all, path, valueAt(live, path)),
-    patch,
-  ) as KubeObject;
+/** Adds what the server has warned of, and redacts all. */
+export function reported(
+  cluster: Cluster,
+  diagnostics: readonly Diagnostic[],
+  objects: readonly Wanted[],
+  redactor: (summaries: string[]) => (text: string) => string,
+): Diagnostic[] {
+  const warnings = cluster.takeWarnings(objects.map(({ ref }) => ref));
+  const all = [
+    ...diagnostics,
+    ...warnings.map(({ text, ref }) => warning(`The API server warns about ${formatRef(ref)}`, text)),
+  ];
+  if (all.length === 0) return all;
+  const redact = redactor(all.map(({ summary }) => summary));
+  return all.map((diagnostic) => ({ ...diagnostic, detail: redact(diagnostic.detail) }));
+}
+
+function formatValue(value: Json): string {
+  const text =
+    typeof value === "string" && value.trimEnd().includes("\n") ? `\n${value.trimEnd()}` : ` ${stringify(value)}`;
+  const plain = text.replace(/\(sensitive, [^)]*\)/g, "(sensitive)");
+  return (plain.length > LONGEST_VALUE ? `${plain.slice(0, LONGEST_VALUE)}…` : plain).replaceAll("\n", "\n    ");
+}
+
+function withValuesOf(object: KubeObject, patch: KubeObject, paths: readonly Path[]): KubeObject {
+  return paths.reduce((all, path) => withValueAt(all, path, valueAt(object, path)) as KubeObject, patch);
 }

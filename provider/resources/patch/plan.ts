@@ -3,24 +3,26 @@ import { isDeepStrictEqual } from "node:util";
 import type { PatchValues } from "../../../schema/patch.ts";
 import { hasCause } from "../../cluster/error.ts";
 import { type Diagnostic, diagnosticsOf, listSome, warning } from "../../diagnostics.ts";
+import type { ClusterContext } from "../../engine/context.ts";
 import { forEachObject } from "../../engine/failures.ts";
+import type { Wanted } from "../../engine/patch.ts";
+import { previewPatch } from "../../engine/patch-preview.ts";
 import { formatRef, uidOf } from "../../kube/object/identity.ts";
 import { equal } from "../../kube/object/json.ts";
-import { readPatches } from "../../kube/patch/documents.ts";
+import { patchOf, readPatches } from "../../kube/patch/documents.ts";
+import { fieldsOf } from "../../kube/patch/fields.ts";
 import { formatPath } from "../../kube/patch/path.ts";
 import type { ClusterName, Session } from "../../lifecycle/session.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
 import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
 import { locateAll, validateArguments, wantedBy } from "./arguments.ts";
-import { previewPatch } from "./preview.ts";
-import type { SharedPatches } from "./shared.ts";
-import { readState, type Wanted } from "./state.ts";
+import { masksOf, redactorOf, reported } from "./display.ts";
+import { readState } from "./state.ts";
 
 type Config = Pending<PatchValues>;
 
 export async function planPatch(
   session: Session,
-  sharedOn: (cluster: ClusterName) => SharedPatches,
   { prior, config, private: earlierClaimant }: PlanRequest<PatchValues>,
 ): Promise<Result<Config | null>> {
   const isMoving = prior && config && prior.cluster !== config.cluster;
@@ -46,14 +48,13 @@ export async function planPatch(
   const { content, namespace, sensitive_fields, sensitive_values, cluster } = config;
   if (content instanceof Unknown || !isWhollyKnown({ namespace, sensitive_fields, sensitive_values })) return result;
 
+  const { targets } = readState(prior);
   const wanted = wantedBy(config, readPatches(content), prior);
   planned.manifests = Object.fromEntries(wanted.map(({ key, shown }) => [key, shown]));
   if (prior && isUnchanged(prior, planned, wanted)) {
-    return {
-      values: prior,
-      private: claimant,
-      diagnostics: clashes(sharedOn(prior.cluster), claimant, readState(prior).targets),
-    };
+    const isAtHand = session.isClusterKnown(prior.cluster) && !session.lacksCluster(prior.cluster);
+    const diagnostics = isAtHand ? clashes(await session.connect(prior.cluster), claimant, targets) : [];
+    return { values: prior, private: claimant, diagnostics };
   }
   if (cluster instanceof Unknown || !session.isClusterKnown(cluster)) return result;
   try {
@@ -61,10 +62,12 @@ export async function planPatch(
     // A missing kubeconfig fails here with its cause, which the errors of `locateAll` no longer carry.
     await context.cluster.context();
     const located = await context.stopping.race(locateAll(context.cluster, wanted));
-    const previewed = await context.stopping.race(
-      previewPatch(context.cluster, planned, located, readState(prior).targets),
-    );
-    return { ...result, diagnostics: [...clashes(sharedOn(cluster), claimant, located), ...previewed] };
+    const documents = wanted.map(({ document }) => document);
+    const options = { owner: claimant, restores: planned.restore === true, ...masksOf(planned, documents) };
+    const { diagnostics, seen } = await context.stopping.race(previewPatch(context.cluster, located, targets, options));
+    const all = [...clashes(context, claimant, located), ...diagnostics];
+    const redactor = (summaries: string[]) => redactorOf(planned, targets, [...documents, ...seen], summaries);
+    return { ...result, diagnostics: reported(context.cluster, all, located, redactor) };
   } catch (error) {
     if (prior || !hasCause(error, "no kubeconfig yet")) return { ...result, diagnostics: diagnosticsOf(error) };
     const detail = `${error.detail} The apply fails unless it writes the file first.`;
@@ -99,10 +102,11 @@ async function holdsTargets(session: Session, name: ClusterName | Unknown, prior
   return matches.includes(true);
 }
 
-function clashes(shared: SharedPatches, claimant: string, wanted: readonly Wanted[]): Diagnostic[] {
+function clashes({ run }: ClusterContext, claimant: string, wanted: readonly Wanted[]): Diagnostic[] {
   return wanted.flatMap((one) => {
-    const paths = shared.claim(claimant, one).map(formatPath);
-    const detail = `Both set ${listSome(paths, 20)}. Each will overwrite the other, and destroy may restore the wrong value. Keep a field in one k8s_patch only.`;
+    const set = fieldsOf(patchOf(one.document)).flatMap(({ asks, path }) => (asks === "exist" ? [] : [path]));
+    const paths = run.claimFields(claimant, one.ref, set).map(formatPath);
+    const detail = `Both set ${listSome(paths, 20)}. Each will overwrite the other. Keep a field in one k8s_patch only.`;
     return paths.length > 0 ? warning(`${formatRef(one.ref)} has two patches on the same field`, detail) : [];
   });
 }

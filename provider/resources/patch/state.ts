@@ -1,28 +1,10 @@
 import type { PatchValues } from "../../../schema/patch.ts";
 import { Problem } from "../../diagnostics.ts";
-import { type KubeObject, type Ref, uidOf } from "../../kube/object/identity.ts";
+import type { Target } from "../../engine/patch.ts";
 import { type Json, parseJson, stringifyForTerraform } from "../../kube/object/json.ts";
-import type { Change } from "../../kube/patch/change.ts";
-import { patchOf } from "../../kube/patch/documents.ts";
-import type { Applied } from "../../kube/patch/revise.ts";
+import { displayOf } from "./display.ts";
 
 const FORMAT = 1;
-
-/** One document, and the object that it is for. */
-export interface Wanted {
-  /** In `manifests`. */
-  key: string;
-  ref: Ref;
-  document: KubeObject;
-  /** Its entry in `manifests`, without drift. */
-  shown: string;
-}
-
-/** An object that has been patched. */
-export interface Target extends Wanted {
-  uid: string;
-  change: Change;
-}
 
 /**
  * The content of `restore_data`. It is an attribute, because the delete of a tainted or replaced resource is not given
@@ -53,7 +35,15 @@ export function withState(values: PatchValues, state: PatchState): PatchValues {
   };
 }
 
-/** What is recorded says nothing about an object that has been recreated. */
-export function appliedTo(live: KubeObject, target: Target | undefined): Applied | undefined {
-  return target?.uid === uidOf(live) ? { patch: patchOf(target.document), change: target.change } : undefined;
+/** An earlier release masked less. A plan that only changed a mask would print the value. */
+export function withCurrentMasks(values: PatchValues): PatchValues {
+  const state = readState(values);
+  const documents = new Map(state.targets.map(({ key, document }) => [key, document]));
+  const display = displayOf(values, [...documents.values()]);
+  const targets = state.targets.map((one) => ({ ...one, shown: display.upgrade(one.shown, one.document) }));
+  const entries = Object.entries(values.manifests ?? {}).map(([key, shown]) => [
+    key,
+    display.upgrade(shown ?? "{}", documents.get(key)),
+  ]);
+  return { ...withState(values, { ...state, targets }), manifests: Object.fromEntries(entries) };
 }

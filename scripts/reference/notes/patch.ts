@@ -28,6 +28,12 @@ Documents merge as in \`kubectl patch\`: strategically for built-in kinds, and a
 | Remove such an item | \`- { name: DEBUG, $patch: delete }\` |
 | Change any other list, or one in a custom resource | The whole list |
 
+Where \`kubectl patch\` falls short, a patch is repaired as a manifest is:
+
+- A port is its number and its protocol, which is TCP unless stated.
+- A new item goes last. To put it before another, list that one after it.
+- A field removes those that it excludes, as \`value\` does \`valueFrom\`, and a port replaces one of the same name.
+
 A string is one field, so a patch of a Corefile or of \`mapRoles\` holds all of its text.
 
 ## Restoring
@@ -40,6 +46,10 @@ A string is one field, so a patch of a Corefile or of \`mapRoles\` holds all of 
 | The object is gone | Nothing |
 
 To let go without restoring, apply \`restore = false\` first. The earlier values are in state, a Secret's included.
+
+They are also in the annotation \`patch.terraform-provider-k8s/ID\`, which is written with the patch and goes with it. So
+they survive a run that is killed, and a replacement with \`create_before_destroy\`. Masked values are never in the
+annotation, nor is what exceeds 32 KiB. In those two cases such a field stays patched, and a warning names it.
 
 ## Sharing an object
 

@@ -4,24 +4,17 @@ import { changeBetween, driftedFields } from "../../../../provider/kube/patch/ch
 import { fieldsOf } from "../../../../provider/kube/patch/fields.ts";
 import { mergePatch } from "../../../../provider/kube/patch/merge.ts";
 import { formatPath } from "../../../../provider/kube/patch/path.ts";
-import { revise } from "../../../../provider/kube/patch/revise.ts";
 import { undo } from "../../../../provider/kube/patch/undo.ts";
-import { configMap, object, widget } from "../../../support/objects.ts";
+import { object, widget } from "../../../support/objects.ts";
+import { data, env, mapOf, patches, pod, pods, text } from "../../../support/patches.ts";
 
-const pod = (container, more = {}) =>
-  object("v1", "Pod", "a", { spec: { containers: [{ name: "main", ...container }], ...more } });
-const env = (...pairs) =>
-  pod({
-    env: pairs.map((pair) => ({ name: pair[0], ...(pair[1] === "-" ? { $patch: "delete" } : { value: pair[1] }) })),
-  });
-const data = (values) => configMap("a", values);
 const bare = object("v1", "ConfigMap", "a");
 const spec = (fields) => widget("a.io", "a", fields);
 const dns = (...ports) => object("v1", "Service", "a", { spec: { ports } });
 const [udp, tcp] = ["UDP", "TCP"].map((protocol) => ({ port: 53, protocol }));
 
 function patched(before, patch) {
-  const after = mergePatch(before, patch);
+  const after = mergePatch(before, patch).object;
   return { after, change: changeBetween(before, after, fieldsOf(patch)) };
 }
 
@@ -106,7 +99,7 @@ test.each([
   [
     "a port whose number repeats",
     dns(udp, tcp),
-    dns({ port: 53, $patch: "delete" }),
+    dns({ ...udp, $patch: "delete" }, { ...tcp, $patch: "delete" }),
     dns({ port: 80 }),
     dns(udp, tcp, { port: 80 }),
     [],
@@ -120,7 +113,7 @@ test.each([
 test("the defaults that a patch brought go with it, and what it left alone is not recorded", () => {
   const before = pod({}, { nodeName: "unrelated" });
   const patch = pod({ livenessProbe: { tcpSocket: { port: 1 } } });
-  const after = mergePatch(before, pod({ livenessProbe: { tcpSocket: { port: 1 }, periodSeconds: 10 } }));
+  const after = mergePatch(before, pod({ livenessProbe: { tcpSocket: { port: 1 }, periodSeconds: 10 } })).object;
   const change = changeBetween(before, after, fieldsOf(patch));
   expect(undo(change, after).object).toEqual(before);
   expect(JSON.stringify(change)).not.toContain("unrelated");
@@ -132,30 +125,6 @@ test("a spared field stays, and a forced one is restored over a later change", (
   expect(undo(change, after, { spared: [b] }).object).toEqual(env("A1", "B2"));
   expect(undo(change, env("A3", "B3", "C3"), { forced: [a, b] }).object).toEqual(env("A1", "C3"));
 });
-
-const name = fc.constantFrom("a", "b", "c", "d");
-const text = fc.constantFrom("1", "2");
-const mapOf = (value) => fc.dictionary(name, value, { minKeys: 1, noNullPrototype: true });
-const some = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });
-const named = (fields) =>
-  fc.uniqueArray(
-    fc.tuple(name, fields).map(([key, rest]) => ({ name: key, ...rest })),
-    { selector: (item) => item.name, minLength: 1 },
-  );
-const podOf = (value, orElse) =>
-  fc
-    .tuple(
-      some({ labels: mapOf(value) }),
-      some({
-        nodeSelector: mapOf(value),
-        containers: named(orElse(some({ image: value, args: fc.array(text), env: named(orElse(some({ value }))) }))),
-      }),
-    )
-    .map(([metadata, fields]) => object("v1", "Pod", "a", { spec: { nodeName: "n", ...fields } }, metadata));
-const pods = podOf(text, (item) => item);
-const patches = podOf(fc.option(text), (item) =>
-  fc.oneof({ arbitrary: item, weight: 4 }, fc.constant({ $patch: "delete" })),
-);
 
 test("any patch shows no drift and is undone exactly, also under a later one", () => {
   const property = fc.property(pods, patches, patches, (before, first, second) => {
@@ -181,42 +150,4 @@ test("patches on different keys are undone in either order", () => {
     },
   );
   fc.assert(property, { seed: 2, numRuns: 500 });
-});
-
-/** Lists in name order, without the empty maps and lists that a server would drop. */
-function normalised(value) {
-  if (Array.isArray(value)) return value.map(normalised).sort((a, b) => (a.name ?? "").localeCompare(b.name ?? ""));
-  if (typeof value !== "object") return value;
-  const entries = Object.entries(value).map(([key, member]) => [key, normalised(member)]);
-  return Object.fromEntries(
-    entries.filter(([, member]) => typeof member !== "object" || Object.keys(member).length > 0),
-  );
-}
-
-/** Plays the server. Lists of a kind that is not built in are replaced, as in a JSON merge patch. */
-function step({ live, applied }, patch, restores = true) {
-  const { request, unpatched } = revise(live, applied, patch, restores);
-  const type = request?.type === "merge" ? { apiVersion: "a.io/v1", kind: "Pod" } : {};
-  const after = {
-    ...mergePatch(live, { ...request?.body, ...type, ...(!request && { apiVersion: "v1", kind: "Pod" }) }),
-    apiVersion: "v1",
-  };
-  return { live: after, applied: patch && { patch, change: changeBetween(unpatched, after, fieldsOf(patch)) } };
-}
-
-test("after any series of patches, the object has only the last, and then none", () => {
-  const property = fc.property(pods, fc.array(patches, { maxLength: 3 }), (before, series) => {
-    let state = { live: before };
-    for (const patch of series) {
-      state = step(state, patch);
-      expect(normalised(state.live)).toEqual(normalised(mergePatch(before, patch)));
-    }
-    expect(normalised(step(state, undefined).live)).toEqual(normalised(before));
-  });
-  fc.assert(property, { seed: 3, numRuns: 500 });
-});
-
-test("a field that left with restore = false is not restored later", () => {
-  const first = step({ live: env("A1", "B1") }, env("A2", "B2", "C2"));
-  expect(step(step(first, env("A2"), false), undefined).live).toEqual(env("A1", "B2", "C2"));
 });
