@@ -8,6 +8,8 @@ export type Layout = "one file" | "one resource each" | "upstream file" | ChartL
 /** One release of a chart. OBJECTS_FILE holds its values. */
 interface ChartLayout {
   chart: string;
+  /** Further arguments, in HCL. */
+  more?: string;
 }
 
 /** Every tool's folder holds all the documents in this file. */
@@ -46,9 +48,9 @@ const TERRAFORM_ARGS: Record<Step, string[]> = {
 
 export const RELEASE = "bench";
 
-function releaseOf(type: string | undefined, { chart }: ChartLayout, namespace: string): string {
+function releaseOf(type: string | undefined, { chart, more = "" }: ChartLayout, namespace: string): string {
   const values = `values = [file("${OBJECTS_FILE}")]`;
-  return `resource "${type}" "all" {\nname = "${RELEASE}"\nnamespace = "${namespace}"\nchart = ${JSON.stringify(chart)}\n${values}\nwait = false\n}\n`;
+  return `resource "${type}" "all" {\nname = "${RELEASE}"\nnamespace = "${namespace}"\nchart = ${JSON.stringify(chart)}\n${values}\n${more}\nwait = false\n}\n`;
 }
 
 function throughTerraform(provider: Provider): Omit<Contender, "label" | "colour"> {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Layout, RELEASE, type ToolName } from "./contenders.ts";
+import { GROWTH_NAMES, growthScenarios } from "./growth.ts";
 import {
   chartValues,
   configMaps,
@@ -25,6 +26,7 @@ export const SCENARIO_NAMES = [
   "argo-cd",
   "podinfo",
   "prometheus",
+  ...GROWTH_NAMES,
   "alone",
   "crowded",
 ] as const;
@@ -131,6 +133,7 @@ export function createScenarios(size: number, argoCdFile: string, chartsFolder =
     },
     podinfo: { ...chart("podinfo", "stefanprodan.podinfo.tgz", podinfo), isBrief: true },
     prometheus: chart("kube-prometheus-stack", "prometheus-community.kube-prometheus-stack.tgz", prometheus),
+    ...growthScenarios(size),
     alone: fiveConfigMaps,
     // Last, because the neighbours stay until the control plane stops.
     crowded: {

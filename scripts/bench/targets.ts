@@ -1,3 +1,4 @@
+import { GROWTH } from "./growth.ts";
 import type { Results, Sample } from "./results.ts";
 import type { Scenario, ScenarioName } from "./scenarios.ts";
 import { STEPS, type Step } from "./workloads.ts";
@@ -127,6 +128,15 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
       limits: everyStep(1.6),
       value: (step) => seconds("podinfo", "k8s", step) / seconds("podinfo", "helm", step),
     },
+    ...(["sets", "braces"] as const).map(
+      (scenario): Target => ({
+        scenario: `more-${scenario}`,
+        figure: "time over that with a quarter of them",
+        comparison: "at most",
+        limits: { create: GROWTH, plan: GROWTH },
+        value: (step) => seconds(`more-${scenario}`, "k8s", step) / seconds(scenario, "k8s", step),
+      }),
+    ),
     {
       scenario: "crowded",
       figure: "time over that without them",
