@@ -6,7 +6,7 @@ import { isOriginOf } from "../../provider/helm/origin.ts";
 import { Helm } from "../../provider/helm/program.ts";
 import { newRecord, recordIn, releaseIn, secretOf } from "../../provider/helm/record.ts";
 import { Renderer } from "../../provider/helm/render.ts";
-import { rendersAsRecorded } from "../../provider/helm/unchanged.ts";
+import { hasUnrecordedInputs, rendersAsRecorded } from "../../provider/helm/unchanged.ts";
 import { readValues } from "../../provider/helm/values.ts";
 import { differencesBetween, recordOf } from "../../scripts/compare-chart/records.ts";
 import { chartFiles, configMapTemplate, createChartWorkspace, HELMS } from "../support/charts.ts";
@@ -73,6 +73,7 @@ test.for(HELMS)("%s takes a record that is written here for one of its own", asy
   const record = newRecord({ ...release, ...rendering, status: "deployed", chart, now: new Date() });
   await kubectl("apply", "-f", await write("all.yaml", documents(...rendering.objects, secretOf(record, {}))));
   expect(differencesBetween(helms[0], helms[2], await recordOf(run, "shop", namespace))).toEqual([]);
+  expect(hasUnrecordedInputs(renderer())).toBe(true);
   expect(isOriginOf(helms[1].origin, chart, values)).toBe(true);
   expect(await rendersAsRecorded(renderer(), access, helms[1].objects)).toBe(true);
 

@@ -2,7 +2,16 @@ import { describe, expect, test } from "vitest";
 import { HANDOVER_MANAGER } from "../../../provider/changeset/managers.ts";
 import { creationOf, isConditional, previousOf, requestFor } from "../../../provider/changeset/request.ts";
 import { desiredOf, entryOf, heldBy, liveOf, managedBy, optionsWith } from "../../support/inventory.ts";
-import { claim, configMap, deployment, holderMark, holdersIn, LAST_APPLIED, secret, service } from "../../support/objects.ts";
+import {
+  claim,
+  configMap,
+  deployment,
+  holderMark,
+  holdersIn,
+  LAST_APPLIED,
+  secret,
+  service,
+} from "../../support/objects.ts";
 
 const map = (data) => configMap("a", data);
 const [one, two] = [map({ k: "1" }), map({ k: "2" })];

@@ -105,7 +105,12 @@ describe("a Job", () => {
   const failed = (annotations) => ({ live: liveOf({ ...run, status: jobFailed() }, annotations) });
   test.for([
     ["failed the last apply", "recreate", unready, failed(mine)],
-    ["failed the create of the resource that this one replaces", "recreate", undefined, { ...failed(heldBy("tainted")), isResumed: true }],
+    [
+      "failed the create of the resource that this one replaces",
+      "recreate",
+      undefined,
+      { ...failed(heldBy("tainted")), isResumed: true },
+    ],
     ["failed, and another resource holds", "adopt", undefined, failed(heldBy("other"))],
     ["failed in this very apply", "update", unready, { ...failed(mine), wasJustWritten: true }],
     ["failed after an apply that succeeded", "update", drifted, failed(mine)],
