@@ -1,12 +1,11 @@
 import { type ApplyMode, CLIENT_SIDE_MANAGER, managerOf } from "../cluster/mode.ts";
-import { unfinishedWorkOf } from "../inventory/entry.ts";
+import { type InventoryEntry, unfinishedWorkOf } from "../inventory/entry.ts";
 import type { Step } from "../kube/fields/path.ts";
 import { type FieldOwner, fieldOwnersOf } from "../kube/merge/managed-fields.ts";
-import type { MergeRules } from "../kube/merge/merge.ts";
+import type { MergeRules } from "../kube/merge/merger.ts";
 import type { KubeObject } from "../kube/object/identity.ts";
 import { lastAppliedOf } from "../kube/object/last-applied.ts";
 import type { ApplyOptions } from "./options.ts";
-import type { Subject } from "./request.ts";
 
 /** Starts the names under which this provider writes what no document of the object declares. */
 const PROVIDER_PREFIX = "terraform-provider-k8s-";
@@ -16,7 +15,7 @@ export const HANDOVER_MANAGER = `${PROVIDER_PREFIX}handover`;
 
 /** Sorts an object's field managers into this resource's own, those that `revert_managers` names, and the rest. */
 export function mergeRulesFor(
-  { entry, formerMode }: Subject,
+  { entry, formerMode }: { entry: InventoryEntry | undefined; formerMode?: ApplyMode },
   live: KubeObject,
   options: ApplyOptions,
   mode: ApplyMode,

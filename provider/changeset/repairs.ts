@@ -1,5 +1,5 @@
 import { outgrowsAnnotation, repeatsPort, withoutDroppedFields } from "../kube/merge/client-side.ts";
-import type { Gap } from "../kube/merge/merge.ts";
+import type { Gap } from "../kube/merge/merger.ts";
 import type { KubeObject } from "../kube/object/identity.ts";
 import { at, equal, listAt } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";

@@ -17,7 +17,7 @@ import type { PrivateState } from "../inventory/private-state.ts";
 import { keyOf } from "../kube/object/identity.ts";
 import type { Result } from "../plugin/api.ts";
 import { known, type Pending } from "../plugin/values.ts";
-import { optionsOf, type SharedValues, timeoutOf } from "./arguments.ts";
+import { optionsOf, timeoutOf } from "./arguments.ts";
 import { boundBy, desiredStateOf } from "./computed.ts";
 import { type Content, redacted } from "./content.ts";
 import { announceDifferences } from "./differences.ts";
@@ -26,6 +26,7 @@ import { completeInventory } from "./planned-inventory.ts";
 import type { ClusterName, Session } from "./session.ts";
 import type { Source, Target } from "./source.ts";
 import { appNamespaceFor, newId, priorStateOf, type State, UNFINISHED, withDistinctKeys, writeState } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 import { serverWarnings } from "./warnings.ts";
 
 export interface Planned<V> extends Pick<PrivateState, "claimant" | "successor"> {

@@ -1,5 +1,4 @@
 import type { Block } from "../../schema/block.ts";
-import type { ManifestValues } from "../../schema/manifest.ts";
 import type { ApplyOptions, WaitRule } from "../changeset/options.ts";
 import { type Diagnostic, Problem, warning } from "../diagnostics.ts";
 import { type Field, parseField } from "../kube/fields/fields.ts";
@@ -19,9 +18,7 @@ import { parseDuration } from "../kube/parse/duration.ts";
 import { parseWaitFor } from "../kube/status/wait-for.ts";
 import { isWhollyKnown, known, type Pending, Unknown } from "../plugin/values.ts";
 import { customisationOf } from "./customisation.ts";
-
-/** The attributes that k8s_manifest and k8s_chart have in common. Only a chart has a `name`. */
-export type SharedValues = Omit<ManifestValues, "content" | "content_wo" | "content_wo_version"> & { name?: string };
+import type { SharedValues } from "./values.ts";
 
 /** Here an argument that is not known yet counts as not set. */
 type Arguments = Pending<SharedValues>;

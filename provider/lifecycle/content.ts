@@ -8,8 +8,9 @@ import type { KubeObject, Ref } from "../kube/object/identity.ts";
 import { selectableRefsOf } from "../kube/object/namespace.ts";
 import type { Declared } from "../kube/parse/declared.ts";
 import { known, type Pending } from "../plugin/values.ts";
-import { displayRulesOf, type SharedValues } from "./arguments.ts";
+import { displayRulesOf } from "./arguments.ts";
 import { customisationOf } from "./customisation.ts";
+import type { SharedValues } from "./values.ts";
 
 /** What a source yields. */
 export interface Documents {

@@ -2,7 +2,7 @@ import { Problem } from "../diagnostics.ts";
 import { type Customisation, type Override, parseOverrides, UNKNOWN } from "../kube/fields/overrides.ts";
 import { parseSelector } from "../kube/fields/selector.ts";
 import { known, membersOf, type Pending, Unknown } from "../plugin/values.ts";
-import type { SharedValues } from "./arguments.ts";
+import type { SharedValues } from "./values.ts";
 
 type Arguments = Pick<Pending<SharedValues>, "overrides" | "exclude" | "namespace">;
 

@@ -6,10 +6,11 @@ import { type InventoryEntry, inState, unfinishedWorkOf } from "../inventory/ent
 import type { Successor } from "../inventory/private-state.ts";
 import { expiresByItself } from "../kube/object/kinds.ts";
 import type { Result } from "../plugin/api.ts";
-import { type SharedValues, timeoutOf } from "./arguments.ts";
+import { timeoutOf } from "./arguments.ts";
 import type { Session } from "./session.ts";
 import type { Source } from "./source.ts";
 import { appNamespaceFor, priorStateOf, type State, storedOptionsOf, UNFINISHED, writeState } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 
 /** `replacement` is what the resource that replaces this one declares. */
 export async function destroy<V extends SharedValues>(

@@ -13,10 +13,10 @@ import { scopesDefinedBy } from "../kube/object/kinds.ts";
 import { selectableRefOf } from "../kube/object/namespace.ts";
 import { READY, waiting } from "../kube/status/readiness.ts";
 import { known, type Pending, Unknown } from "../plugin/values.ts";
-import type { SharedValues } from "./arguments.ts";
 import { type Content, objectsOf } from "./content.ts";
 import { unknownOverridesOf } from "./customisation.ts";
 import type { PlannedObject } from "./planned-inventory.ts";
+import type { SharedValues } from "./values.ts";
 
 type Config = Pending<SharedValues>;
 type Exported = SharedValues["exported"];

@@ -1,7 +1,7 @@
 import type { InventoryEntry } from "../inventory/entry.ts";
 import type { StoredRelease } from "../inventory/private-state.ts";
-import type { SharedValues } from "./arguments.ts";
 import { newId, type State } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 
 /** The state for objects that were made elsewhere. Nothing is written to them, and the next refresh records their uids. */
 export function importedState<V extends SharedValues>(

@@ -2,7 +2,7 @@ import { type Diagnostic, diagnosticsOf } from "../diagnostics.ts";
 import { formatPrivateState, type PrivateState, type Successor } from "../inventory/private-state.ts";
 import type { Result } from "../plugin/api.ts";
 import { known, type Pending, Unknown } from "../plugin/values.ts";
-import { optionsOf, type SharedValues, validateArguments } from "./arguments.ts";
+import { optionsOf, validateArguments } from "./arguments.ts";
 import { planComputed } from "./computed.ts";
 import { type Content, redacted } from "./content.ts";
 import { announceDifferences } from "./differences.ts";
@@ -11,6 +11,7 @@ import { leavesItsCluster, requireOwnCluster } from "./relocate.ts";
 import type { Session } from "./session.ts";
 import type { Source } from "./source.ts";
 import { newId, type State } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 import { warningsOfChange, warningsOfDestroy, warningsOfNoChange } from "./warnings.ts";
 
 /** `stored` rides along in every plan, because a delete is given the plan's private state and not the stored one. */

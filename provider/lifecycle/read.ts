@@ -5,12 +5,12 @@ import { type InventoryEntry, isImported, isMissing } from "../inventory/entry.t
 import { Display } from "../kube/mask/display.ts";
 import { namesOf } from "../kube/object/warnings.ts";
 import type { Result, Stored } from "../plugin/api.ts";
-import type { SharedValues } from "./arguments.ts";
 import type { Content } from "./content.ts";
 import { refreshExported } from "./exported.ts";
 import type { Session } from "./session.ts";
 import type { Source } from "./source.ts";
 import { readState, type State, storedOptionsOf, writeState } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 
 export async function read<V extends SharedValues>(
   session: Session,

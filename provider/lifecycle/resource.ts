@@ -2,13 +2,13 @@ import { parsePrivateState } from "../inventory/upgrade.ts";
 import type { Resource, Result } from "../plugin/api.ts";
 import type { Pending } from "../plugin/values.ts";
 import { apply } from "./apply.ts";
-import type { SharedValues } from "./arguments.ts";
 import { destroy } from "./destroy.ts";
 import { plan } from "./plan.ts";
 import { read } from "./read.ts";
 import type { Session } from "./session.ts";
 import type { Source } from "./source.ts";
 import { readState, type State } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 
 /** Refresh, plan, apply and destroy, for a resource whose documents come from `source`. */
 export function lifecycleOf<V extends SharedValues>(

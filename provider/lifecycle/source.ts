@@ -5,10 +5,10 @@ import type { InventoryEntry } from "../inventory/entry.ts";
 import type { Successor } from "../inventory/private-state.ts";
 import type { KubeObject } from "../kube/object/identity.ts";
 import type { Pending } from "../plugin/values.ts";
-import type { SharedValues } from "./arguments.ts";
 import type { Connected } from "./connect.ts";
 import type { Content } from "./content.ts";
 import type { State } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 
 /** Where a resource's documents come from. It is all that differs between a k8s_manifest and a k8s_chart. */
 export interface Source<V extends SharedValues> {

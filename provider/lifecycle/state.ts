@@ -10,9 +10,10 @@ import { type KubeObject, keyOf } from "../kube/object/identity.ts";
 import { inNamespace } from "../kube/parse/declared.ts";
 import type { Stored } from "../plugin/api.ts";
 import { known, type Pending } from "../plugin/values.ts";
-import { optionsOf, type SharedValues } from "./arguments.ts";
+import { optionsOf } from "./arguments.ts";
 import type { Content } from "./content.ts";
 import { isWhollyExported } from "./exported.ts";
+import type { SharedValues } from "./values.ts";
 
 /** Ends the id of a resource whose create failed. The delete that replaces it is told nothing else. */
 export const UNFINISHED = "-unfinished";

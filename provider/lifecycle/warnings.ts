@@ -12,7 +12,7 @@ import type { InventoryEntry } from "../inventory/entry.ts";
 import { formatRef, type Ref } from "../kube/object/identity.ts";
 import { namesOf } from "../kube/object/warnings.ts";
 import type { Pending } from "../plugin/values.ts";
-import { areArgumentsKnown, assumedOptionsOf, checkSelectors, optionsOf, type SharedValues } from "./arguments.ts";
+import { areArgumentsKnown, assumedOptionsOf, checkSelectors, optionsOf } from "./arguments.ts";
 import { boundBy, desiredStateOf } from "./computed.ts";
 import { redacted } from "./content.ts";
 import { checkExports } from "./exported.ts";
@@ -20,6 +20,7 @@ import type { ClusterName, Session } from "./session.ts";
 import { showingFor } from "./shown.ts";
 import type { Computed, Target } from "./source.ts";
 import { appNamespaceFor, priorStateOf, type State, storedOptionsOf } from "./state.ts";
+import type { SharedValues } from "./values.ts";
 
 const MOST_NAMES = 20;
 

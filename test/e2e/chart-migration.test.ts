@@ -48,13 +48,14 @@ test("moves from helm_release without a restart, and the next version drops its 
   const moved = "moved {\nfrom = helm_release.test\nto = k8s_chart.test\n}";
   await declareChart(values, moved);
   expect(await terraform.failedPlan("-refresh=false")).toContain("The Helm release has not been read yet");
-  expect(await terraform.apply()).toContain(`kubectl delete secret -n ${namespace} -l owner=helm,name=shop`);
+  await terraform.apply();
   await terraform.emptyPlan();
   expect(await uidsIn(workspace)).toBe(uids);
 
   await writeChart(NEXT_VERSION);
   await terraform.apply();
   expect((await kubectl.get("configmap/settings")).data).toEqual({ size: "12345678" });
+  expect((await workspace.helm(["history", "shop"])).stdout).toMatch(/1\s.*superseded.*\n2\s.*deployed/);
   await terraform.destroy();
   expect(await startedJobs()).toEqual(["upgrading", "leaving"]);
   expect(await kubectl.names("deployments,configmaps")).toEqual([]);
@@ -88,11 +89,9 @@ test.for(HELMS)(
     await terraform.apply();
     await terraform.emptyPlan();
     expect(await startedJobs()).toEqual([]);
-    await kubectl("delete", "secret", "-l", "owner=helm,name=shop");
 
     await configure("removed {\nfrom = k8s_chart.test\nlifecycle { destroy = false }\n}");
     await terraform.apply();
-    await helm(install, program);
     expect(await uidsIn(workspace)).toBe(uids);
     await helm(
       ["upgrade", ...install.slice(1), "--set=size=3", ...(program === HELM_3 ? [] : ["--force-conflicts"])],

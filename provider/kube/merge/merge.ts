@@ -1,30 +1,7 @@
-import type { Step } from "../fields/path.ts";
 import type { KubeObject } from "../object/identity.ts";
 import { at, equal, isObject, type Json, type JsonObject, put } from "../object/json.ts";
-import { type FieldOwner, fieldOwnersOf } from "./managed-fields.ts";
-import { Merger } from "./merger.ts";
-
-/** Why kubectl apply alone would not bring an object to its content. */
-export type Gap =
-  | "a merge key repeats"
-  | "fields exclude each other"
-  | "others' entries would go"
-  | "an integer would be rounded"
-  | "a field that left would stay"
-  | "an addition is reverted";
-
-export interface MergeRules {
-  /** "forced" is server-side apply that stands in for client-side apply, and so yields to no manager. */
-  mode: "client-side" | "server-side" | "forced";
-  /** Whether an entry of `managedFields` comes from this resource's writes. */
-  isOwn: (owner: FieldOwner) => boolean;
-  /** Whether it is the entry that the coming server-side apply replaces. */
-  isReplaced: (owner: FieldOwner) => boolean;
-  /** Whether what it has added is to go. */
-  isReverted: (owner: FieldOwner) => boolean;
-  /** Paths at which live values stay. */
-  unmanaged: readonly Step[][];
-}
+import { fieldOwnersOf } from "./managed-fields.ts";
+import { type Gap, type MergeRules, Merger } from "./merger.ts";
 
 export interface Merge {
   /** The live object as it should be afterwards. */

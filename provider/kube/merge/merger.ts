@@ -18,8 +18,29 @@ import { isMark } from "../object/marks.ts";
 import { isPatchMark } from "../object/patch-marks.ts";
 import { RESTARTED_AT } from "../object/restart.ts";
 import { type FieldOwner, ownersOfItem, ownersOfKey } from "./managed-fields.ts";
-import type { Gap, MergeRules } from "./merge.ts";
 import { displacedAt, isSharedMap, type KeyedList, keyedListAt } from "./merge-rules.ts";
+
+/** Why kubectl apply alone would not bring an object to its content. */
+export type Gap =
+  | "a merge key repeats"
+  | "fields exclude each other"
+  | "others' entries would go"
+  | "an integer would be rounded"
+  | "a field that left would stay"
+  | "an addition is reverted";
+
+export interface MergeRules {
+  /** "forced" is server-side apply that stands in for client-side apply, and so yields to no manager. */
+  mode: "client-side" | "server-side" | "forced";
+  /** Whether an entry of `managedFields` comes from this resource's writes. */
+  isOwn: (owner: FieldOwner) => boolean;
+  /** Whether it is the entry that the coming server-side apply replaces. */
+  isReplaced: (owner: FieldOwner) => boolean;
+  /** Whether what it has added is to go. */
+  isReverted: (owner: FieldOwner) => boolean;
+  /** Paths at which live values stay. */
+  unmanaged: readonly Step[][];
+}
 
 /** Three versions of one value, and where it lies. */
 interface Cursor<T extends Json | undefined = Json | undefined> {
