@@ -2,9 +2,9 @@ import { type KubeObject, uidOf } from "../kube/object/identity.ts";
 import { equal } from "../kube/object/json.ts";
 import { type Change, changeBetween } from "../kube/patch/change.ts";
 import { patchOf } from "../kube/patch/documents.ts";
-import { type Earlier, earlierAt, withEarlier } from "../kube/patch/earlier.ts";
+import { type Earlier, earlierAt, entangledWith, withEarlier } from "../kube/patch/earlier.ts";
 import { covers, fieldsOf, type NamedField } from "../kube/patch/fields.ts";
-import type { PatchMark } from "../kube/patch/mark.ts";
+import { type PatchMark, patchMarksOf } from "../kube/patch/mark.ts";
 import { type Path, valueAt } from "../kube/patch/path.ts";
 import { undo } from "../kube/patch/undo.ts";
 
@@ -20,6 +20,8 @@ export interface PatchRecord {
   unknown?: Path[];
   /** The earlier values, masked ones included, of a later write that had no answer. */
   unanswered?: Earlier[];
+  /** The ids of the patches from which it has taken fields. One that takes them back is alive, and is left alone. */
+  tookFrom?: string[];
 }
 
 /** The fields that a resource has patched on an object, and how to undo that. */
@@ -46,6 +48,20 @@ export function recordFor<T extends PatchRecord>(live: KubeObject, record: T | u
 /** Whether a write has landed that state knows nothing of, or not for sure. */
 export function hasMissedWrite(record: PatchRecord | undefined, mark: PatchMark | undefined): boolean {
   return mark !== undefined && mark.serial !== record?.serial;
+}
+
+/** The ids of the marks that hold some of these fields. */
+export function holdersOfFields(marks: ReadonlyMap<string, PatchMark>, fields: readonly NamedField[]): string[] {
+  return [...marks].flatMap(([id, mark]) => (entangledWith(mark.fields, fields).length > 0 ? id : []));
+}
+
+/** Whether a run has died after a write: one of this resource's own, or one of a replacement that state never got. */
+export function needsCatchingUp(live: KubeObject, record: PatchRecord, owner: string): boolean {
+  const marks = patchMarksOf(live);
+  const holders = record.serial === undefined ? [] : holdersOfFields(marks, fieldsOf(patchOf(record.document)));
+  return (
+    hasMissedWrite(record, marks.get(owner)) || holders.some((id) => id !== owner && !record.tookFrom?.includes(id))
+  );
 }
 
 /** Brings a record up to date with the marks. `wanted` are the fields that are about to be patched. */

@@ -11,7 +11,14 @@ import { mergePatch, type PatchGap } from "../kube/patch/merge.ts";
 import { isWithin, overlap, type Path, valueAt, withValueAt } from "../kube/patch/path.ts";
 import { undo } from "../kube/patch/undo.ts";
 import { handOver, type PatchOptions, takeOver, withoutMasked, writeFor } from "./patch-marks.ts";
-import { type Holding, hasMissedWrite, holdingOf, type PatchRecord, recordFor } from "./patch-record.ts";
+import {
+  type Holding,
+  hasMissedWrite,
+  holdersOfFields,
+  holdingOf,
+  type PatchRecord,
+  recordFor,
+} from "./patch-record.ts";
 
 type Reason =
   "it is new" | "the document has changed" | "the last write had no answer" | "drift" | "restore" | "the mark";
@@ -27,6 +34,8 @@ export interface PatchStep {
   replaced: Path[];
   /** Fields that were to be restored, but that someone has changed since. */
   changedSince: Path[];
+  /** Fields that were to be restored, but that another patch holds. */
+  spared: Path[];
   /** Fields whose earlier value is not known, as far as that is news or they were to be restored. */
   unknown: Path[];
   /** What state must say until the write is answered, and then. Undefined once the object is released. */
@@ -48,6 +57,7 @@ export function decidePatch(
   marks.delete(owner);
 
   // Which fields are this resource's, and which of them it gives up.
+  const tookFrom = [...new Set([...(record?.tookFrom ?? []), ...holdersOfFields(marks, fields)])];
   const inherited = restores ? takeOver(marks, fields) : [];
   const foreign = [...marks.values()].flatMap((mark) => mark.fields.map(({ path }) => path));
   const holding = holdingOf(live, record, { own, inherited, foreign }, fields);
@@ -94,6 +104,7 @@ export function decidePatch(
         .map(({ path }) => path),
       ...merged.displaced.filter((path) => valueAt(live, path) !== undefined),
     ],
+    spared,
     changedSince: undone.changedSince.filter(isLeaving),
     unknown: [
       ...unknown.filter((path) => !record?.unknown?.some((old) => equal(old, path))),
@@ -114,6 +125,7 @@ export function decidePatch(
         change: changeBetween(unpatched, withPatchMarks(stored, {}), fields),
         ...(patchMarksOf(stored).has(owner) && { serial: patchMarksOf(stored).get(owner)?.serial }),
         ...(unknown.length > 0 && { unknown }),
+        ...(tookFrom.length > 0 && { tookFrom }),
       }),
     },
   };

@@ -1,4 +1,4 @@
-import { hasMissedWrite } from "../changeset/patch-record.ts";
+import { needsCatchingUp } from "../changeset/patch-record.ts";
 import { hasCause } from "../cluster/error.ts";
 import type { Diagnostic } from "../diagnostics.ts";
 import { showIdentity } from "../kube/mask/display.ts";
@@ -16,7 +16,7 @@ export interface RefreshedPatch {
   /** By key. An object that is gone has no entry, and one that may not be read is undefined. */
   live: Map<string, KubeObject | undefined>;
   /** A run has died after a write. Even if the content is as before, the next apply must sort that out. */
-  hasMissedWrite: boolean;
+  isBehind: boolean;
   diagnostics: Diagnostic[];
 }
 
@@ -51,6 +51,9 @@ export async function refreshPatch(
     return [{ key: keyOf(ref), ref, document: stubOf(ref), shown: showIdentity(ref), uid: uidOf(object) }];
   });
   const targets = [...known, ...found.flat()];
-  const isBehind = targets.some((target) => hasMissedWrite(target, markOn(live.get(target.key))));
-  return { targets, live, hasMissedWrite: isBehind, diagnostics: warnings.diagnostics() };
+  const isBehind = targets.some((target) => {
+    const object = live.get(target.key);
+    return object && needsCatchingUp(object, target, owner);
+  });
+  return { targets, live, isBehind, diagnostics: warnings.diagnostics() };
 }

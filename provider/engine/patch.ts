@@ -36,6 +36,8 @@ const REFUSALS = ["invalid", "immutable", "denied", "forbidden"] as const;
 const WARNINGS = {
   "was recreated since it was patched": "The earlier values were another object's, so it stays as it is.",
   "was not wholly restored": "Someone has changed these fields since they were patched, so they stay as they are.",
+  "stays patched":
+    "Another k8s_patch holds these fields. If that was a run which died, declare the patch again, apply, and destroy.",
   "does not hold all of its patch": "The server or an admission webhook has stored something else in these fields.",
   "has fields whose earlier value is not known":
     "A run that died, or a resource that was replaced, patched them first. Their values were masked or too large to record on the object, so they cannot be restored.",
@@ -59,8 +61,8 @@ export class PatchOperation extends Deadline {
     this.targets = new Map(targets.map((target) => [keyOf(target.ref), target]));
   }
 
-  /** Patches these objects and restores all others. `awaitsAll` is for the apply after a failed one. */
-  async apply(wanted: readonly Wanted[], awaitsAll: boolean): Promise<void> {
+  /** Patches these objects and restores all others. `isResumed` if the last apply failed or died. */
+  async apply(wanted: readonly Wanted[], isResumed: boolean): Promise<void> {
     this.activity = "patch";
     await this.announce(wanted.map(({ ref }) => ref).filter((ref) => !this.targets.has(keyOf(ref))));
     const patched = await forEachObject(
@@ -76,12 +78,15 @@ export class PatchOperation extends Deadline {
       () => this.describeEnd("restore"),
       async (target) => {
         if (this.options.restores)
-          await this.retry(() => this.context.run.inTurn(target.ref, () => this.restore(target)), target.ref);
+          await this.retry(
+            () => this.context.run.inTurn(target.ref, () => this.restore(target, isResumed)),
+            target.ref,
+          );
         this.targets.delete(keyOf(target.ref));
       },
     );
     this.activity = "patch";
-    const awaited = patched.filter(({ isWritten }) => this.options.wait && (isWritten || awaitsAll));
+    const awaited = patched.filter(({ isWritten }) => this.options.wait && (isWritten || isResumed));
     await waitFor(
       this,
       awaited.map(({ ref, live }) => ({ ref, live, check: judgeOf(this, { object: live, live }, checkReady) })),
@@ -141,7 +146,7 @@ export class PatchOperation extends Deadline {
     });
   }
 
-  private async restore(target: Target): Promise<void> {
+  private async restore(target: Target, isResumed: boolean): Promise<void> {
     const live = await this.readLive(target.ref);
     if (live === undefined) return;
     const step = decidePatch(live, target, undefined, this.options);
@@ -151,13 +156,15 @@ export class PatchOperation extends Deadline {
       if (isTerminating(live)) return;
       throw new ClusterError(error.cause, `${error.detail}\n\nTo leave it as it is, apply restore = false first.`);
     });
+    // Otherwise the holder is the replacement that this very apply has created, or a patch known to be alive.
+    if (isResumed) this.warn(target.ref, "stays patched", step.spared);
     const predicate = "was recreated since it was patched";
     if (!recordFor(live, target) && step.reason !== "restore")
       this.warnings.add(target.ref, predicate, WARNINGS[predicate]);
   }
 
   /** Returns the stored object, if there was a write. */
-  private async carryOut(ref: Ref, step: Omit<PatchStep, "replaced">): Promise<KubeObject | undefined> {
+  private async carryOut(ref: Ref, step: Omit<PatchStep, "replaced" | "spared">): Promise<KubeObject | undefined> {
     const { write, reason, repairs } = step;
     if (write) debug(`patching ${formatRef(ref)}: ${[reason, ...repairs].join(", and ")}`);
     const stored = await (write &&

@@ -25,7 +25,7 @@ export async function readPatch(session: Session, values: PatchValues): Promise<
   const refreshed = await refreshPatch(await session.connect(values.cluster), values.id ?? "", targets);
   const present = refreshed.targets.filter(({ key }) => refreshed.live.has(key));
   const manifests = Object.fromEntries(present.map((one) => [one.key, show(values, one, refreshed.live.get(one.key))]));
-  const state = { targets: refreshed.targets, isUnfinished: isUnfinished || refreshed.hasMissedWrite };
+  const state = { targets: refreshed.targets, isUnfinished: isUnfinished || refreshed.isBehind };
   return { values: { ...withState(values, state), manifests }, diagnostics: refreshed.diagnostics };
 }
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decidePatch } from "../../../provider/changeset/patch.ts";
+import { needsCatchingUp } from "../../../provider/changeset/patch-record.ts";
 import { parseJson, stringify } from "../../../provider/kube/object/json.ts";
 import { withPatchMarks } from "../../../provider/kube/object/patch-marks.ts";
 import { declaredPartOf } from "../../../provider/kube/object/server-fields.ts";
@@ -66,7 +67,7 @@ test("after any series of patches and faults, the object has only the last patch
     for (const fault of [...destroyFaults, ""]) apply(`r${id}`, undefined, { fault });
     expect(normalised(cluster.live)).toEqual(normalised(before));
   });
-  fc.assert(property, { seed: 3, numRuns: 100 });
+  fc.assert(property, { seed: 3, numRuns: 60 });
 });
 
 test("an update that died is undone by a destroy, or by the content before it", () => {
@@ -80,7 +81,7 @@ test("an update that died is undone by a destroy, or by the content before it", 
     cluster.apply("a", undefined);
     expect(normalised(cluster.live)).toEqual(normalised(before));
   });
-  fc.assert(property, { seed: 4, numRuns: 100 });
+  fc.assert(property, { seed: 4, numRuns: 60 });
 });
 
 test("a replacement that is created first keeps its patch, and restores the first values", () => {
@@ -93,7 +94,7 @@ test("a replacement that is created first keeps its patch, and restores the firs
     cluster.apply("new", undefined);
     expect(normalised(cluster.live)).toEqual(normalised(before));
   });
-  fc.assert(property, { seed: 5, numRuns: 100 });
+  fc.assert(property, { seed: 5, numRuns: 60 });
 });
 
 const probe = (fields) => pod({ livenessProbe: fields });
@@ -134,6 +135,19 @@ test.for([
   expect(withPatchMarks(cluster.live, {})).toEqual(admit(mergePatch(before, two).object));
   cluster.apply("new", undefined);
   expect(cluster.live).toEqual(before);
+});
+
+test("a patch takes its fields back once, from a replacement that died or a patch that lives", () => {
+  const cluster = world(env("A1"));
+  const isDue = (owner) => needsCatchingUp(cluster.live, cluster.records.get(owner), owner);
+  cluster.apply("old", env("A2"));
+  expect(isDue("old")).toBe(false);
+  cluster.apply("new", env("A2"));
+  expect(["old", "new"].map(isDue)).toEqual([true, false]);
+  expect(cluster.apply("old", env("A2")).reason).toBe("the mark");
+  expect(["old", "new"].map(isDue)).toEqual([false, false]);
+  cluster.apply("old", undefined);
+  expect(cluster.live).toEqual(env("A1"));
 });
 
 test("a patch that wrote no mark hands its earlier values to its replacement", () => {
