@@ -1,4 +1,4 @@
-import { Problem } from "../diagnostics.ts";
+import { listSome, Problem } from "../diagnostics.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
 import { anySelects } from "../kube/fields/selector.ts";
@@ -6,6 +6,8 @@ import { formatRef, groupKindOf, type KubeObject, type Ref } from "../kube/objec
 import { CRD, isKind, JOB } from "../kube/object/kinds.ts";
 import { namesOf } from "../kube/object/warnings.ts";
 import type { ApplyOptions, DeletionPolicy } from "./options.ts";
+
+const MOST_NAMES = 10;
 
 /** Deleting one of these deletes stored data with it. */
 const HOLDS_DATA = new Map([
@@ -48,6 +50,28 @@ export function requirePruneConsent<T extends { ref: Ref; action: string }>(
   throw new Problem(
     `${namesOf(refused)} would be deleted, and stored data with it`,
     `It has left the content. To delete it, set\n  allow_prune = [${selectors}]\nTo leave it in the cluster, set\n  keep = [${selectors}]`,
+  );
+}
+
+/** By field, the objects of a CRD's kind that a change to it takes that field from. */
+export type PrunedFields = ReadonlyMap<string, readonly Ref[]> | "forbidden";
+
+/** A field that leaves a CRD's schema leaves every object of its kind. */
+export function requireSchemaConsent(ref: Ref, pruned: PrunedFields | undefined, policy: DeletionPolicy): void {
+  if (pruned === undefined || !needsPruneConsent(ref, policy)) return;
+  const consent = `set\n  allow_prune = [${quotedSelectorFor(ref)}]`;
+  if (pruned === "forbidden") {
+    throw new Problem(
+      `${formatRef(ref)} drops fields that its objects may hold`,
+      `These credentials may not list them in all namespaces. To go on without knowing, ${consent}`,
+    );
+  }
+  if (pruned.size === 0) return;
+  const fields = [...pruned.keys()];
+  const lines = [...pruned].map(([field, refs]) => `  ${field}: ${listSome(refs.map(formatRef), MOST_NAMES)}`);
+  throw new Problem(
+    `${formatRef(ref)} drops ${fields.length > 1 ? "fields" : "a field"} that its objects hold`,
+    `The server would delete the values of:\n\n${lines.slice(0, MOST_NAMES).join("\n")}${fields.length > MOST_NAMES ? "\n  and more" : ""}\n\nTake them out of the objects first. Or, to lose them, ${consent}`,
   );
 }
 

@@ -6,7 +6,7 @@ import { isKind, JOB } from "../kube/object/kinds.ts";
 import { helmReleaseOf, marksOf } from "../kube/object/marks.ts";
 import { readinessOf } from "../kube/status/readiness.ts";
 import { isProvisional, type Ownership, requireAccess } from "./access.ts";
-import { mayBeRecreated, requireRecreateConsent } from "./consent.ts";
+import { mayBeRecreated, type PrunedFields, requireRecreateConsent, requireSchemaConsent } from "./consent.ts";
 import { type DesiredObject, declaresSame } from "./desired.ts";
 import { isSucceededBy } from "./marks.ts";
 import { type ApplyOptions, waitRuleFor } from "./options.ts";
@@ -22,6 +22,8 @@ export interface Observation extends Ownership {
   isTried?: boolean;
   /** Its replica count is leaving the document, and an autoscaler sets it. */
   isAutoscaled?: boolean;
+  /** Of a CRD whose schema is to keep less than it does. */
+  prunedFields?: PrunedFields;
 }
 
 /** A declared object beside what the inventory knew of it. Nothing in it depends on the live object. */
@@ -105,10 +107,10 @@ const RULES: readonly Rule[] = [
     when: ({ entry, live, options }) => live && !isOwned(entry, live, options),
     action: "adopt",
     reason: "it exists, and is not this resource's",
-    require: requireAccess,
+    require: requireUpdate,
   },
 ];
-const UPDATE: Rule = { when: () => true, action: "update", require: requireAccess };
+const UPDATE: Rule = { when: () => true, action: "update", require: requireUpdate };
 
 export function intentFor(
   desired: DesiredObject,
@@ -139,6 +141,11 @@ export function decideWrite(intent: Intent, observation: Observation | undefined
   const rule = RULES.find(({ when }) => when(facts)) ?? UPDATE;
   if (live) rule.require?.({ ...facts, live });
   return { ...intent, action: rule.action, reason: rule.reason ?? intent.due ?? "", observation };
+}
+
+function requireUpdate(facts: Facts & { live: KubeObject }): void {
+  requireAccess(facts);
+  requireSchemaConsent(facts.ref, facts.prunedFields, facts.options.deletion);
 }
 
 function writtenOptionsOf({ app, revertManagers }: ApplyOptions): string {

@@ -1,12 +1,17 @@
 import { isOthersMember } from "../changeset/access.ts";
 import { declaresReplicas, HPA, scaledBy } from "../changeset/autoscaling.ts";
+import { needsPruneConsent, type PrunedFields } from "../changeset/consent.ts";
 import { isSucceededBy } from "../changeset/marks.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
-import { previousOf } from "../changeset/request.ts";
+import { previousOf, unmanagedPathsOf } from "../changeset/request.ts";
 import type { Intent, Observation } from "../changeset/writes.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { hasCause } from "../cluster/error.ts";
-import { type KubeObject, keyOf, refOf } from "../kube/object/identity.ts";
+import { withLiveFields } from "../kube/fields/ignored.ts";
+import { narrowingsOf, prunedFieldsOf } from "../kube/fields/pruning.ts";
+import { type KubeObject, keyOf, type Ref, refOf } from "../kube/object/identity.ts";
+import { textAt } from "../kube/object/json.ts";
+import { CRD, isKind } from "../kube/object/kinds.ts";
 import { holdersOf, marksOf } from "../kube/object/marks.ts";
 import type { ClusterContext } from "./context.ts";
 import { applicationWithId } from "./members.ts";
@@ -31,10 +36,40 @@ export async function observeDeclared(
     isBeingLeft: purpose === "plan" && leavers.size > 0 && holders.every((id) => leavers.has(id)),
     isAutoscaled:
       dropsReplicas(intent, live) && (intent.hasDeclaredAutoscaler || (await hasAutoscaler(cluster, intent))),
+    prunedFields: await prunedFieldsIn(cluster, intent, live, options),
     application: isOthersMember(live, options)
       ? await applicationWithId(cluster, app, intent.ref.namespace)
       : undefined,
   };
+}
+
+/** Lists a CRD's objects only if its schema narrows, and there is no consent to that. */
+async function prunedFieldsIn(
+  cluster: Cluster,
+  intent: Intent,
+  live: KubeObject,
+  options: ApplyOptions,
+): Promise<PrunedFields | undefined> {
+  if (!isKind(live, CRD) || !needsPruneConsent(intent.ref, options.deletion)) return undefined;
+  const next = withLiveFields(intent.object, unmanagedPathsOf(intent, options), live, live);
+  const [kind = "", plural = ""] = ["kind", "plural"].map((name) => textAt(live, "spec", "names", name));
+  const isNamespaced = textAt(live, "spec", "scope") === "Namespaced";
+  const holders = new Map<string, Map<string, Ref>>();
+  try {
+    for (const narrowing of narrowingsOf(live, next)) {
+      const apiVersion = `${textAt(live, "spec", "group")}/${narrowing.version}`;
+      for (const object of await cluster.list({ apiVersion, kind, plural, isNamespaced }, "", {})) {
+        const ref = refOf(object);
+        for (const field of prunedFieldsOf(object, narrowing)) {
+          holders.set(field, (holders.get(field) ?? new Map()).set(keyOf(ref), ref));
+        }
+      }
+    }
+  } catch (error) {
+    if (hasCause(error, "forbidden")) return "forbidden";
+    throw error;
+  }
+  return new Map([...holders].map(([field, refs]) => [field, [...refs.values()]]));
 }
 
 function dropsReplicas(intent: Intent, live: KubeObject): boolean {
