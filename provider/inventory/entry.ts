@@ -54,6 +54,8 @@ export type Origin =
       byLabel?: boolean;
       /** It comes from a kubectl_manifest with `apply_only`, which would never have deleted it. */
       applyOnly?: boolean;
+      /** The old state held no manifest, so the content only names it until a refresh has read it. */
+      isUnread?: boolean;
     };
 
 /** Facts about the object that are needed when neither it nor its document is at hand. */

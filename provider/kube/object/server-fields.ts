@@ -30,7 +30,7 @@ const SERVER_METADATA = new Set([
 const CONTROLLER_ANNOTATIONS =
   /^(?:deployment\.kubernetes\.io\/revision$|deprecated\.daemonset\.|(?:pv|volume)\.kubernetes\.io\/|volume\.beta\.kubernetes\.io\/storage-provisioner$)/;
 
-const CONTROLLERS = ["kube-controller-manager", "kube-scheduler"];
+export const CONTROLLERS = ["kube-controller-manager", "kube-scheduler"];
 
 const JOB_LABELS = ["controller-uid", "batch.kubernetes.io/controller-uid", "job-name", "batch.kubernetes.io/job-name"];
 
@@ -66,11 +66,10 @@ export function declaredPartOf(object: KubeObject): KubeObject {
   return { ...result, metadata } as KubeObject;
 }
 
-/** The content of an imported object that has no last-applied annotation. */
-export function contentOfLive(live: KubeObject): KubeObject {
+export function withoutAssignedFields(live: KubeObject): KubeObject {
   const assigned = ASSIGNED.filter(({ kind, path, unless }) => isKind(live, kind) && at(live, ...path) !== unless);
   const paths = [["metadata", "finalizers"], ["metadata", "ownerReferences"], ...assigned.map(({ path }) => path)];
-  return declaredPartOf(withoutPaths(live, paths) as KubeObject);
+  return withoutPaths(live, paths) as KubeObject;
 }
 
 /** Whether a controller made the object, from one that somebody declared. */

@@ -3,9 +3,10 @@ import { type ManifestValues, manifestBlock } from "../../../schema/manifest.ts"
 import type { Diagnostic } from "../../diagnostics.ts";
 import { findObjects } from "../../engine/find.ts";
 import { entryOfExisting, type Origin } from "../../inventory/entry.ts";
+import { contentOfLive } from "../../kube/merge/authored.ts";
 import { type KubeObject, keyOf, type Ref, refOf, withIdentityOf } from "../../kube/object/identity.ts";
 import { lastAppliedOf, withOmittedValues } from "../../kube/object/last-applied.ts";
-import { contentOfLive, declaredPartOf } from "../../kube/object/server-fields.ts";
+import { declaredPartOf } from "../../kube/object/server-fields.ts";
 import { inNamespace } from "../../kube/parse/declared.ts";
 import { importedState } from "../../lifecycle/import.ts";
 import { splitClusterPrefix } from "../../lifecycle/relocate.ts";

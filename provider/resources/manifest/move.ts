@@ -15,6 +15,7 @@ import { inNamespace, readContent } from "../../kube/parse/declared.ts";
 import { objectsOf } from "../../lifecycle/content.ts";
 import type { MoveRequest, Result } from "../../plugin/api.ts";
 import { importedManifest } from "./import.ts";
+import { moveTyped } from "./typed.ts";
 
 /** What another provider's state says. */
 interface Foreign {
@@ -74,11 +75,13 @@ export function moveManifest({
   if (typeName === "k8s_manifest" && state.inventory !== undefined)
     return { values: state as ManifestValues, private: privateState };
 
+  const typed = moveTyped(typeName, state);
+  if (typed) return typed;
   const foreign = Object.hasOwn(SOURCES, typeName) ? SOURCES[typeName]?.(state) : undefined;
   if (foreign?.content === undefined) {
     throw new Problem(
       `Cannot move a ${typeName} of ${providerAddress} to k8s_manifest`,
-      `moved works from ${Object.keys(SOURCES).join(", ")}, where the state holds the manifest. Use a removed block and an import block instead.`,
+      `moved works from ${Object.keys(SOURCES).join(", ")} and the typed resources of hashicorp/kubernetes. Use a removed block and an import block instead.`,
     );
   }
   const { content, namespace, values, applyOnly } = foreign;

@@ -8,6 +8,7 @@ import type { Resource } from "../../plugin/api.ts";
 import { importManifest } from "./import.ts";
 import { moveManifest } from "./move.ts";
 import { createTextSource } from "./source.ts";
+import { readMoved } from "./typed.ts";
 import { upgradeManifest } from "./upgrade.ts";
 
 /** Terraform validates before every plan, in a process of its own. Longer contents are parsed by the plan alone. */
@@ -32,7 +33,10 @@ export function createManifestResource(session: Session): Resource<ManifestValue
       }
     },
     upgrade: upgradeManifest,
-    ...lifecycleOf(session, source),
+    ...lifecycleOf(session, {
+      ...source,
+      refresh: async (state, context) => ({ state: await readMoved(state, context, source.contentOf), warnings: [] }),
+    }),
     import: (id) => importManifest(session, id),
     move: moveManifest,
   };
