@@ -96,6 +96,13 @@ export function refusePending(release: ReleaseName, history: readonly Revision[]
   );
 }
 
+export function changedSincePlan(release: ReleaseName, latest: Revision | undefined): Problem {
+  return new Problem(
+    `The release ${formatRelease(release)} has changed since it was read`,
+    `Someone else has made revision ${latest?.number}. Plan again, with a refresh.`,
+  );
+}
+
 /** What becomes of a release's records when its new revision gets a status, in groups that run one after another. */
 export function decideRecords(
   history: readonly Revision[],
@@ -105,12 +112,7 @@ export function decideRecords(
   const over = history.find(({ number }) => number === release.revision);
   const isOvertaken = history.some(({ number }) => number > release.revision) || (over && over.holder === undefined);
   refusePending(release, history);
-  if (isOvertaken) {
-    throw new Problem(
-      `The release ${formatRelease(release)} has changed since the plan`,
-      `Someone else has made revision ${history.at(-1)?.number}. Plan again.`,
-    );
-  }
+  if (isOvertaken) throw changedSincePlan(release, history.at(-1));
   const older = history.filter((one) => one !== over);
   const restate = (revisions: Revision[], to: ReleaseStatus, reason: string): RecordChange[] =>
     revisions.map((revision) => ({ action: "restate", status: to, revision, reason }));

@@ -21,7 +21,8 @@ export async function destroy<V extends SharedValues>(
 ): Promise<Result<V | null>> {
   const { values, entries } = state;
   // The retry of a failed create is a delete and a create, of which the delete must lose nothing.
-  const isRetry = values.id?.endsWith(UNFINISHED) && (replacement?.cluster ?? values.cluster) === values.cluster;
+  const { cluster = values.cluster } = replacement ?? {};
+  const isRetry = values.id?.endsWith(UNFINISHED) && cluster === values.cluster;
   const successor = isRetry ? replacement : undefined;
   const context = await session.connect(values.cluster);
   const appNamespace = state.appNamespace ?? (await appNamespaceFor(context.cluster, undefined, values));

@@ -1,5 +1,6 @@
 import type { ChartValues } from "../../../schema/chart.ts";
 import {
+  changedSincePlan,
   type DesiredRelease,
   formatRelease,
   isPending,
@@ -69,6 +70,12 @@ export async function nextRevision(
   const earlier = history.at(-2);
   const isFirst = latest.holder !== undefined && (earlier === undefined || earlier.status === "uninstalled");
   if (!prior && !isFirst) throw existsAlready(name, latest);
+
+  const { record: own, latest: refreshed } = prior?.release ?? {};
+  // Only a refresh finds what an outside revision has added, and without that it would stay for ever.
+  if (own && !latest.holder && uidOf(latest.secret) !== own.uid && refreshed?.revision !== latest.number) {
+    throw changedSincePlan(name, latest);
+  }
 
   const record = await readRecord(cluster, latest);
   const isUnrecorded = latest.holder !== undefined && uidOf(latest.secret) !== prior?.release?.record?.uid;
