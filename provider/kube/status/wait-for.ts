@@ -32,7 +32,9 @@ export function parseWaitFor(expression: string): Check {
   if (type !== undefined) return whenPresent((live) => checkCondition(live, type, status));
 
   const [, braced, bare, wanted] =
-    /^jsonpath=['"]?(?:\{\$?(.+)\}|((?:[^={}[]|\[.*\])+?))['"]?(?:=['"]?(.+?)['"]?)?$/.exec(expression) ?? [];
+    /^jsonpath=['"]?(?:\{\$?(.+)\}|((?:[^={}[]*\[.*\]|[^={}[])[^={}[]*?))['"]?(?:=['"]?(.+?)['"]?)?$/.exec(
+      expression,
+    ) ?? [];
   const source = braced ?? bare;
   const path = source === undefined ? undefined : parsePath(source);
   if (path === undefined) {

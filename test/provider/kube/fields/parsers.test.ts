@@ -5,6 +5,7 @@ import { customise, parseOverrides } from "../../../../provider/kube/fields/over
 import { formatKey, parsePath, valuesAt } from "../../../../provider/kube/fields/path.ts";
 import { parseSelector } from "../../../../provider/kube/fields/selector.ts";
 import { readContent } from "../../../../provider/kube/parse/declared.ts";
+import { parseWaitFor } from "../../../../provider/kube/status/wait-for.ts";
 import { longTextsOf, resultOrProblem, textsOf } from "../../../support/fuzz.ts";
 
 const SELECTOR = ["a", "Pod", ".io", "*", "/", "/", ":", "-", " "];
@@ -53,6 +54,13 @@ test("any text is a field that can be read, ignored and set, or is refused", () 
   for (const repeats of [150, 3000, 100_000]) {
     fc.assert(fc.property(longTextsOf(PATH, repeats), isSound), { seed: 1, numRuns: 100 });
   }
+});
+
+test("any text is a JSONPath that wait_for can check, or is refused", () => {
+  const isSound = (text) => void resultOrProblem(() => parseWaitFor(`jsonpath=${text}`))?.(OBJECT);
+  const tokens = [...PATH, "{", "}"];
+  fc.assert(fc.property(fc.oneof(textsOf(tokens), longTextsOf(tokens, 100)), isSound), { seed: 1, numRuns: 1000 });
+  expect(() => parseWaitFor(`jsonpath=.a${"[0]".repeat(100)}{`)).toThrow("Invalid wait_for");
 });
 
 test("a key that a plan prints can be pasted into a field", () => {
