@@ -123,7 +123,8 @@ export class KubectlProxy {
             );
           }
           const ending = signal.reason === "timed out" ? signal.reason : describeEnding(result);
-          throw new ClusterError("setup", result.stderr.trim(), `kubectl proxy did not start (${ending})`);
+          const detail = `${result.stderr.trim()}\n\nkubectl is ${(await this.connection.kubectl.tool()).description}.`;
+          throw new ClusterError("setup", detail.trim(), `kubectl proxy did not start (${ending})`);
         })
         .catch((error) => {
           clearTimeout(timer);

@@ -13,11 +13,11 @@ const PARENT_CHECK_MS = 200;
 export async function serve(calls: Calls, socketPath: string, clientCertificate: string): Promise<void> {
   const server = new Server({ "grpc.max_receive_message_length": MAX_MESSAGE_BYTES, "grpc.enable_channelz": 0 });
   for (const [key, { name, requestType, responseType }] of Object.entries(ProviderDefinition.methods)) {
-    server.register<unknown, unknown>(
+    server.register<unknown[], unknown>(
       `/${ProviderDefinition.fullName}/${name}`,
       unary(calls[key as keyof Calls]),
       (response) => bufferOf((responseType as MessageFns<unknown>).encode(response).finish()),
-      (bytes) => requestType.decode(bytes),
+      (bytes) => [requestType.decode(bytes)],
       "unary",
     );
   }
@@ -34,8 +34,10 @@ export async function serve(calls: Calls, socketPath: string, clientCertificate:
   process.stdout.write(`1|6|unix|${socketPath}|grpc|${der.toString("base64").replace(/=+$/, "")}\n`);
 }
 
-function unary(call: (request: never) => Promise<unknown>): handleUnaryCall<unknown, unknown> {
-  return ({ request }, respond) => void call(request as never).then((response) => respond(null, response), respond);
+/** grpc-js keeps its message for the whole call, and an apply's holds the content five times. So it gets a list to empty. */
+function unary(call: (request: never) => Promise<unknown>): handleUnaryCall<unknown[], unknown> {
+  return ({ request }, respond) =>
+    void call(request.pop() as never).then((response) => respond(null, response), respond);
 }
 
 function followParent(): void {
