@@ -22,7 +22,7 @@ if (!TF_PLUGIN_MAGIC_COOKIE) {
 if (!PLUGIN_CLIENT_CERT) fail("terraform-provider-k8s needs mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.");
 
 // By default the heap grows to four times what is in use, which a large content makes a gigabyte.
-setFlagsFromString("--heap-growing-percent=30");
+setFlagsFromString("--heap-growing-percent=10");
 
 serve(createCalls(catalogue, createProvider()), scratchPath("plugin.sock"), PLUGIN_CLIENT_CERT).catch((error: Error) =>
   fail(`terraform-provider-k8s cannot start: ${error.message}`),

@@ -77,8 +77,16 @@ export function decodeBlock(bytes: Uint8Array | undefined, type: ValueType): unk
 }
 
 export function encodeValue(value: unknown, type: ValueType): Buffer {
-  // A shared encoder would keep its largest buffer.
-  return bufferOf(new Encoder({ maxDepth: 1000 }).encodeSharedRef(toWire(value, type)));
+  const wire = toWire(value, type);
+  // A buffer that grows is copied, while the unused part of one costs nothing. A shared encoder would keep its own.
+  const encoder = new Encoder({ maxDepth: 1000, initialBufferSize: 2048 + 2 * charactersIn(wire) });
+  return bufferOf(encoder.encodeSharedRef(wire));
+}
+
+function charactersIn(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || value === null) return 0;
+  return Object.values(value).reduce((sum: number, member) => sum + charactersIn(member), 0);
 }
 
 function holdsUnknown(value: unknown): boolean {
