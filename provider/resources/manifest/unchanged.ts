@@ -4,6 +4,7 @@ import { Inventory, isImported, isSynced } from "../../inventory/entry.ts";
 import { pathsFor } from "../../kube/fields/fields.ts";
 import { withoutFields } from "../../kube/fields/ignored.ts";
 import { equal } from "../../kube/object/json.ts";
+import { scopesDefinedBy } from "../../kube/object/kinds.ts";
 import { selectableRefOf } from "../../kube/object/namespace.ts";
 import { argumentsOf, haveSameArguments, optionsOf } from "../../lifecycle/arguments.ts";
 import type { Content } from "../../lifecycle/content.ts";
@@ -51,9 +52,10 @@ export function hasSameContent(prior: Prior, config: Config, contentIn: (values:
   if (!before || !after || before.size !== after.size) return false;
   const { namespace, ignoreFields } = prior.content.rules();
   const ignored = haveSameArguments(values, config, ["ignore_fields"]) ? ignoreFields : [];
+  const scopes = scopesDefinedBy([...after.values()].map(({ object }) => object));
   return [...after].every(([key, { object }]) => {
     const old = before.get(key)?.object;
-    const paths = pathsFor(ignored, selectableRefOf(object, namespace));
+    const paths = pathsFor(ignored, selectableRefOf(object, namespace, scopes));
     return old !== undefined && equal(withoutFields(old, paths), withoutFields(object, paths));
   });
 }
