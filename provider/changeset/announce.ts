@@ -4,7 +4,7 @@ import { withDrift } from "../kube/fields/compare.ts";
 import { fieldChanges } from "../kube/fields/field-changes.ts";
 import type { Merge } from "../kube/merge/merge.ts";
 import { formatRef, groupKindOf, type KubeObject, type Ref, refOf } from "../kube/object/identity.ts";
-import { equal, type Json, stringify } from "../kube/object/json.ts";
+import { at, equal, type Json, listAt, stringify } from "../kube/object/json.ts";
 import { CRD, isKind, JOB } from "../kube/object/kinds.ts";
 import { holdersOf } from "../kube/object/marks.ts";
 import { declaredPartOf } from "../kube/object/server-fields.ts";
@@ -113,7 +113,13 @@ export function announceDeferred(warnings: ObjectWarnings, ref: Ref): void {
 /** Says that a CRD which someone else has installed is not as the chart has it. */
 export function announceLeft(warnings: ObjectWarnings, change: WriteChange, options: ApplyOptions): void {
   const { ref, object, observation: { live } = {} } = change;
-  if (!live || equal(withLiveValues(change, live, options).spec, object.spec)) return;
+  const schemasOf = (crd: Json | undefined): Json =>
+    listAt(crd, "spec", "versions").map((one) => at(one, "schema") ?? null);
+  if (
+    !live ||
+    (equal(withLiveValues(change, live, options).spec, object.spec) && equal(schemasOf(live), schemasOf(object)))
+  )
+    return;
   const detail =
     "Someone else has installed it, and the chart's copy may be older. To write that, set take_ownership = true.";
   warnings.add(ref, "differs from the chart's, and is left as it is", detail);
