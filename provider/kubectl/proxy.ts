@@ -43,6 +43,12 @@ export class KubectlProxy {
     }
   }
 
+  /** Ends it once the requests that it holds have ended. */
+  retire(): void {
+    this.isRetired = true;
+    if (this.pending === 0) this.close();
+  }
+
   /** Ends it, and the requests that it holds. Until then, it keeps this process alive. */
   close(): void {
     this.isRetired = true;

@@ -37,6 +37,8 @@ export class Transport {
     }
     const { proxy } = this;
     const results = await Promise.allSettled([this.connection.defaultNamespace(), proxy.started]);
+    // A slow proxy may have taken its place back meanwhile.
+    if (this.proxy !== proxy && this.proxy?.isRetired === false) return this.open();
     for (const result of results) if (result.status === "rejected") throw result.reason;
     return proxy;
   }
@@ -81,15 +83,26 @@ export class Transport {
       return await new Promise((resolve, reject) => {
         const onSilence = (): void => {
           wasSilent = true;
-          proxy.isRetired = true;
+          if (this.proxy === proxy) this.proxy = undefined;
           this.rescue(isRepeatable ? request : undefined, ended.signal).then(resolve, reject);
         };
-        proxy.send(request, ended.signal, onSilence).then(resolve, reject);
+        proxy.send(request, ended.signal, onSilence).then((response) => {
+          if (wasSilent) this.reinstate(proxy);
+          resolve(response);
+        }, reject);
       });
     } finally {
       signal?.removeEventListener("abort", abort);
       if (wasSilent) abort();
+      if (wasSilent && this.proxy !== proxy) proxy.retire();
     }
+  }
+
+  /** A proxy that was only slow stays in use, or a slow plugin would run again for every request. */
+  private reinstate(proxy: KubectlProxy): void {
+    if (proxy.isRetired || this.proxy === proxy) return;
+    this.proxy?.retire();
+    this.proxy = proxy;
   }
 
   /**

@@ -73,6 +73,15 @@ test.concurrent("a plugin that hangs, and then fails, while it renews a token du
   await context.expect(readFile(`${dir}/fail`)).rejects.toThrow("ENOENT");
 });
 
+test.concurrent("a plugin that is merely slow does not run again for each request", async ({ expect }) => {
+  const workspace = await createWorkspace();
+  const takeRuns = await usePlugin(workspace, `sleep 16\ntoken=${workspace.cluster.token}`);
+  await workspace.declare([configMap("a")]);
+  await workspace.terraform.changedPlan();
+  // The second run is the attempt to get round one that hangs.
+  expect(await takeRuns()).toBe(2);
+});
+
 test.concurrent("connections that were silently forgotten between two resources are replaced", async (context) => {
   const workspace = await createWorkspace();
   const { configure, resource, terraform, kubectl } = workspace;
