@@ -70,5 +70,9 @@ function changesValues(change: WriteChange, options: ApplyOptions): boolean {
   const [now, wanted] = [valuesOf(live), valuesOf(object)];
   // Write-only content leaves no document, and every key may have been its own.
   const previous = valuesOf(entry?.document ?? lastAppliedOf(live) ?? (entry && live));
-  return Object.keys({ ...previous, ...wanted }).some((key) => (now[key] ?? null) !== (wanted[key] ?? null));
+  const differs = (values: JsonObject): boolean =>
+    Object.keys({ ...previous, ...wanted }).some((key) => (values[key] ?? null) !== (wanted[key] ?? null));
+  // A run that was killed may have written the values, and not got to the restart.
+  const mayBeUnrecorded = entry?.document !== undefined && !differs(valuesOf(lastAppliedOf(live) ?? live));
+  return differs(now) || (mayBeUnrecorded && differs(previous));
 }

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { decideRestarts, rollsAnyway } from "../../../provider/changeset/restarts.ts";
 import { refOf } from "../../../provider/kube/object/identity.ts";
 import { entryOf, liveOf, optionsWith } from "../../support/inventory.ts";
-import { configMap, deployment, job, rolledOut, secret } from "../../support/objects.ts";
+import { configMap, deployment, job, LAST_APPLIED, rolledOut, secret } from "../../support/objects.ts";
 
 const uses = { envFrom: [{ configMapRef: { name: "a" } }, { secretRef: { name: "a" } }] };
 const web = deployment("web", uses);
@@ -23,6 +23,7 @@ const restartsOf = (writes, args = {}) =>
   decideRestarts(writes, optionsWith({ restart_on_config_change: true, ...args }));
 
 const one = settings({ k: "1" });
+const appliedAs = (document) => ({ annotations: { [LAST_APPLIED]: JSON.stringify(document) } });
 test.for([
   ["a value changes", 1, settings({ k: "2" }), one, one],
   ["a key goes", 1, settings({}), one, one],
@@ -30,7 +31,8 @@ test.for([
   ["it is missing", 1, one, one, undefined],
   ["it is adopted with other values", 1, one, undefined, settings({ k: "0" })],
   ["it is adopted as it is", 0, one, undefined, settings({ k: "1", theirs: "1" })],
-  ["someone has made the same change", 0, settings({ k: "2" }), one, settings({ k: "2" })],
+  ["someone has made the same change", 0, settings({ k: "2" }), one, settings({ k: "2" }, appliedAs(one))],
+  ["a killed run has made the change", 1, one, settings({ k: "0" }), settings({ k: "1" }, appliedAs(one))],
   ["only a label changes", 0, settings({ k: "1" }, { labels: { a: "b" } }), one, settings({ k: "1", theirs: "1" })],
   ["an ignored key changes", 0, settings({ k: "2" }), one, one, { ignore_fields: ["configmap:data.k"] }],
   ["the workload is left to others", 0, settings({ k: "2" }), one, one, { ignore_fields: ["deployment:*"] }],
