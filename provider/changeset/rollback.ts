@@ -1,4 +1,4 @@
-import { Inventory, type InventoryEntry, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
+import { Inventory, type InventoryEntry, inState, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
 import { anySelects, type Selector } from "../kube/fields/selector.ts";
 import { groupKindOf, type KubeObject, keyOf, type Ref } from "../kube/object/identity.ts";
 import { at, listAt, textAt } from "../kube/object/json.ts";
@@ -49,10 +49,13 @@ export function decideRollback(
   takenOver: ReadonlySet<string>,
   options: ApplyOptions,
 ): Rollback {
-  const [earlier, present] = [new Inventory(previous), new Inventory(current)];
+  const present = new Inventory(current);
+  // What an earlier try at this update has added, before it was killed or interrupted, counts as added by this one.
+  const former = previous.filter((entry) => !isLeftByEarlierTry(entry) || !present.get(entry.ref)?.document);
+  const earlier = new Inventory(former);
   const added = current.filter((entry) => !earlier.get(entry.ref) && !isMissing(entry));
   const rollback: Rollback = { desired: [], restored: [], departing: [], left: [], options };
-  for (const entry of [...previous, ...added]) {
+  for (const entry of [...former, ...added]) {
     const { ref, key, shown, document } = entry;
     const facts = { ref, before: earlier.get(ref), now: present.get(ref), wasTakenOver: takenOver.has(keyOf(ref)) };
     const [reason] = LEFT.find(([, applies]) => applies(facts)) ?? [];
@@ -78,6 +81,19 @@ export function decideRollback(
     .filter(({ ref }) => !mayHoldData(ref, present.get(ref)?.document))
     .map(({ ref, key }): Selector => ({ ...ref, text: key, kind: groupKindOf(ref) }));
   return { ...rollback, options: { ...options, deletion: { ...options.deletion, allowRecreate } } };
+}
+
+/** The entries of a rollback that was interrupted. They keep the previous documents, for the next one to go back to. */
+export function postponed({ restored, departing }: Rollback, current: Inventory): InventoryEntry[] {
+  const reverted = restored.flatMap(({ ref, key, shown, object }) => {
+    const entry = current.get(ref);
+    return entry ? inState({ ...entry, key, shown, document: object }, "unwritten") : [];
+  });
+  return [...reverted, ...departing.map((entry) => inState({ ...entry, document: undefined }, "unpruned"))];
+}
+
+function isLeftByEarlierTry(entry: InventoryEntry): boolean {
+  return unfinishedWorkOf(entry) === "unpruned" && !entry.document && !entry.helmDocument;
 }
 
 function isTouched({ ref, before, now }: Facts): boolean {

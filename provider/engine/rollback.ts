@@ -1,7 +1,7 @@
 import { computeChangeset } from "../changeset/changeset.ts";
 import type { PriorState } from "../changeset/desired.ts";
 import type { DesiredRelease } from "../changeset/release.ts";
-import { decideRollback, type Rollback } from "../changeset/rollback.ts";
+import { decideRollback, postponed, type Rollback } from "../changeset/rollback.ts";
 import { type Diagnostic, diagnosticsOf } from "../diagnostics.ts";
 import { asRollback } from "../helm/record.ts";
 import { formatRef, refOf } from "../kube/object/identity.ts";
@@ -14,10 +14,17 @@ const MOST_NAMES = 20;
 
 /** Undoes a failed update, with a deadline of its own. Says how it went, and leaves what exists in `failed.inventory`. */
 export async function rollBack(failed: Operation, prior: PriorState, timeoutMs: number): Promise<Diagnostic[]> {
-  if (failed.isInterrupted) return [report("The update was not rolled back", "It was interrupted.")];
   // The previous objects are ready by the previous rules.
   const options = { ...failed.options, waitFor: prior.options.waitFor };
-  const rollback = decideRollback(prior.entries, failed.inventory.entries, failed.takenOver, options);
+  const decide = (): Rollback => decideRollback(prior.entries, failed.inventory.entries, failed.takenOver, options);
+  const outcome = failed.isInterrupted
+    ? [report("The update was not rolled back", "It was interrupted.")]
+    : await undo(failed, decide(), timeoutMs);
+  if (failed.isInterrupted) for (const entry of postponed(decide(), failed.inventory)) failed.inventory.put(entry);
+  return outcome;
+}
+
+async function undo(failed: Operation, rollback: Rollback, timeoutMs: number): Promise<Diagnostic[]> {
   const { desired, restored, departing, left } = rollback;
   const changed = [...restored, ...departing];
   const operation = new Operation(failed.context, rollback.options, failed.inventory.entries, timeoutMs);
