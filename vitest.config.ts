@@ -11,7 +11,7 @@ const INTEGRATION = [
   "test/scripts/script.test.ts",
 ];
 
-const MODEL = "test/provider/engine/model.test.ts";
+const MODEL = "test/provider/engine/{model,sweep}.test.ts";
 
 export default defineConfig({
   test: {
@@ -25,7 +25,9 @@ export default defineConfig({
     },
     projects: [
       // Projects start in the order of their names, and this one's minute should not come last.
-      { test: { name: "core-model", include: [MODEL] } },
+      {
+        test: { name: "core-model", include: [MODEL], setupFiles: "test/support/model/setup.ts", testTimeout: 600_000 },
+      },
       {
         test: {
           name: "unit",

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, request } from "node:https";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { kubeconfigText } from "../../scripts/control-plane.ts";
 
 /** An HTTPS server on loopback that ends with the test. It borrows the API server's certificate. */
@@ -47,8 +47,14 @@ export async function startGateway(context, { cluster, namespace, write }, path 
     const { method, headers } = incoming;
     const url = incoming.url.slice(path.length);
     const seen = { method, url, accept: headers.accept, isWrite: method !== "GET" && !url.includes("dryRun") };
+    const body = await buffer(incoming).catch(() => undefined);
+    if (body === undefined) return;
     // These stay out of comparisons and printed failures.
-    Object.defineProperties(seen, { headers: { value: headers }, socket: { value: incoming.socket } });
+    Object.defineProperties(seen, {
+      headers: { value: headers },
+      socket: { value: incoming.socket },
+      body: { value: body },
+    });
     gateway.requests.push(seen);
     const fault = incoming.url.startsWith(`${path}/`) ? await gateway.fault(seen) : 404;
     if (fault === "hang") return;
@@ -75,14 +81,14 @@ export async function startGateway(context, { cluster, namespace, write }, path 
         if (typeof fault === "function") {
           return outgoing
             .writeHead(answer.statusCode, { "content-type": "application/json" })
-            .end(fault(await text(answer)));
+            .end(await fault(await text(answer)));
         }
         if (fault === "hold answer") return;
         if (fault === "drop answer") return incoming.socket.destroy();
         answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
       },
     );
-    incoming.pipe(forwarded.on("error", () => incoming.socket.destroy()));
+    forwarded.on("error", () => incoming.socket.destroy()).end(body);
   });
   await write(
     "kubeconfig",

@@ -1,6 +1,6 @@
-import { setImmediate as untilIdle } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { inFakeTime } from "../../support/model/clock.ts";
 import { FAULTS } from "../../support/model/faults.ts";
 import { MemoryCluster } from "../../support/model/memory-cluster.ts";
 import { play } from "../../support/model/run.ts";
@@ -21,32 +21,16 @@ const EVENTS = [
   "adopted object",
 ];
 
-/** The clock jumps to the next timer whenever nothing else can run. */
-async function playInMemory(one, tally) {
-  vi.clearAllTimers();
-  vi.setSystemTime(0);
-  const cluster = new MemoryCluster();
-  const playing = play(one, () => cluster, tally);
-  let hasEnded = false;
-  Promise.allSettled([playing]).then(() => {
-    hasEnded = true;
-  });
-  for (await untilIdle(); !hasEnded; await untilIdle()) {
-    if (vi.getTimerCount() === 0) throw new Error("The provider waits for something that cannot happen.");
-    vi.advanceTimersToNextTimer();
-  }
-  await playing;
-}
-
 test("k8s_manifest keeps its promises through edits, drift, foreign objects and faults", async () => {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
-  onTestFinished(() => vi.useRealTimers());
   const tally = {};
 
   await fc.assert(
-    fc.asyncProperty(sequence, (one) => playInMemory(one, tally)),
+    fc.asyncProperty(sequence, (one) => {
+      const cluster = new MemoryCluster();
+      return inFakeTime(() => play(one, () => cluster, tally));
+    }),
     { seed: SEED, numRuns: SEQUENCES },
   );
 
   expect(EVENTS.filter((event) => (tally[event] ?? 0) < 20)).toEqual([]);
-}, 600_000);
+});

@@ -1,6 +1,5 @@
-import { blankOf } from "../../../schema/block.ts";
-import { manifestBlock } from "../../../schema/manifest.ts";
 import { documentOf, NAMES, RESOURCES } from "./sequences.ts";
+import { configOf } from "./terraform.ts";
 
 /** The user's files: which resource declares which objects, and with which arguments. */
 export class Configuration {
@@ -40,14 +39,13 @@ export class Configuration {
     return Object.fromEntries(
       present.map(([resource, { names, allow_prune, allow_recreate, keep }]) => [
         resource,
-        {
-          ...blankOf(manifestBlock),
+        configOf(resource, {
           content: [...names].map((name) => JSON.stringify(this.documentOf(name))).join("\n---\n"),
           allow_prune: all(allow_prune),
           allow_recreate: all(allow_recreate),
           keep: all(keep),
           timeouts: { create: "8s", update: "8s", delete: "8s" },
-        },
+        }),
       ]),
     );
   }

@@ -51,7 +51,9 @@ export function withFaults(cluster, { faults = [], delays = [], interrupt, onFau
   return new Proxy(cluster, {
     get(_, method) {
       if (method === "writer") return writer;
-      return REQUESTS.includes(method) ? (...args) => send(method, args) : cluster[method]?.bind?.(cluster);
+      return REQUESTS.includes(method)
+        ? (...args) => send(method, args)
+        : (cluster[method]?.bind?.(cluster) ?? cluster[method]);
     },
   });
 }

@@ -7,7 +7,7 @@ import { NAMES } from "./sequences.ts";
 const RELEASED = "will be released, not deleted";
 const MAY_GO = "will be released, or deleted";
 
-const namesIn = (text) => NAMES.filter((name) => text.includes(`/${name}`));
+export const namesIn = (text) => NAMES.filter((name) => text.includes(`/${name}`));
 
 /** The objects that warnings with these words in their summary name. */
 export function namedAs(words, diagnostics = []) {

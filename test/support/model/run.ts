@@ -116,7 +116,7 @@ class Run {
       const applyOne = async (change) => {
         if (stopped.aborted) return false;
         const { state, diagnostics, errors, isForgotten } = await apply(provider, change, stopped);
-        // The one known gap: what the retry of a failed create has spared is then in no state until the next apply.
+        // What the retry of a failed create has spared is then in no state. Its marks let the next apply take it up.
         if (isForgotten) for (const { uid } of change.state.values.inventory) this.written.delete(uid);
         this.states[change.name] = state;
         for (const name of namedAs("was released, not deleted", diagnostics)) said.released.add(name);

@@ -28,8 +28,8 @@ export const documentOf = (name, version) => DOCUMENTS[name](version);
 
 const name = fc.constantFrom(...NAMES);
 const resource = fc.constantFrom(...RESOURCES);
-const version = fc.record({ value: fc.nat(2), shape: fc.nat(1) }, { noNullPrototype: true });
-const step = (weight, type, fields) => ({
+export const version = fc.record({ value: fc.nat(2), shape: fc.nat(1) }, { noNullPrototype: true });
+export const step = (weight, type, fields) => ({
   weight,
   arbitrary: fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true }),
 });
@@ -45,7 +45,7 @@ const edit = fc.oneof(
 );
 
 /** What somebody else does in the cluster. */
-const meddling = fc.oneof(
+export const meddling = fc.oneof(
   step(1, "delete", { name }),
   step(1, "replace", { name, version }),
   step(1, "patch", { name, value: fc.nat(2) }),

@@ -1,0 +1,100 @@
+import { configMap, deployment, job, object, widgetDefinition } from "../objects.ts";
+
+const settings = (value) => configMap("settings", { value });
+const [OLD, NEW] = [configMap("old"), configMap("new")];
+const WEB = deployment("web", { envFrom: [{ configMapRef: { name: "settings" } }] });
+const BROKEN = job("check", "check:crash", { backoffLimit: 0 });
+const fixed = (type) => object("v1", "Secret", "fixed", { type: `example.com/${type}` });
+
+function hook(name, events, policy, image = "hook:1") {
+  const annotations = { "helm.sh/hook": events, "helm.sh/hook-delete-policy": policy };
+  return { ...job(name, image, { backoffLimit: 0 }), metadata: { name, annotations } };
+}
+
+const MIGRATE = hook("migrate", "pre-install,pre-upgrade", "hook-succeeded");
+const notify = (image) => hook("notify", "post-install,post-upgrade", "before-hook-creation", image);
+const BACKUP = hook("backup", "pre-delete", "hook-succeeded");
+const FAREWELL = hook("farewell", "post-delete", "before-hook-creation");
+
+const declare = (documents, args = {}) => ({ documents, args: { wait: false, ...args } });
+const failing = (declaration) => ({ ...declaration, fails: true });
+const withCrds = (declaration) => ({ ...declaration, crdsFor: (group) => [widgetDefinition(group)] });
+
+const APP = { app: "shop" };
+const ROLLBACK = { wait: true, rollback: true };
+const UPDATING = { ...APP, wait: true, restart_on_config_change: true, allow_recreate: ["*"] };
+const INSTALLING = { ...APP, wait: true, create_namespace: true };
+const UPGRADING = { ...UPDATING, max_history: 1 };
+
+const manifest = {
+  create: { goal: declare([settings("1"), NEW]), exception: "window" },
+  "create of one object": { goal: declare([settings("1")]), exception: "window" },
+  "create with wait": { goal: declare([job("work")], { wait: true }), exception: "window" },
+  "create with app": { goal: declare([settings("1"), NEW], APP) },
+  "retry of a failed create": {
+    given: failing(declare([settings("1"), BROKEN], { wait: true })),
+    goal: declare([settings("1"), NEW]),
+    exception: "window",
+  },
+  update: { given: declare([settings("1"), OLD]), goal: declare([settings("2"), NEW]) },
+  "update with options": {
+    given: declare([settings("1"), fixed("a"), WEB], UPDATING),
+    goal: declare([settings("2"), fixed("b"), WEB], UPDATING),
+  },
+  rollback: { given: declare([settings("1")], ROLLBACK), goal: failing(declare([settings("2"), BROKEN], ROLLBACK)) },
+  destroy: { given: declare([settings("1"), OLD]), goal: null },
+  "destroy with app": { given: declare([settings("1")], APP), goal: null },
+};
+
+const chart = {
+  install: { goal: declare([MIGRATE, settings("1"), notify()]) },
+  "install with options": { goal: withCrds(declare([job("work")], INSTALLING)) },
+  "retry of a failed install": {
+    given: failing(declare([settings("1"), notify("hook:crash")])),
+    goal: declare([settings("1"), notify()]),
+  },
+  upgrade: { given: declare([OLD]), goal: declare([MIGRATE, NEW, notify()]) },
+  "upgrade with options": {
+    given: declare([settings("1"), fixed("a"), WEB], UPGRADING),
+    goal: withCrds(declare([settings("2"), fixed("b"), WEB], UPGRADING)),
+  },
+  "upgrade that is reverted": { given: declare([OLD]), goal: declare([NEW]), isReverted: true },
+  rollback: {
+    given: declare([settings("1")], ROLLBACK),
+    goal: failing(declare([settings("2"), NEW, notify("hook:crash")], ROLLBACK)),
+  },
+  destroy: { given: declare([BACKUP, settings("1"), FAREWELL]), goal: null, exception: "announced again" },
+  "destroy with options": { given: withCrds(declare([settings("1")], INSTALLING)), goal: null },
+  "destroy that is given up": { given: declare([BACKUP, settings("1")]), goal: null, isReverted: true },
+};
+
+const target = (data) => configMap("target", data);
+const TARGETS = [target({ a: "theirs", b: "theirs" }), deployment("web")];
+const SLOWED = object("apps/v1", "Deployment", "web", { spec: { minReadySeconds: 1 } });
+
+const patch = {
+  create: { goal: declare([target({ a: "ours", c: "ours" })]) },
+  "create with wait": { goal: declare([target({ a: "ours" }), SLOWED], { wait: true }) },
+  update: { given: declare([target({ a: "ours" })]), goal: declare([target({ b: "ours" })]) },
+  "update that is reverted": {
+    given: declare([target({ a: "ours" })]),
+    goal: declare([target({ a: "ours", b: "ours" })]),
+    isReverted: true,
+  },
+  destroy: { given: declare([target({ a: "ours", c: "ours" })]), goal: null },
+};
+
+/**
+ * The operations that are swept. Each leads from `given`, if there is one, to `goal`, which is null for a destroy. The
+ * run after the fault has the same goal, or with `isReverted` goes back to `given`. `existing` are somebody else's.
+ * `exception` is the one that some of its cases must meet: see sweep.ts.
+ */
+export const SCENARIOS = Object.entries({ manifest, chart, patch }).flatMap(([type, operations]) =>
+  Object.entries(operations).map(([operation, scenario]) => ({
+    name: `${type}: ${operation}`,
+    type,
+    existing: type === "patch" ? TARGETS.slice(0, scenario.goal?.args.wait ? 2 : 1) : [],
+    hasNamespace: !(scenario.given ?? scenario.goal).args.create_namespace,
+    ...scenario,
+  })),
+);
