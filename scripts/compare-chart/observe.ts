@@ -25,6 +25,7 @@ const NOT_COMPARED = [
   /^\.status\b/,
   /^\.metadata\.(?:uid|resourceVersion|generation|creationTimestamp|managedFields)\b/,
   /^\.metadata\.annotations\.(?:terraform-provider-k8s\/|kubectl\.kubernetes\.io\/last-applied|deployment\.kubernetes)/,
+  /^\.metadata\.annotations\.holder\.terraform-provider-k8s\//,
   /^\.spec\.(?:clusterIP|clusterIPs\.\d|healthCheckNodePort|ports\.\d+\.nodePort)$/,
   /controller-uid$/,
 ];
