@@ -188,7 +188,7 @@ test("a plan names the cause of each failure, and waits for what the same apply 
     return terraform.failedPlan();
   };
   expect(await fails("", 'provider "k8s" { helm_path = "/absent/helm" }')).toMatch(/Cannot start helm.*was not found/);
-  expect(await fails('chart = "./absent"')).toContain("The chart ./absent was not found");
+  expect(await fails('chart = "./chart/templates"')).toContain("is not a chart");
   expect(await fails()).toMatch(/The chart shop cannot be rendered.*templates\/a.yaml:\d+:\d+\): Set host/);
   const refused = await fails(
     'values = [file("chart/mine.yaml")]',

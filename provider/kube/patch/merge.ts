@@ -1,5 +1,5 @@
-import type { Gap } from "../merge/merge.ts";
 import { displacedAt, keyedListBy } from "../merge/merge-rules.ts";
+import type { Gap } from "../merge/merger.ts";
 import type { KubeObject } from "../object/identity.ts";
 import {
   at,
