@@ -52,8 +52,20 @@ export const chartBlock = {
     set_sensitive: {
       type: settings,
       sensitive: true,
-      description: "As `set`. They win over all others, and are masked wherever they occur.",
+      description: "As `set`. They win over `set_list`, and are masked wherever they occur.",
     },
+    set_wo: {
+      ...nested("list", {
+        name: { type: "string", use: "required", writeOnly: true, description: "As in `set`." },
+        value: { type: "string", use: "required", writeOnly: true, description: "As in `set`. It may be ephemeral." },
+        type: { type: "string", writeOnly: true, description: "As in `set`." },
+      }),
+      sensitive: true,
+      writeOnly: true,
+      description:
+        "As `set_sensitive`, over which they win, but neither the values nor anything rendered from them is in state or a saved plan. Drift in those fields goes unseen. Needs Terraform 1.11.",
+    },
+    set_wo_revision: { type: "number", description: "Required with `set_wo`, from 1. A new one upgrades the release." },
     skip_crds: { type: "bool", description: "Leave out the chart's `crds/` folders." },
     skip_schema_validation: { type: "bool", description: "Do not check the values against `values.schema.json`." },
     disable_hooks: { type: "bool", description: "Run none of the chart's hooks." },

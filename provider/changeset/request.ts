@@ -1,6 +1,7 @@
 import type { ApplyWrite, CreateWrite, DocumentWrite, PatchWrite, Write } from "../cluster/cluster.ts";
 import { type ApplyMode, managerOf } from "../cluster/mode.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
+import { concealedPathsOf } from "../kube/fields/concealed.ts";
 import { pathsFor } from "../kube/fields/fields.ts";
 import { filledPathsOf, ignoresEverything, withLiveFields } from "../kube/fields/ignored.ts";
 import type { Step } from "../kube/fields/path.ts";
@@ -73,9 +74,9 @@ export function isConditional({ before, write }: WriteRequest): boolean {
   return before.length === 0 && write !== undefined && (write.verb === "create" || write.resourceVersion !== undefined);
 }
 
-/** The fields that the user ignores, and those that controllers fill in. */
+/** The fields that the user ignores, those that controllers fill in, and those that state may not hold. */
 export function unmanagedPathsOf({ object, ref }: Subject, options: ApplyOptions): Step[][] {
-  return [...pathsFor(options.ignoreFields, ref), ...filledPathsOf(object)];
+  return [...pathsFor(options.ignoreFields, ref), ...filledPathsOf(object), ...concealedPathsOf(object)];
 }
 
 /** What was last declared for an object, by this resource or by someone's kubectl apply. */

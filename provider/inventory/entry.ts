@@ -112,6 +112,13 @@ export function inState(entry: InventoryEntry, state: EntryStatus["state"]): Inv
   return { ...entry, status };
 }
 
+/** For an object with write-only values. A digest of one could be tested against guesses. */
+export function withoutTraces(entry: InventoryEntry): InventoryEntry {
+  const known = fingerprintIn(entry);
+  const status = known ? { ...entry.status, fingerprint: { ...known, digest: undefined } } : entry.status;
+  return { ...entry, status: status as EntryStatus, helmDocument: undefined };
+}
+
 /** A resource's entries during an apply or a destroy. They are true at every moment, so it may end at any. */
 export class Inventory {
   private readonly byIdentity = new Map<string, InventoryEntry>();

@@ -53,6 +53,10 @@ export interface StoredRelease {
   isStale?: boolean;
   /** It comes from an import or a move, and has not been upgraded since. */
   isImported?: boolean;
+  /** It has write-only values. What was rendered from them is concealed in `rendering`, and no digest is kept. */
+  isConcealed?: boolean;
+  /** In the run that moves it from a helm_release: that one's settings which the configuration should match. */
+  movedSettings?: string[];
   /** How far the hooks of a destroy have got. */
   progress?: HookProgress & { run?: string };
   /** What the last refresh found in the cluster, where that is not `record`. "own": a run that died has left it. */

@@ -5,14 +5,7 @@ import { Operation } from "../engine/operation.ts";
 import { changesetIn } from "../engine/resolve.ts";
 import { rollBack } from "../engine/rollback.ts";
 import { attributesOf } from "../inventory/codec.ts";
-import {
-  type EntryStatus,
-  fingerprintIn,
-  type Inventory,
-  type InventoryEntry,
-  isImported,
-  isMissing,
-} from "../inventory/entry.ts";
+import { type Inventory, type InventoryEntry, isImported, isMissing, withoutTraces } from "../inventory/entry.ts";
 import type { PrivateState } from "../inventory/private-state.ts";
 import { keyOf } from "../kube/object/identity.ts";
 import type { Result } from "../plugin/api.ts";
@@ -54,7 +47,8 @@ export async function apply<V extends SharedValues>(
   if (claimant) context.run.transfer(claimant, owner);
   const appNamespace = resumed?.options.app?.namespace ?? (await appNamespaceFor(context.cluster, state, args));
   const options = optionsOf(args, owner, appNamespace);
-  const prior = resumed ?? priorStateOf(state, options);
+  const previous = (await rollout.previous?.()) ?? state?.content;
+  const prior = resumed ?? priorStateOf(state && previous && { ...state, content: previous }, options);
   const operation = new Operation(context, options, prior.entries, timeoutOf(args, state ? "update" : "create"));
   let content: Content | undefined;
   operation.redact = (text) => redacted([warning("", text)], content, state?.content)[0]?.detail ?? "";
@@ -103,8 +97,7 @@ export async function apply<V extends SharedValues>(
   const id = hasFailed && !state ? owner + UNFINISHED : owner;
   const next = {
     values: { ...values, id, exported, wait: planned.wait },
-    // A digest of a write-only value could be tested against guesses.
-    entries: content?.isWriteOnly ? entries.map(withoutDigest) : entries,
+    entries: content?.isWriteOnly ? entries.map(withoutTraces) : entries,
     appNamespace,
     server: (await context.cluster.context().catch(() => state))?.server,
     wait: wait === planned.wait ? undefined : wait,
@@ -136,13 +129,6 @@ function forgetUndeclared({ inventory, warnings }: Operation, resumed: PriorStat
 
 function fingerprintsOf({ entries }: Inventory): string {
   return JSON.stringify(entries.map(({ uid, status }) => [uid, status]));
-}
-
-function withoutDigest(entry: InventoryEntry): InventoryEntry {
-  const known = fingerprintIn(entry);
-  return known && !isMissing(entry)
-    ? { ...entry, status: { ...entry.status, fingerprint: { ...known, digest: undefined } } as EntryStatus }
-    : entry;
 }
 
 function inDocumentOrder(entries: readonly InventoryEntry[], content: Content | undefined): InventoryEntry[] {

@@ -47,6 +47,11 @@ export class Content {
     return objectsOf(this.customised(written) ?? written);
   }
 
+  /** The same content, as far as state may hold it. */
+  visible(): Content {
+    return this;
+  }
+
   /** The documents both with and without overrides. A secret is one in either. */
   allObjects(): KubeObject[] {
     return [...new Set([...objectsOf(this.documents()?.written), ...objectsOf(this.declared())])];

@@ -35,7 +35,8 @@ export async function plan<V extends SharedValues>(
   const ofDestroy = replace.length > 0 ? await planDestroy() : [];
   try {
     const result = await planChange(session, source, replace.length > 0 ? undefined : prior, config, stored);
-    return { ...result, replace, diagnostics: [...ofDestroy, ...(result.diagnostics ?? [])] };
+    const remarks = (prior && source.remarks?.(prior, config)) ?? [];
+    return { ...result, replace, diagnostics: [...remarks, ...ofDestroy, ...(result.diagnostics ?? [])] };
   } catch (error) {
     return { values: config, diagnostics: redacted(diagnosticsOf(error), prior?.content) };
   }

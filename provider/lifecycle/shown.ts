@@ -26,7 +26,8 @@ const shownFor = new WeakMap<Content, Shown | undefined>();
  * Each object's value in `manifests` once it is applied, by key. Undefined for one that depends on something unknown, and
  * for all of them if the masks do.
  */
-export function showAll(content: Content, prior: State | undefined): Shown | undefined {
+export function showAll(whole: Content, prior: State | undefined): Shown | undefined {
+  const content = whole.visible();
   if (!shownFor.has(content)) shownFor.set(content, isMaskingKnown(content) ? show(content, prior) : undefined);
   return shownFor.get(content);
 }

@@ -23,6 +23,8 @@ export interface Source<V extends SharedValues> {
   refresh?(state: State<V>, context: Connected): Promise<{ state: State<V>; warnings: Diagnostic[] }>;
   /** The source's own arguments whose change replaces the resource. */
   replacing?(prior: V, config: Pending<V>): string[];
+  /** Warnings for any plan of a resource in state, even an empty one. */
+  remarks?(prior: State<V>, config: Pending<V>): Diagnostic[];
   propose(prior: State<V> | undefined, config: Pending<V>): Promise<Proposal<V>>;
   /** The work of a create or an update. Undefined if no object needs any. `config` is only for write-only values. */
   rollout(prior: State<V> | undefined, planned: Pending<V>, config: V): Rollout<V> | undefined;
@@ -67,6 +69,8 @@ export type Computed = Pick<Pending<SharedValues>, "manifests" | "inventory" | "
 
 /** A source's part of an apply. */
 export interface Rollout<V extends SharedValues> {
+  /** What the objects were last given, if the state does not hold all of it. */
+  previous?(): Promise<Content | undefined>;
   /** What must be in the cluster before the rest can be known. */
   prerequisites?(): Promise<Target>;
   /** `isOutdated`: the prerequisites have changed the cluster since the plan. */

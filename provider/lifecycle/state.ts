@@ -3,7 +3,7 @@ import type { PriorState } from "../changeset/desired.ts";
 import type { ApplyOptions } from "../changeset/options.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { type Attributes, attributesOf, decodeEntries, encodeEntries } from "../inventory/codec.ts";
-import { type InventoryEntry, isImported, isSynced } from "../inventory/entry.ts";
+import { type InventoryEntry, isImported, isSynced, withoutTraces } from "../inventory/entry.ts";
 import { formatPrivateState, type PrivateState } from "../inventory/private-state.ts";
 import { parsePrivateState } from "../inventory/upgrade.ts";
 import { type KubeObject, keyOf } from "../kube/object/identity.ts";
@@ -53,7 +53,7 @@ export function writeState<V extends SharedValues>(
   { values, entries, appNamespace, server, wait, release }: Omit<State<V>, "owner" | "content">,
   attributes: Attributes = attributesOf(entries),
 ): Stored<V> {
-  const objects = encodeEntries(entries, attributes);
+  const objects = encodeEntries(release?.isConcealed ? entries.map(withoutTraces) : entries, attributes);
   return {
     values: { ...values, ...attributes },
     private: formatPrivateState({

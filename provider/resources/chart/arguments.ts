@@ -17,7 +17,7 @@ const SOURCE = ["chart", "repository", "version"] as const;
 /** What it takes to load the chart, without a bearing on which it is. */
 export const LOGIN = ["repository_username", "repository_password", "keyring"] as const;
 const VALUES = ["values", "set", "set_list", "set_sensitive"] as const;
-const OPTIONS = ["skip_crds", "skip_schema_validation", "postrender", "verify"] as const;
+const OPTIONS = ["skip_crds", "skip_schema_validation", "postrender", "verify", "set_wo_revision"] as const;
 /** A change in the meaning of one of these is an upgrade. Any other leaves the stored rendering as it is. */
 export const INPUTS = ["name", "namespace", ...SOURCE, ...VALUES, ...OPTIONS] as const;
 
@@ -38,7 +38,19 @@ export function validateChartArguments(config: Config): void {
   if (!Number.isSafeInteger(history) || history < 0) {
     throw new Problem(`Invalid max_history ${history}`, "Expected a whole number of revisions, or 0 to keep them all.");
   }
+  const revision = config.set_wo_revision ?? (known(config.set_wo)?.length ? 0 : 1);
+  if (!(revision instanceof Unknown) && !(Number.isSafeInteger(revision) && revision >= 1)) {
+    throw new Problem(
+      "set_wo needs a set_wo_revision",
+      "Expected a whole number from 1. A write-only value cannot be compared, so a new number says that it has changed.",
+    );
+  }
   valuesOf(config);
+}
+
+/** The arguments as state holds them. */
+export function withoutWriteOnly<C extends Config>(config: C): C {
+  return { ...config, set_wo: null };
 }
 
 export function withDefaults(config: Config): Config {
@@ -69,7 +81,7 @@ export function haveSameInputs(prior: ChartValues, config: Config): boolean {
   const named = withDefaults(config);
   if (!haveSame(prior, named, ["name", "namespace", ...SOURCE, ...OPTIONS]) || !areKnown(config, VALUES)) return false;
   if (haveSame(prior, config, VALUES)) return true;
-  const values = mergedValues(valuesOf(config));
+  const values = mergedValues(valuesOf(withoutWriteOnly(config)));
   try {
     return equal(mergedValues(valuesOf(prior)), values);
   } catch (error) {
@@ -86,7 +98,8 @@ export function valuesOf(config: Config): Values {
     return { argument: "set_list", name: item?.name ?? "", value, type: "auto" };
   });
   const texts = (known(config.values) ?? []).map((text) => text ?? "");
-  return readValues(texts, [...settingsIn(config, "set"), ...lists, ...settingsIn(config, "set_sensitive")]);
+  const secret = [...settingsIn(config, "set_sensitive"), ...settingsIn(config, "set_wo")];
+  return readValues(texts, [...settingsIn(config, "set"), ...lists, ...secret]);
 }
 
 /** For a release that has just been moved or imported, with the values that it was made from. */
@@ -99,22 +112,32 @@ export function sensitiveValuesOf(config: Config): string[] | null | Unknown {
   const { sensitive_values: own, set_sensitive: settings } = config;
   if (own instanceof Unknown || !settings) return own;
   if (settings instanceof Unknown) return new Unknown();
-  const given = settingsIn(config, "set_sensitive").flatMap((setting) => [
-    setting.value ?? "",
-    ...parseSetting(setting).flatMap(({ value }) => textsIn(value)),
-  ]);
+  const given = textsOf(config, "set_sensitive");
   return [...new Set([...(own ?? []), ...given])];
 }
 
+/** Each value both as it is written and as the chart gets it. */
+export function textsOf(config: Config, argument: "set_sensitive" | "set_wo"): string[] {
+  return settingsIn(config, argument).flatMap((setting) => [
+    setting.value ?? "",
+    ...parseSetting(setting).flatMap(({ value }) => textsIn(value)),
+  ]);
+}
+
 /** Helm's errors quote values, and there may be no rendering yet that would tell which of them are secret. */
-export function withoutSecrets(diagnostics: Diagnostic[], config: Config): Diagnostic[] {
+export function withoutSecrets(diagnostics: Diagnostic[], config: Config, more: Iterable<string> = []): Diagnostic[] {
   if (diagnostics.length === 0) return diagnostics;
-  const exact = [...(known(sensitiveValuesOf(config)) ?? []), known(config.repository_password) ?? ""];
+  const exact = [
+    ...(known(sensitiveValuesOf(config)) ?? []),
+    known(config.repository_password) ?? "",
+    ...textsOf(config, "set_wo"),
+    ...more,
+  ];
   const finder = new SecretFinder(textsIn(mergedValues(valuesOf(config)), SECRET_KEY), exact.filter(Boolean));
   return diagnostics.map((diagnostic) => ({ ...diagnostic, detail: finder.redact(diagnostic.detail) }));
 }
 
-function settingsIn(config: Config, argument: "set" | "set_sensitive"): Setting[] {
+function settingsIn(config: Config, argument: "set" | "set_sensitive" | "set_wo"): Setting[] {
   return (known(config[argument]) ?? []).map((item) => ({
     argument,
     name: item?.name ?? "",

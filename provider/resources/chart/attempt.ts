@@ -4,23 +4,37 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import type { Chart } from "../../helm/chart.ts";
 import { withRecordedValues } from "../../helm/generated.ts";
 import { isOriginOf } from "../../helm/origin.ts";
-import type { Renderer, Rendering } from "../../helm/render.ts";
+import type { Renderer } from "../../helm/render.ts";
 import type { KubeObject } from "../../kube/object/identity.ts";
-import { areKnown, type Config, checkAdoptedValues, haveSameInputs, INPUTS, LOGIN, valuesOf } from "./arguments.ts";
+import {
+  areKnown,
+  type Config,
+  checkAdoptedValues,
+  haveSame,
+  haveSameInputs,
+  INPUTS,
+  LOGIN,
+  valuesOf,
+  withoutWriteOnly,
+} from "./arguments.ts";
+import { rendersAsRecorded } from "./as-recorded.ts";
 import { type Charts, isChartMissing, localDigestOf } from "./charts.ts";
 import { type Prior, storedRenderingOf } from "./content.ts";
 import { expectedRevision, isUninstalled, type NextRevision, nextRevision } from "./history.ts";
+import { type SecretRendering, withVisiblePart } from "./write-only.ts";
 
 /** An install or an upgrade, from its plan to its apply. */
 export interface Attempt extends NextRevision {
   renderer: Renderer;
   localDigest: string | undefined;
   /** What the plan got from the cluster. */
-  rendering?: Rendering;
+  rendering?: SecretRendering;
 }
 
 /** Terraform plans again just before it applies, in the same process. So the apply sends what that plan has tried. */
 export class Attempts {
+  /** The write-only values that records have held. */
+  readonly recordedSecrets = new Set<string>();
   private readonly planned = new Map<string, Attempt>();
 
   constructor(readonly charts: Charts) {}
@@ -49,19 +63,22 @@ export class Attempts {
   }
 
   /** Against the cluster. An attempt that is taken up keeps the values that it has generated. */
-  async render({ renderer, recorded }: Attempt, config: ChartValues): Promise<Rendering> {
+  async render({ renderer, recorded }: Attempt, config: ChartValues): Promise<SecretRendering> {
     const access = await this.charts.access(config);
     const [rendering, again] = await Promise.all([renderer.against(access), recorded && renderer.against(access)]);
-    if (!recorded || !again) return rendering;
+    if (!recorded || !again) return withVisiblePart(this.charts, config, renderer, rendering);
     const restored = (part: "objects" | "hooks"): KubeObject[] =>
       withRecordedValues(rendering[part], again[part], recorded[part]);
-    return { ...rendering, objects: restored("objects"), hooks: restored("hooks"), notes: recorded.notes };
+    const kept = { ...rendering, objects: restored("objects"), hooks: restored("hooks"), notes: recorded.notes };
+    return withVisiblePart(this.charts, config, renderer, kept);
   }
 
   /** Whether the stored rendering is that of these arguments. Starts no helm, unless Helm itself made that rendering. */
   async isRenderingCurrent(prior: Prior, config: Config): Promise<boolean> {
     const { values, release } = prior;
     if (!release || release.isStale || isUninstalled(prior) || !areKnown(config, INPUTS)) return false;
+    // A new revision would record the values that set_wo has now.
+    if (release.isConcealed && release.latest) return false;
     const inputs = config as ChartValues;
     if (isChartMissing(inputs)) return false;
     const origin = release.isImported ? storedRenderingOf(release).origin : undefined;
@@ -69,7 +86,11 @@ export class Attempts {
     if (haveSameInputs(values, config) && localDigestOf(inputs) === release.files) return true;
     // Rendering again would generate new passwords and checksums, and so restart pods.
     if (origin === undefined || !this.charts.hasHelm || !areKnown(config, LOGIN)) return false;
-    return isOriginOf(origin, await this.load(inputs, prior), valuesOf(config));
+    const chart = await this.load(inputs, prior);
+    if (!haveSame(values, config, ["set_wo_revision"])) return false;
+    if (!isOriginOf(origin, chart, valuesOf(withoutWriteOnly(config)))) return false;
+    if (release.isConcealed) return haveSame(values, config, ["postrender"]);
+    return rendersAsRecorded(this.charts, inputs, chart, release);
   }
 }
 
@@ -83,6 +104,6 @@ function versionToPull(config: ChartValues, prior: Prior | undefined): string | 
 }
 
 function keyFor(config: ChartValues, prior: Prior | undefined): string {
-  const inputs = [...INPUTS.map((name) => config[name]), config.cluster, prior?.values.id];
+  const inputs = [...INPUTS.map((name) => config[name]), config.set_wo, config.cluster, prior?.values.id];
   return createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
 }

@@ -4,6 +4,8 @@ import type { DesiredRelease } from "../../changeset/release.ts";
 import type { Rendering } from "../../helm/render.ts";
 import type { StoredRelease } from "../../inventory/private-state.ts";
 import { type StoredRendering, unpackRendering } from "../../inventory/stored-rendering.ts";
+import { concealedFieldsOf } from "../../kube/fields/concealed.ts";
+import type { DisplayRules } from "../../kube/mask/display.ts";
 import { type KubeObject, keyOf, refOf } from "../../kube/object/identity.ts";
 import { declaredPartOf } from "../../kube/object/server-fields.ts";
 import type { Declared } from "../../kube/parse/declared.ts";
@@ -11,8 +13,10 @@ import { byKey } from "../../kube/parse/objects.ts";
 import { Content, type Documents } from "../../lifecycle/content.ts";
 import type { State } from "../../lifecycle/state.ts";
 import { known } from "../../plugin/values.ts";
-import { type Config, DEFAULT_NAMESPACE, sensitiveValuesOf } from "./arguments.ts";
+import { type Config, DEFAULT_NAMESPACE, sensitiveValuesOf, textsOf, withoutWriteOnly } from "./arguments.ts";
 export type Prior = State<ChartValues>;
+
+type Rendered = Pick<Rendering, "crds" | "objects" | "hooks" | "sources">;
 
 const unpacked = new WeakMap<StoredRelease, StoredRendering>();
 
@@ -23,11 +27,9 @@ export function storedRenderingOf(release: StoredRelease): StoredRendering {
 }
 
 /** The content of a rendering, or without one a content that is unknown. Errors name the chart's files. */
-export function renderedContent(
-  args: Config,
-  rendering?: Pick<Rendering, "crds" | "objects" | "hooks" | "sources">,
-): Content {
-  return contentWith(args, () => {
+export function renderedContent(args: Config, rendering?: Rendered & { visible?: Rendered }): Content {
+  const visible = rendering?.visible && renderedContent(args, rendering.visible);
+  return contentWith(args, visible, () => {
     if (rendering === undefined) return undefined;
     const { crds, objects, hooks, sources } = rendering;
     const templated = new Set(objects.map((object) => keyOf(refOf(object))));
@@ -43,12 +45,15 @@ export function storedContent(
   args: Config,
   { release, entries }: Pick<Prior, "release" | "entries">,
   which: "sent" | "intended",
+  revealing?: (document: KubeObject) => KubeObject,
 ): Content {
-  return contentWith(args, () => {
+  const visible = revealing && storedContent(args, { release, entries }, which);
+  return contentWith(args, visible, () => {
     if (!release?.rendering) return undefined;
     const { documents, intended = documents, hooks } = storedRenderingOf(release);
     const crds = new Set(entries.flatMap(({ key, traits }) => (traits.isFromCrds ? key : [])));
-    return { written: declare(which === "sent" ? documents : intended), crds, hooks };
+    const stored = which === "sent" ? documents : intended;
+    return { written: declare(revealing ? stored.map(revealing) : stored), crds, hooks };
   });
 }
 
@@ -69,8 +74,35 @@ export function releaseOf(args: Config, content: Content, more: Partial<DesiredR
 
 const DEFAULT_MAX_HISTORY = 10;
 
-function contentWith(args: Config, read: () => Documents | undefined): Content {
+function contentWith(given: Config, visible: Content | undefined, read: () => Documents | undefined): Content {
+  const args = withoutWriteOnly(given);
+  if (visible) return new SecretContent(visible, textsOf(given, "set_wo"), read);
   return new Content({ ...args, sensitive_values: sensitiveValuesOf(args) }, read);
+}
+
+/** Holds what was rendered from `set_wo`, all of which is masked in messages. */
+class SecretContent extends Content {
+  constructor(
+    private readonly stored: Content,
+    private readonly secrets: string[],
+    read: () => Documents | undefined,
+  ) {
+    super(stored.args, read);
+  }
+
+  override visible(): Content {
+    return this.stored;
+  }
+
+  override rules(): DisplayRules {
+    const rules = super.rules();
+    const concealed = [...this.stored.allObjects(), ...this.stored.hooks()].flatMap(concealedFieldsOf);
+    return {
+      ...rules,
+      sensitiveFields: [...rules.sensitiveFields, ...concealed],
+      sensitiveValues: [...rules.sensitiveValues, ...this.secrets],
+    };
+  }
 }
 
 function declare(objects: readonly KubeObject[], sourceOf?: (key: string) => string | undefined): Declared {

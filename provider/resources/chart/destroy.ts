@@ -1,14 +1,17 @@
 import type { DesiredRelease } from "../../changeset/release.ts";
-import { diagnosticOf } from "../../diagnostics.ts";
+import { diagnosticOf, Problem } from "../../diagnostics.ts";
 import type { Operation } from "../../engine/operation.ts";
 import { readHistory, readRecord } from "../../engine/release.ts";
 import { releaseIn } from "../../helm/record.ts";
 import { isMissing } from "../../inventory/entry.ts";
 import type { Successor } from "../../inventory/private-state.ts";
+import { isConcealed } from "../../kube/fields/concealed.ts";
+import { annotationOf, type KubeObject } from "../../kube/object/identity.ts";
 import { CRD, isKind } from "../../kube/object/kinds.ts";
 import type { Attempts } from "./attempt.ts";
 import { type Prior, releaseOf, renderedContent } from "./content.ts";
 import { isUninstalled } from "./history.ts";
+import { noteSecrets } from "./reveal.ts";
 
 /** The release of a destroy, by the state alone. So the hooks that a plan announces are those that run. */
 export function releaseToDelete(state: Prior): DesiredRelease {
@@ -45,17 +48,25 @@ export async function uninstall(
     return undefined;
   operation.record = latest?.secret;
   const revision = latest?.number ?? release.revision;
-  if (stored || successor || values.disable_hooks)
+  if ((stored && !release.hooks.some(isConcealedDeleteHook)) || successor || values.disable_hooks)
     return { ...release, revision, hooks: successor ? [] : release.hooks };
 
-  // Terraform gives the delete of a tainted resource no private state.
+  // Terraform gives the delete of a tainted resource no private state, and none holds what was rendered from set_wo.
   try {
-    const hooks = latest
-      ? releaseIn(await readRecord(cluster, latest)).hooks
-      : renderedContent(values, await attempts.render(await attempts.plan(values, state, undefined), values)).hooks();
-    return { ...release, revision, hooks };
+    if (latest) {
+      const recorded = releaseIn(await readRecord(cluster, latest));
+      noteSecrets(attempts, values, recorded);
+      return { ...release, revision, hooks: recorded.hooks };
+    }
+    if (values.set_wo_revision) throw new Problem("They need set_wo, which only the release's record would hold", "");
+    const rendering = await attempts.render(await attempts.plan(values, state, undefined), values);
+    return { ...release, revision, hooks: renderedContent(values, rendering).hooks() };
   } catch (error) {
     operation.warnings.add(namespace, `has had no delete hook of ${options.release} run`, diagnosticOf(error).summary);
-    return { ...release, revision };
+    return { ...release, revision, hooks: [] };
   }
+}
+
+function isConcealedDeleteHook(hook: KubeObject): boolean {
+  return isConcealed(hook) && Boolean(annotationOf(hook, "helm.sh/hook")?.includes("delete"));
 }

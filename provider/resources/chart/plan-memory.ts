@@ -26,7 +26,7 @@ export class PlanMemory {
     const { rendering = "", revision, latest } = prior?.release ?? {};
     const hash = createHash("sha256").update(JSON.stringify([providerVersion, helmVersion, revision, latest]));
     hash.update(rendering);
-    for (const values of [{ ...config, repository_password: null }, prior?.values ?? null]) {
+    for (const values of [{ ...config, repository_password: null, set_wo: null }, prior?.values ?? null]) {
       hash.update(encodeValue(values, typeOfBlock(chartBlock)));
     }
     this.key = hashFiles(hash, chart.files).digest("hex");

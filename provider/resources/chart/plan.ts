@@ -21,12 +21,23 @@ import type { ClusterName } from "../../lifecycle/session.ts";
 import type { ObjectsProposal, Proposal } from "../../lifecycle/source.ts";
 import { isSettled } from "../../lifecycle/state.ts";
 import { known, Unknown } from "../../plugin/values.ts";
-import { areKnown, type Config, haveSameInputs, INPUTS, LOGIN, releaseNameOf, withDefaults } from "./arguments.ts";
+import {
+  areKnown,
+  type Config,
+  haveSameInputs,
+  INPUTS,
+  LOGIN,
+  releaseNameOf,
+  withDefaults,
+  withoutWriteOnly,
+} from "./arguments.ts";
 import type { Attempts } from "./attempt.ts";
 import { isChartMissing } from "./charts.ts";
 import { type Prior, releaseOf, renderedContent, storedContent, storedRenderingOf } from "./content.ts";
 import { expectedRevision, revisionOf } from "./history.ts";
 import { PlanMemory } from "./plan-memory.ts";
+import { contentToTry } from "./reveal.ts";
+import { hasWriteOnly, renderBlind } from "./write-only.ts";
 
 /** Unknown notes also tell the apply that it is to make a revision. */
 const PENDING = { chart_version: new Unknown(), app_version: new Unknown(), notes: new Unknown() };
@@ -43,11 +54,11 @@ export async function propose(
     );
   }
   const config = withDefaults(given);
-  const values = { ...config, ...(prior && keptValues(prior.values, config)) };
+  const values = { ...withoutWriteOnly(config), ...(prior && keptValues(prior.values, config)) };
   if (prior && (await attempts.isRenderingCurrent(prior, config)))
     return proposeStored(attempts, prior, config, values);
 
-  const isLoadable = attempts.charts.hasHelm && areKnown(config, [...INPUTS, ...LOGIN]);
+  const isLoadable = attempts.charts.hasHelm && areKnown(config, [...INPUTS, ...LOGIN, "set_wo"]);
   if (isLoadable && !isChartMissing(config as ChartValues)) {
     const proposal = await proposeRendering(attempts, prior, config as ChartValues);
     return { ...proposal, values: { ...values, ...PENDING, ...proposal.values } };
@@ -96,7 +107,7 @@ async function proposeStored(
     changes: "objects",
     values,
     planned: content,
-    expected: { content, release },
+    expected: { content: (await contentToTry(attempts, config, prior)) ?? content, release },
     warnings: next?.warnings ?? [],
   };
 }
@@ -127,11 +138,16 @@ async function proposeRendering(
   const capabilities = prior?.release && storedRenderingOf(prior.release).capabilities;
   const rendering = context && attempts.render(attempt, config);
   const tryOffline = (): Promise<Tried> =>
-    tried(
-      (isAsExpected && isDeterministic(renderer) && rendering) ||
-        renderOffline(renderer, capabilities ?? ASSUMED_CAPABILITIES),
-      (error) => mayRenderWithCluster(renderer, error),
-    );
+    hasWriteOnly(config)
+      ? tried(
+          renderBlind(charts, config, renderer, capabilities ?? ASSUMED_CAPABILITIES),
+          (error) => error instanceof HelmError,
+        )
+      : tried(
+          (isAsExpected && isDeterministic(renderer) && rendering) ||
+            renderOffline(renderer, capabilities ?? ASSUMED_CAPABILITIES),
+          (error) => mayRenderWithCluster(renderer, error),
+        );
   const [online, early] = await Promise.all([
     rendering && tried(rendering, (error) => error instanceof HelmError),
     recalled ? undefined : tryOffline(),
@@ -144,7 +160,7 @@ async function proposeRendering(
   const name = releaseNameOf(config);
   const warnings = [...(attempt.warnings ?? [])];
   if (offline.error) {
-    const detail = `The chart does not render without a cluster:\n\n${offline.error.message}`;
+    const detail = `The chart does not render without a cluster${hasWriteOnly(config) ? " and the values of set_wo" : ""}:\n\n${offline.error.message}`;
     warnings.push(warning(`The manifests of ${name} are unknown until apply`, detail));
   }
   if (online?.error) {

@@ -5,6 +5,7 @@ import { type Diagnostic, Problem, warning } from "../../diagnostics.ts";
 import { readHistory, readRecord } from "../../engine/release.ts";
 import { type ReleaseName, withoutRepeats } from "../../helm/objects.ts";
 import { releaseIn } from "../../helm/record.ts";
+import { mergedValues } from "../../helm/values.ts";
 import { entryOfExisting, type InventoryEntry } from "../../inventory/entry.ts";
 import { type StoredRelease, UNREAD_RELEASE } from "../../inventory/private-state.ts";
 import { packRendering } from "../../inventory/stored-rendering.ts";
@@ -15,9 +16,10 @@ import { declaredPartOf } from "../../kube/object/server-fields.ts";
 import { readCapabilities } from "../../kubectl/capabilities.ts";
 import type { Connected } from "../../lifecycle/connect.ts";
 import { importedState } from "../../lifecycle/import.ts";
-import { namespaceOf } from "./arguments.ts";
+import { namespaceOf, valuesOf } from "./arguments.ts";
 import { type Prior, storedContent } from "./content.ts";
 import { entriesFor } from "./history.ts";
+import { visiblePartOf } from "./write-only.ts";
 
 type Refreshed = { state: Prior; warnings: Diagnostic[] };
 
@@ -36,7 +38,7 @@ export async function refreshRelease(state: Prior, context: Connected): Promise<
   const withRelease = (more: Partial<StoredRelease>, entries = state.entries): Prior => ({
     ...state,
     entries,
-    release: { ...release, ...more },
+    release: { ...release, movedSettings: undefined, ...more },
   });
   if (last === undefined || last.status === "uninstalled") {
     const detail =
@@ -83,7 +85,7 @@ async function withRevisions(
 }
 
 /** The state that stands for the release which an import or a move has named. Nothing is written to the cluster. */
-async function adopt({ values: named }: Prior, { cluster }: Connected, name: ReleaseName): Promise<Prior> {
+async function adopt({ values: named, release }: Prior, { cluster }: Connected, name: ReleaseName): Promise<Prior> {
   const [history = [], served] = await Promise.all([readHistory(cluster, name), readCapabilities(cluster.api)]);
   const last = history.at(-1);
   if (last === undefined || last.status === "uninstalled") {
@@ -94,7 +96,11 @@ async function adopt({ values: named }: Prior, { cluster }: Connected, name: Rel
   }
   // What was last applied is the deployed revision, whatever has failed since.
   const applied = history.findLast(({ status }) => status === "deployed") ?? last;
-  const { origin, appVersion, notes, objects, hooks } = releaseIn(await readRecord(cluster, applied));
+  const found = releaseIn(await readRecord(cluster, applied));
+  // Until the chart is rendered here, anything may have come from a write-only value.
+  const isConcealed = Boolean(named.set_wo_revision) || undefined;
+  const { notes, objects, hooks } = isConcealed ? visiblePartOf(found) : found;
+  const origin = isConcealed ? { ...found.origin, values: mergedValues(valuesOf(named)) } : found.origin;
   const entries = objects.map((object) => {
     const entry = entryOfExisting(
       declaredPartOf(object),
@@ -109,7 +115,7 @@ async function adopt({ values: named }: Prior, { cluster }: Connected, name: Rel
     // An import id names no chart, so the release supplies these arguments.
     ...(named.chart === "" && { chart: origin.chart, version: origin.version, values: recorded }),
     chart_version: origin.version,
-    app_version: appVersion,
+    app_version: found.appVersion,
     notes,
   };
   const capabilities = { kubeVersion: served.version, apiVersions: served.apiVersions };
@@ -119,6 +125,8 @@ async function adopt({ values: named }: Prior, { cluster }: Connected, name: Rel
     rendering: packRendering({ documents: objects, hooks, capabilities, origin }),
     isStale: last.status !== "deployed" || undefined,
     isImported: true,
+    isConcealed,
+    movedSettings: release?.movedSettings,
   });
   const state = { ...imported, content: storedContent(imported.values, imported, "sent") };
   return { ...state, entries: await withRevisions(cluster, state, history.slice(history.indexOf(applied) + 1), name) };

@@ -13,6 +13,7 @@ import { Attempts } from "./attempt.ts";
 import { Charts } from "./charts.ts";
 import { storedContent } from "./content.ts";
 import { releaseToDelete, uninstall } from "./destroy.ts";
+import { announceUnmatched } from "./helm-release.ts";
 import { propose } from "./plan.ts";
 import { refreshRelease } from "./refresh.ts";
 import { ChartRollout } from "./rollout.ts";
@@ -22,7 +23,9 @@ export function createChartResource(session: Session): Resource<ChartValues> {
   const source: Source<ChartValues> = {
     validate: validateChartArguments,
     contentOf: (stored) => storedContent(stored.values, stored, "sent"),
-    redact: withoutSecrets,
+    redact: (diagnostics, values) => withoutSecrets(diagnostics, values, attempts.recordedSecrets),
+    remarks: ({ values, release }, config) =>
+      announceUnmatched(release?.movedSettings ?? [], values, config, session.registries()),
     refresh: refreshRelease,
     replacing: (prior, config) =>
       (["name", "namespace"] as const).filter((name) => !haveSame(prior, withDefaults(config), [name])),

@@ -3,7 +3,6 @@ import type { DesiredRelease } from "../../changeset/release.ts";
 import type { Operation } from "../../engine/operation.ts";
 import { asksCluster } from "../../helm/offline.ts";
 import { newRecord, type ReleaseRecord } from "../../helm/record.ts";
-import type { Rendering } from "../../helm/render.ts";
 import type { StoredRelease } from "../../inventory/private-state.ts";
 import { packRendering, type StoredRendering } from "../../inventory/stored-rendering.ts";
 import { type KubeObject, keyOf, refOf, uidOf } from "../../kube/object/identity.ts";
@@ -16,6 +15,8 @@ import type { Attempt, Attempts } from "./attempt.ts";
 import { localDigestOf } from "./charts.ts";
 import { type Prior, releaseOf, renderedContent, storedContent, storedRenderingOf } from "./content.ts";
 import { revisionOf } from "./history.ts";
+import { type Revealing, revealingAll, revealingByRecord, visibleDocuments } from "./reveal.ts";
+import type { SecretRendering } from "./write-only.ts";
 
 /** What a failed upgrade leaves as it was, so that the next plan shows the same upgrade again. */
 const KEPT_ON_FAILURE = [...INPUTS, "chart_version", "app_version", "notes"] as const;
@@ -24,8 +25,10 @@ const KEPT_ON_FAILURE = [...INPUTS, "chart_version", "app_version", "notes"] as 
 export class ChartRollout implements Rollout<ChartValues> {
   private readonly args: ChartValues;
   private attempt: Attempt | undefined;
-  private rendering: Rendering | undefined;
+  private rendering: SecretRendering | undefined;
   private content: Content | undefined;
+  private revealing: Revealing | undefined;
+  private previousContent: Content | undefined;
   private needsRendering = false;
 
   constructor(
@@ -35,8 +38,18 @@ export class ChartRollout implements Rollout<ChartValues> {
     config: ChartValues,
   ) {
     // A plan keeps the prior login, which may have expired.
-    const { repository_username, repository_password } = config;
-    this.args = { ...planned, repository_username, repository_password, notes: null } as ChartValues;
+    const { repository_username, repository_password, set_wo } = config;
+    this.args = { ...planned, repository_username, repository_password, set_wo, notes: null } as ChartValues;
+  }
+
+  async previous(): Promise<Content | undefined> {
+    const { attempts, args, prior } = this;
+    this.previousContent = prior?.content;
+    if (!prior?.release?.isConcealed) return undefined;
+    const isRepair = !(this.planned.notes instanceof Unknown);
+    this.revealing = await (isRepair ? revealingAll(attempts, args, prior) : revealingByRecord(attempts, prior));
+    this.previousContent = storedContent(prior.values, prior, "sent", this.revealing);
+    return this.previousContent;
   }
 
   /** The namespace, and crds/: the chart may ask the cluster about them. */
@@ -62,7 +75,9 @@ export class ChartRollout implements Rollout<ChartValues> {
       this.rendering = (isCurrent && attempt.rendering) || (await attempts.render(attempt, args));
     }
     const content =
-      this.rendering || !prior ? renderedContent(args, this.rendering) : storedContent(args, prior, "intended");
+      this.rendering || !prior
+        ? renderedContent(args, this.rendering)
+        : storedContent(args, prior, "intended", this.revealing);
     this.content = content;
     if (attempt === undefined) {
       const { revision, progress } = prior?.release ?? {};
@@ -77,7 +92,9 @@ export class ChartRollout implements Rollout<ChartValues> {
   }
 
   stateAfter(operation: Operation, sent?: readonly KubeObject[]): Pick<Prior, "values" | "release"> {
-    const { prior, attempt, rendering, content } = this;
+    const { prior, attempt, content, previousContent } = this;
+    const rendering = this.rendering?.visible ?? this.rendering;
+    const isConcealed = Boolean(this.args.set_wo_revision) || undefined;
     const stored = prior?.release && storedRenderingOf(prior.release);
     const chart = attempt?.renderer.chart;
     const values = {
@@ -86,7 +103,7 @@ export class ChartRollout implements Rollout<ChartValues> {
       app_version: known(this.planned.app_version) ?? chart?.appVersion ?? "",
       notes: rendering?.notes ?? prior?.values.notes ?? "",
     } as ChartValues;
-    const documents = objectsOf(content?.documents()?.written);
+    const documents = objectsOf(content?.visible().documents()?.written);
     const next: StoredRendering = {
       documents,
       hooks: (rendering ?? stored)?.hooks ?? [],
@@ -102,12 +119,13 @@ export class ChartRollout implements Rollout<ChartValues> {
           rendering: packRendering(next),
           files: attempt ? attempt.localDigest : localDigestOf(this.args),
           isImported,
+          isConcealed,
         },
       };
     }
 
     const kept = Object.fromEntries(prior ? KEPT_ON_FAILURE.map((name) => [name, prior.values[name]]) : []);
-    if (prior?.release && declaresExactly(prior.content, sent)) {
+    if (prior?.release && previousContent && declaresExactly(previousContent, sent)) {
       const { overrides, exclude } = prior.values;
       return {
         values: { ...values, ...kept, overrides, exclude },
@@ -116,10 +134,18 @@ export class ChartRollout implements Rollout<ChartValues> {
     }
     // The documents that were sent have the overrides in them.
     const intended = rendering || !stored ? undefined : (stored.intended ?? stored.documents);
-    const mix = packRendering({ ...next, documents: [...sent], intended });
+    const hasSecrets = isConcealed ?? prior?.release?.isConcealed;
+    const visible = hasSecrets ? visibleDocuments(sent, content, previousContent) : [...sent];
+    const mix = packRendering({ ...next, documents: visible, intended });
     return {
       values: { ...values, ...kept, overrides: null, exclude: null },
-      release: { ...prior?.release, ...revision, rendering: mix, isStale: prior?.release?.isStale || !intended },
+      release: {
+        ...prior?.release,
+        ...revision,
+        rendering: mix,
+        isConcealed: hasSecrets,
+        isStale: prior?.release?.isStale || !intended,
+      },
     };
   }
 
