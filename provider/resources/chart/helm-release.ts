@@ -1,6 +1,7 @@
 import type { ChartValues } from "../../../schema/chart.ts";
 import type { RegistryValues } from "../../../schema/provider.ts";
 import { type Diagnostic, warning } from "../../diagnostics.ts";
+import { addressOf } from "../../helm/address.ts";
 import { at, isEmpty, type Json, type JsonObject, listAt } from "../../kube/object/json.ts";
 import { type Config, releaseNameOf } from "./arguments.ts";
 
@@ -117,7 +118,12 @@ export const HELM_RELEASE_ARGUMENTS: Record<string, Counterpart> = {
   upgrade_install: NOT_NEEDED,
   values: SAME,
   verify: { ...SAME, loss: "The chart's signature is not checked." },
-  version: SAME,
+  // There it is computed. A local chart's is seldom configured, and means nothing.
+  version: {
+    ...SAME,
+    carry: (version, { chart, repository }) =>
+      addressOf(String(chart), String(repository ?? "") || null).type === "local" ? null : version,
+  },
   wait: { ...SAME, carry: (_value, { wait }) => wait !== false },
   wait_for_jobs: NOT_NEEDED,
 };
