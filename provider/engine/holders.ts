@@ -1,6 +1,7 @@
+import { isAmong } from "../changeset/desired.ts";
 import { marksWithHolds, markWrites } from "../changeset/marks.ts";
 import { hasCause, unlessGone } from "../cluster/error.ts";
-import type { KubeObject, Ref } from "../kube/object/identity.ts";
+import { type KubeObject, type Ref, refOf } from "../kube/object/identity.ts";
 import { type Hold, type Marks, marksOf } from "../kube/object/marks.ts";
 import type { ClusterContext } from "./context.ts";
 import type { Operation } from "./operation.ts";
@@ -23,7 +24,17 @@ export async function changeHolds(operation: Operation, refs: readonly Ref[], ch
 /** Takes the marks of creates that have died off all of a resource's objects. */
 export async function dropHolders(operation: Operation, ids: readonly string[]): Promise<void> {
   const refs = operation.inventory.entries.map(({ ref }) => ref);
-  await markEach(operation, refs, () => Object.fromEntries(ids.map((id) => [id, undefined])));
+  const ended = (some: readonly string[]): Record<string, undefined> =>
+    Object.fromEntries(some.map((id) => [id, undefined]));
+  // The mark on the object to confirm on goes last: only it shows that the others are dead.
+  const anchors = new Set<KubeObject>();
+  await markEach(operation, refs, (live) => {
+    const { holders = {} } = marksOf(live);
+    const isElsewhere = (id: string): boolean => !isAmong([holders[id]?.confirmedOn ?? []].flat())(refOf(live));
+    if (!ids.every(isElsewhere)) anchors.add(live);
+    return ended(ids.filter(isElsewhere));
+  });
+  await markEach(operation, [...anchors].map(refOf), () => ended(ids));
 }
 
 /**
