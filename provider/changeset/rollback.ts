@@ -4,7 +4,7 @@ import { groupKindOf, type KubeObject, keyOf, type Ref } from "../kube/object/id
 import { at, listAt, textAt } from "../kube/object/json.ts";
 import { isBuiltIn, isKind, JOB } from "../kube/object/kinds.ts";
 import { contentsOf } from "./consent.ts";
-import { type DesiredObject, declaresSame } from "./desired.ts";
+import { type DesiredObject, declaresSame, isAmong } from "./desired.ts";
 import type { ApplyOptions } from "./options.ts";
 
 /** How a failed update is undone. */
@@ -84,11 +84,19 @@ export function decideRollback(
 }
 
 /** The entries of a rollback that was interrupted. They keep the previous documents, for the next one to go back to. */
-export function postponed({ restored, departing }: Rollback, current: Inventory): InventoryEntry[] {
-  const reverted = restored.flatMap(({ ref, key, shown, object }) => {
-    const entry = current.get(ref);
-    return entry ? inState({ ...entry, key, shown, document: object }, "unwritten") : [];
-  });
+export function postponed(
+  { restored, departing }: Rollback,
+  previous: readonly InventoryEntry[],
+  current: Inventory,
+): InventoryEntry[] {
+  const isRestored = isAmong(restored.map(({ ref }) => ref));
+  const reverted = previous
+    .filter(({ ref }) => isRestored(ref))
+    .map((before) => {
+      const { ref, key, shown, document } = before;
+      const now = current.get(ref);
+      return now ? inState({ ...now, key, shown, document }, "unwritten") : inState(before, "missing");
+    });
   return [...reverted, ...departing.map((entry) => inState({ ...entry, document: undefined }, "unpruned"))];
 }
 

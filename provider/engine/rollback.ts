@@ -20,7 +20,8 @@ export async function rollBack(failed: Operation, prior: PriorState, timeoutMs: 
   const outcome = failed.isInterrupted
     ? [report("The update was not rolled back", "It was interrupted.")]
     : await undo(failed, decide(), timeoutMs);
-  if (failed.isInterrupted) for (const entry of postponed(decide(), failed.inventory)) failed.inventory.put(entry);
+  const pending = failed.isInterrupted ? postponed(decide(), prior.entries, failed.inventory) : [];
+  for (const entry of pending) failed.inventory.put(entry);
   return outcome;
 }
 
