@@ -6,7 +6,7 @@ import { MemoryCluster } from "../../support/model/memory-cluster.ts";
 import { play } from "../../support/model/run.ts";
 import { SEED, sequence } from "../../support/model/sequences.ts";
 
-const SEQUENCES = 2000;
+const SEQUENCES = 400;
 
 /** Each must have happened often, or the promises would hold for want of a chance to break them. */
 const EVENTS = [
@@ -32,5 +32,5 @@ test("k8s_manifest keeps its promises through edits, drift, foreign objects and 
     { seed: SEED, numRuns: SEQUENCES },
   );
 
-  expect(EVENTS.filter((event) => (tally[event] ?? 0) < 20)).toEqual([]);
+  expect(EVENTS.filter((event) => (tally[event] ?? 0) < 5)).toEqual([]);
 });

@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
 import { inFakeTime } from "../../support/model/clock.ts";
 import { createModelStage } from "../../support/sweep/model-stage.ts";
-import { SCENARIOS } from "../../support/sweep/scenarios.ts";
+import { LONG_SCENARIOS, SCENARIOS } from "../../support/sweep/scenarios.ts";
 import { sweep } from "../../support/sweep/sweep.ts";
 
-test.for(SCENARIOS.map((scenario) => [scenario.name, scenario]))(
+test.for([...SCENARIOS, ...LONG_SCENARIOS].map((scenario) => [scenario.name, scenario]))(
   "%s survives each fault at each write",
   async ([, scenario]) => {
-    const report = await inFakeTime(() => sweep(createModelStage(), scenario));
+    const stage = createModelStage({ failsReads: SCENARIOS.includes(scenario) });
+    const report = await inFakeTime(() => sweep(stage, scenario));
     expect(report.failures.join("\n\n")).toBe("");
     expect(report.exceptions).toEqual(scenario.exception ? [scenario.exception] : []);
   },

@@ -67,7 +67,7 @@ class Run {
     const hasSucceeded = await this.apply(changes, said, round);
     const after = await outsider.look();
     for (const name of said.released) {
-      if (configuration.declarersOf(name).length === 0) this.written.delete(after[name]?.metadata.uid);
+      if (holders[name].length === 0) this.written.delete(after[name]?.metadata.uid);
     }
     checkTracked(after, this.states, this.written);
     if (!hasSucceeded) return;

@@ -6,19 +6,20 @@ import { MemoryCluster } from "../model/memory-cluster.ts";
 import { apply, configOf, plan, startProvider } from "../model/terraform.ts";
 import { namespaceObject } from "../objects.ts";
 import { snapshotOf } from "./snapshot.ts";
+import { reachGiven } from "./sweep.ts";
 
 const NAMESPACE = "swept";
 const READS = ["get", "list", "dryRun", "diff"];
 const { signal: NEVER } = new AbortController();
 
 /** Where the sweep runs against the model of the cluster, one case at a time. */
-export function createModelStage() {
+export function createModelStage({ failsReads }) {
   const prepared = new Map();
   return {
     batchesOf: (faults) => faults.map((fault) => [fault]),
     /** Reads are cheap here. One that fails may fail the run, as it does in the plan between a delete and a create. */
     moreFaults: ({ reads }) =>
-      Array.from({ length: reads }, (_, read) => ({
+      Array.from({ length: failsReads ? reads : 0 }, (_, read) => ({
         name: "a 503 for",
         label: `read ${read + 1}`,
         read,
@@ -32,14 +33,14 @@ export function createModelStage() {
   };
 }
 
-async function prepare({ type, given, existing, hasNamespace }) {
+async function prepare(scenario) {
+  const { type, existing, hasNamespace } = scenario;
   const workspace = new Workspace(type, new MemoryCluster(), {});
   const placed = existing.map((one) => ({ ...one, metadata: { ...one.metadata, namespace: NAMESPACE } }));
   for (const object of [...(hasNamespace ? [namespaceObject(NAMESPACE)] : []), ...placed]) {
     await workspace.cluster.writer.write({ verb: "create", object, isPlain: true }, NEVER);
   }
-  const [{ errors }] = given ? await workspace.run(given) : [{ errors: [] }];
-  assert.equal(errors.length > 0, given?.fails === true, String(errors));
+  await reachGiven(workspace, scenario, 1);
   await new Promise((resolve) => setTimeout(resolve, 1000));
   return workspace;
 }

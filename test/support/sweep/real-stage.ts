@@ -6,9 +6,8 @@ import { namespaceObject } from "../objects.ts";
 import { startGateway } from "../servers.ts";
 import { createWorkspace } from "../workspace.ts";
 import { snapshotOf } from "./snapshot.ts";
+import { reachGiven } from "./sweep.ts";
 
-/** Each case has a resource and a namespace of its own. They share Terraform and kubectl, whose starts cost the most. */
-const SIDE_BY_SIDE = 20;
 /** A case that has not met its fault by then never will. */
 const QUIET_MS = 120_000;
 
@@ -22,14 +21,8 @@ export async function createRealStage(context) {
   await workspace.terraform.init();
   let opened = 0;
   return {
-    /** A signal ends all the cases of a batch, so they are grouped by it. */
-    batchesOf(faults) {
-      return [...new Set(faults.map(({ ends }) => ends))].flatMap((signal) => {
-        const all = faults.filter(({ ends }) => ends === signal);
-        const count = Math.ceil(all.length / SIDE_BY_SIDE);
-        return Array.from({ length: count }, (_, batch) => all.filter((_one, index) => index % count === batch));
-      });
-    },
+    /** Each case has a resource and a namespace of its own. They share Terraform and kubectl, whose starts cost most. */
+    batchesOf: (faults) => [faults],
     async open(scenario, count) {
       const namespaces = Array.from({ length: count }, () => `${workspace.namespace}-${opened++}-x`);
       const batch = new Batch(workspace, gateway, scenario, namespaces);
@@ -45,7 +38,7 @@ class Batch {
   }
 
   async prepare() {
-    const { given, existing, hasNamespace } = this.scenario;
+    const { existing, hasNamespace } = this.scenario;
     const { dir, kubectl } = this.workspace;
     for (const name of ["terraform.tfstate", "terraform.tfstate.backup"]) await rm(join(dir, name), { force: true });
     const objects = this.namespaces.flatMap((namespace) => [
@@ -53,18 +46,28 @@ class Batch {
       ...existing.map((one) => ({ ...one, metadata: { ...one.metadata, namespace } })),
     ]);
     if (hasNamespace) await kubectl.run(["--namespace=", "create", "-f", "-"], { input: listOf(objects) });
-    for (const { errors } of given ? await this.run(given) : []) {
-      assert.equal(errors.length > 0, given.fails === true, String(errors));
-    }
+    await reachGiven(this, this.scenario, this.namespaces.length);
   }
 
+  /** A signal ends all that one Terraform does, so there is a run for each. */
   async run(declaration, faults = []) {
-    const { terraform } = this.workspace;
     if (declaration) await this.#configure(declaration);
-    const results = this.namespaces.map(() => ({ writes: [], started: [] }));
-    const args = [declaration ? "apply" : "destroy", "-auto-approve", "-json", `-parallelism=${SIDE_BY_SIDE}`];
+    const cases = this.namespaces.map((namespace, index) => ({ namespace, fault: faults[index] }));
+    const results = new Map();
+    for (const signal of new Set(cases.map(({ fault }) => fault?.ends))) {
+      const some = cases.filter(({ fault }) => fault?.ends === signal);
+      const outcomes = await this.#runTerraform(declaration ? "apply" : "destroy", some, signal);
+      for (const [index, one] of some.entries()) results.set(one, outcomes[index]);
+    }
+    return cases.map((one) => results.get(one));
+  }
+
+  async #runTerraform(command, cases, signal) {
+    const { terraform } = this.workspace;
+    const results = cases.map(() => ({ writes: [], started: [] }));
+    const targets = cases.map(({ namespace }) => `-target=k8s_${this.scenario.type}.${namespace}`);
+    const args = [command, "-auto-approve", "-json", `-parallelism=${cases.length}`, ...targets];
     const running = terraform.start(args, { detached: true });
-    const signal = faults[0]?.ends;
     let hasEnded = false;
     const end = () => {
       if (hasEnded || running.exitCode !== null || running.signalCode !== null) return;
@@ -74,7 +77,7 @@ class Batch {
     };
     const quiet = signal && setTimeout(end, QUIET_MS);
     const proxies = results.map((result, index) =>
-      injecting(faults[index], result, {
+      injecting(cases[index].fault, result, {
         hasEnded: () => hasEnded,
         onFault() {
           quiet?.refresh();
@@ -84,7 +87,7 @@ class Batch {
     );
     this.gateway.fault = (request) => {
       const text = request.url + request.body;
-      return proxies[this.namespaces.findIndex((namespace) => text.includes(namespace))]?.(request);
+      return proxies[cases.findIndex(({ namespace }) => text.includes(namespace))]?.(request);
     };
     const { stdout, stderr } = await running;
     clearTimeout(quiet);
@@ -92,7 +95,7 @@ class Batch {
 
     const diagnostics = stdout.split("\n").flatMap((line) => (line.endsWith("}") && JSON.parse(line).diagnostic) || []);
     const { resources = [] } = await terraform.state().catch(() => ({}));
-    return this.namespaces.map((namespace, index) => {
+    return cases.map(({ namespace }, index) => {
       const texts = (wanted) =>
         diagnostics.flatMap(({ severity, summary, detail, address = namespace }) =>
           severity === wanted && address.endsWith(namespace) ? `${summary}\n${detail}` : [],

@@ -18,6 +18,7 @@ const FAREWELL = hook("farewell", "post-delete", "before-hook-creation");
 
 const declare = (documents, args = {}) => ({ documents, args: { wait: false, ...args } });
 const failing = (declaration) => ({ ...declaration, fails: true });
+const reverted = (given, goal) => ({ given, goal, next: given });
 const withCrds = (declaration) => ({ ...declaration, crdsFor: (group) => [widgetDefinition(group)] });
 
 const APP = { app: "shop" };
@@ -58,14 +59,14 @@ const chart = {
     given: declare([settings("1"), fixed("a"), WEB], UPGRADING),
     goal: withCrds(declare([settings("2"), fixed("b"), WEB], UPGRADING)),
   },
-  "upgrade that is reverted": { given: declare([OLD]), goal: declare([NEW]), isReverted: true },
+  "upgrade that is reverted": reverted(declare([OLD]), declare([NEW])),
   rollback: {
     given: declare([settings("1")], ROLLBACK),
     goal: failing(declare([settings("2"), NEW, notify("hook:crash")], ROLLBACK)),
   },
   destroy: { given: declare([BACKUP, settings("1"), FAREWELL]), goal: null, exception: "announced again" },
   "destroy with options": { given: withCrds(declare([settings("1")], INSTALLING)), goal: null },
-  "destroy that is given up": { given: declare([BACKUP, settings("1")]), goal: null, isReverted: true },
+  "destroy that is given up": reverted(declare([BACKUP, settings("1")]), null),
 };
 
 const target = (data) => configMap("target", data);
@@ -76,25 +77,67 @@ const patch = {
   create: { goal: declare([target({ a: "ours", c: "ours" })]) },
   "create with wait": { goal: declare([target({ a: "ours" }), SLOWED], { wait: true }) },
   update: { given: declare([target({ a: "ours" })]), goal: declare([target({ b: "ours" })]) },
-  "update that is reverted": {
-    given: declare([target({ a: "ours" })]),
-    goal: declare([target({ a: "ours", b: "ours" })]),
-    isReverted: true,
-  },
+  "update that is reverted": reverted(declare([target({ a: "ours" })]), declare([target({ a: "ours", b: "ours" })])),
   destroy: { given: declare([target({ a: "ours", c: "ours" })]), goal: null },
 };
 
 /**
- * The operations that are swept. Each leads from `given`, if there is one, to `goal`, which is null for a destroy. The
- * run after the fault has the same goal, or with `isReverted` goes back to `given`. `existing` are somebody else's.
- * `exception` is the one that some of its cases must meet: see sweep.ts.
+ * The operations that are swept. Each leads from `given`, if there is one, to `goal`, which is null for a destroy.
+ * - `next` is the goal of the run after the fault, if that is another.
+ * - With `killedAt`, the first try at `given` has died before that write.
+ * - `existing` are somebody else's objects.
+ * - `exception` is the one that some of its cases must meet: see sweep.ts.
  */
-export const SCENARIOS = Object.entries({ manifest, chart, patch }).flatMap(([type, operations]) =>
-  Object.entries(operations).map(([operation, scenario]) => ({
-    name: `${type}: ${operation}`,
-    type,
-    existing: type === "patch" ? TARGETS.slice(0, scenario.goal?.args.wait ? 2 : 1) : [],
-    hasNamespace: !(scenario.given ?? scenario.goal).args.create_namespace,
-    ...scenario,
-  })),
-);
+export const SCENARIOS = listOf({ manifest, chart, patch });
+
+/** Longer histories and larger combinations, which only the model can afford. */
+export const LONG_SCENARIOS = listOf({
+  manifest: {
+    "destroy after a killed create": { given: declare([settings("1"), NEW]), killedAt: 2, goal: null },
+    "prune after a killed create": { given: declare([settings("1"), NEW, OLD]), killedAt: 3, goal: declare([OLD]) },
+    "rollback with options": {
+      given: declare([settings("1"), WEB, OLD], { ...UPDATING, ...ROLLBACK }),
+      goal: failing(declare([settings("2"), WEB, NEW, BROKEN], { ...UPDATING, ...ROLLBACK })),
+    },
+  },
+  chart: {
+    "install with hooks and options": { goal: withCrds(declare([MIGRATE, settings("1"), notify()], INSTALLING)) },
+    "upgrade after a killed install": {
+      given: declare([MIGRATE, OLD]),
+      killedAt: 5,
+      goal: declare([MIGRATE, NEW], { max_history: 1 }),
+    },
+    "upgrade with a hook that is reverted": reverted(declare([MIGRATE, OLD]), declare([MIGRATE, NEW])),
+    "upgrade that a destroy follows": { given: declare([OLD]), goal: declare([NEW]), next: null },
+    "rollback with options": {
+      given: declare([settings("1"), WEB, OLD], { ...UPGRADING, ...ROLLBACK }),
+      goal: failing(declare([MIGRATE, settings("2"), WEB, notify("hook:crash")], { ...UPGRADING, ...ROLLBACK })),
+    },
+    "destroy with hooks and options": {
+      given: withCrds(declare([BACKUP, settings("1"), WEB, FAREWELL], INSTALLING)),
+      goal: null,
+      exception: "announced again",
+    },
+  },
+  patch: {
+    "update to another object": { given: declare([target({ a: "ours" })]), goal: declare([SLOWED]) },
+    "update that a destroy follows": {
+      given: declare([target({ a: "ours" })]),
+      goal: declare([target({ a: "ours" }), SLOWED]),
+      next: null,
+    },
+  },
+});
+
+function listOf(types) {
+  return Object.entries(types).flatMap(([type, operations]) =>
+    Object.entries(operations).map(([operation, scenario]) => ({
+      name: `${type}: ${operation}`,
+      type,
+      existing: type === "patch" ? TARGETS.slice(0, scenario.goal?.documents.includes(SLOWED) ? 2 : 1) : [],
+      hasNamespace: !(scenario.given ?? scenario.goal).args.create_namespace,
+      next: scenario.goal,
+      ...scenario,
+    })),
+  );
+}

@@ -44,9 +44,16 @@ export async function sweep(stage, scenario, choose = (faults) => faults) {
   return { ...report, exceptions: [...exceptions] };
 }
 
+/** Brings some new clusters to where a scenario starts. */
+export async function reachGiven(clusters, { given, killedAt }, count) {
+  if (killedAt !== undefined) await clusters.run(given, Array(count).fill({ ...FAULTS[0], at: killedAt }));
+  for (const { errors } of given ? await clusters.run(given) : []) {
+    assert.equal(errors.length > 0, given.fails === true, String(errors));
+  }
+}
+
 async function play(stage, scenario, faults) {
-  const { given, goal, isReverted } = scenario;
-  const next = isReverted ? given : goal;
+  const { goal, next } = scenario;
   const clusters = await stage.open(scenario, faults.length);
   const columns = {
     faulted: await clusters.run(goal, faults),
@@ -76,15 +83,16 @@ function checkReference({ goal, existing }, { faulted, afterAgain, afterDestroy 
 function check(scenario, fault, trace, reference) {
   const { faulted, again, afterAgain, destroy, afterDestroy } = trace;
   const fails = scenario.goal?.fails === true;
+  const isReverted = scenario.next !== scenario.goal;
   assert(faulted.hasMetFault, "the fault was not met");
   if (!fault.ends && !fault.mayFail) assert.equal(faulted.errors.length > 0, fails, "it was not ridden out");
   assert.equal(again.errors.length > 0, fails, "the next run did not end as it should");
   assert(!trace.hasChanges, "the plan after the next run is not empty");
   // The Job of a pre-delete hook that was given up stays until the destroy that follows.
-  const objects = ({ objects: all }) => (scenario.isReverted ? { ...all, "job/backup": undefined } : all);
+  const objects = ({ objects: all }) => (isReverted ? { ...all, "job/backup": undefined } : all);
   assert.deepEqual(objects(afterAgain), objects(reference.afterAgain));
   // A run that fails or is reverted makes revisions of its own, and how many came before depends on the fault.
-  const history = ({ revisions }) => (fails || scenario.isReverted ? outcomeOf(revisions) : revisions);
+  const history = ({ revisions }) => (fails || isReverted ? outcomeOf(revisions) : revisions);
   assert.deepEqual(history(afterAgain), history(reference.afterAgain));
   const exceptions = checkHooks(scenario, trace, reference) ? ["announced again"] : [];
   if (destroy === undefined) return exceptions;
@@ -113,12 +121,12 @@ function outcomeOf(revisions) {
 }
 
 /** Returns whether the pre-delete hook has run twice, as it may if the plan says so and the release is still whole. */
-function checkHooks({ given, goal, isReverted }, { faulted, afterFault, again, destroy }, reference) {
+function checkHooks({ given, goal, next }, { faulted, afterFault, again, destroy }, reference) {
   const isAnnounced = ({ warnings }) => warnings.some((text) => /will run hooks.*pre-delete: /s.test(text));
   for (const run of [again, destroy].filter(Boolean)) {
     assert.equal(run.started.includes("backup"), isAnnounced(run), "the plan is wrong about the pre-delete hook");
   }
-  if (goal?.fails || isReverted) {
+  if (goal?.fails || next !== goal) {
     for (const { started } of [faulted, again]) assert.deepEqual(started, [...new Set(started)], "a Job ran twice");
     if (destroy) assert.deepEqual(destroy.started, reference.destroy.started);
     return false;
