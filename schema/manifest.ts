@@ -96,10 +96,18 @@ export const manifestBlock = {
       description: `${clusterAttribute.description} A change replaces the resource, unless its objects are there too.`,
     },
     id: { type: "string", use: "computed", description: "Random. The owner annotation of each object holds it." },
+    changes: {
+      type: ["map", "string"],
+      use: "computed",
+      description:
+        "What this plan changes, by object. Read the plan here. It is null in a plan without changes, and its wording may change in any release.",
+    },
     manifests: {
       type: ["map", "string"],
       use: "computed",
-      description: "Each object as masked JSON, by `kind[.group]/[namespace/]name`. Read the plan here.",
+      sensitive: true,
+      description:
+        "Each object as masked JSON, by `kind[.group]/[namespace/]name`. It is sensitive so that a plan folds it.",
     },
     exported: {
       type: ["map", "string"],
@@ -113,7 +121,7 @@ export const manifestBlock = {
       ],
       use: "computed",
       description:
-        "The objects in the cluster. `namespace` is empty for cluster-scoped ones. A plan leaves a `uid` unknown only if its object is new or may be recreated. Look items up by name, not by position.",
+        "The objects in the cluster. `namespace` is empty for cluster-scoped ones. It is unknown on a create. An update leaves a `uid` unknown only if its object is new or may be recreated. Look items up by name, not by position.",
     },
   },
   blocks: {

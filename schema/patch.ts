@@ -4,7 +4,7 @@ import { clusterAttribute } from "./provider.ts";
 
 export const PATCH_STATE_VERSION = 1;
 
-const { sensitive_fields, sensitive_values } = manifestBlock.attributes;
+const { sensitive_fields, sensitive_values, changes } = manifestBlock.attributes;
 
 export const patchBlock = {
   description: "Some fields of objects that others own. Destroy puts the earlier values back.",
@@ -30,10 +30,13 @@ export const patchBlock = {
     sensitive_values,
     cluster: clusterAttribute,
     id: { type: "string", use: "computed", description: "Random." },
+    changes,
     manifests: {
       type: ["map", "string"],
       use: "computed",
-      description: "Each document as masked JSON, by `kind[.group]/[namespace/]name`. Read the plan here.",
+      sensitive: true,
+      description:
+        "Each document as masked JSON, by `kind[.group]/[namespace/]name`. It is sensitive so that a plan folds it.",
     },
     restore_data: {
       type: "string",

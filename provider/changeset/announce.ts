@@ -29,8 +29,8 @@ const RECREATED = "Will be recreated";
 /** Masks two versions of an object. */
 export type Showing = (before: KubeObject, after: KubeObject) => [before: Json, after: Json];
 
-/** The warnings with which the plan of a create or an update says what `manifests` cannot show. */
-export function announce(changeset: Changeset, showing?: Showing): Diagnostic[] {
+/** The warnings with which the plan of a create or an update says what needs a second look. `said` is the text of `changes`. */
+export function announce(changeset: Changeset, showing?: Showing, said = ""): Diagnostic[] {
   const {
     writes,
     removals,
@@ -42,7 +42,7 @@ export function announce(changeset: Changeset, showing?: Showing): Diagnostic[] 
   for (const { workload, reason } of decideRestarts(writes, options)) {
     warnings.add(workload.ref, "will be restarted", "restart_on_config_change replaces its pods.", reason);
   }
-  const hooks = announceHooks(warnings, changeset);
+  const hooks = announceHooks(warnings, changeset, said);
   return [...warnings.diagnostics(), ...announceContestedReplicas(writes, options), ...hooks];
 }
 
@@ -56,16 +56,25 @@ export function announceDestroy(changeset: Changeset): Diagnostic[] {
   return [...warnings.diagnostics(), ...hooks];
 }
 
-function announceHooks(warnings: ObjectWarnings, { steps, goal: { options, release } }: Changeset): Diagnostic[] {
-  const hooks = hooksIn(steps);
+/** A line for each event, with its hooks in order. */
+export function describeHooks({ steps }: Changeset): string {
+  const events = new Map<string, string[]>();
+  for (const { event, object } of hooksIn(steps))
+    events.set(event, [...(events.get(event) ?? []), formatRef(refOf(object))]);
+  return [...events].map(([event, names]) => `  ${event}: ${names.join(", ")}`).join("\n");
+}
+
+function announceHooks(warnings: ObjectWarnings, changeset: Changeset, said = ""): Diagnostic[] {
+  const { options, release } = changeset.goal;
+  const hooks = hooksIn(changeset.steps);
   for (const { ref } of hooks) {
     const contents = isKind(ref, CRD) || needsPruneConsent(ref, options.deletion) ? undefined : contentsOf(ref);
     const detail = "It is a hook, and allow_prune lets its delete policy remove what an earlier run has left.";
     if (contents) warnings.addUnder(`${DELETED} if it exists`, ref, detail, `with ${contents}`);
   }
-  if (release === undefined || hooks.length === 0) return [];
-  const lines = hooks.map(({ event, object }) => `  ${event}: ${formatRef(refOf(object))}`);
-  const detail = `In this order. Each replaces what an earlier run has left of it.\n\n${lines.join("\n")}`;
+  const lines = describeHooks(changeset);
+  if (release === undefined || said.includes(lines)) return [];
+  const detail = `In this order. Each replaces what an earlier run has left of it.\n\n${lines}`;
   return [warning(`The ${release.action} of ${formatRelease(release)} will run hooks`, detail)];
 }
 
@@ -170,7 +179,9 @@ function announceWrite(
   if (!live || isResumed) return;
   if (action === "adopt") announceAdoption(warnings, change, options);
   else if (entry && isImported(entry)) {
-    const note = describeChanges(live, requestFor(change, live, options).merge, showing);
+    // Otherwise `changes` has it all, from the document that was last applied.
+    const mayDiffer = entry.status.state === "drifted" || (change.isDocumentChanged && !entry.traits.wasAppliedByHelm);
+    const note = mayDiffer && describeChanges(live, requestFor(change, live, options).merge, showing);
     const detail =
       "It has not been written since it was imported. These are the live fields that this apply sets or removes.";
     if (note) warnings.add(ref, "differs from the content", detail, note);

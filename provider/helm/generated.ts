@@ -35,6 +35,31 @@ export function showingGenerated(masked: Json, visible: Json | undefined): Json 
   return masked.map((item, index) => showingGenerated(item, visible[index]));
 }
 
+/** A masked object with GENERATED wherever `shown` had it, and the document is as it was then. */
+export function keepingGenerated(masked: Json, shown: Json | undefined, now?: Json, then?: Json): Json {
+  if (shown === GENERATED) return equal(now, then) ? GENERATED : masked;
+  if (Array.isArray(masked)) {
+    const within = (list: Json | undefined, index: number): Json | undefined => listAt(list)[index];
+    return masked.map((item, i) => keepingGenerated(item, within(shown, i), within(now, i), within(then, i)));
+  }
+  if (!isObject(masked) || !isObject(shown)) return masked;
+  const kept = mapObject(masked, (value, key) => keepingGenerated(value, at(shown, key), at(now, key), at(then, key)));
+  if (!(GENERATED in shown) || !equal(now, then)) return kept;
+  return mapObject(shown, (_, key) => (key === GENERATED ? GENERATED : at(kept, key)));
+}
+
+/** The fields that a forecast leaves to the chart, and in which `after` is not as `before`. */
+export function regeneratedPaths(forecast: Json | undefined, before?: Json, after?: Json, path = ""): string[] {
+  if (before === undefined || equal(before, after)) return [];
+  if (forecast === GENERATED || at(forecast, GENERATED)) return [path.slice(1)];
+  if (Array.isArray(forecast)) {
+    return forecast.flatMap((item, i) => regeneratedPaths(item, listAt(before)[i], listAt(after)[i], `${path}[${i}]`));
+  }
+  return Object.entries(objectAt(forecast)).flatMap(([key, value]) =>
+    regeneratedPaths(value, at(before, key), at(after, key), `${path}.${key}`),
+  );
+}
+
 /** The fields in which an object is not as it was forecast. */
 export function unforeseenPaths(forecast: Json | undefined, actual: Json | undefined, path = ""): string[] {
   if (forecast === GENERATED || at(forecast, GENERATED) || equal(forecast, actual)) return [];

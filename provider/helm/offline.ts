@@ -61,6 +61,11 @@ export function asksCluster(renderer: Renderer): boolean {
   return sourcesOf(renderer).some((text) => ASKS_CLUSTER.test(text));
 }
 
+/** Whether the chart may find the values that it generated before, and keep them. */
+export function looksUp(renderer: Renderer): boolean {
+  return sourcesOf(renderer).some((text) => /\blookup\b/.test(text));
+}
+
 /** Whether the templates that an error names ask the cluster themselves, and so may wait for another resource. */
 export function failsWhereItAsksCluster({ chart }: Renderer, { detail }: Problem): boolean {
   const named = [...detail.matchAll(/\/(templates\/[^\s:"]+)/g)].map(([, path]) => `/${path}`);

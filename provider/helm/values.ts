@@ -33,10 +33,10 @@ export function mergedValues({ documents, settings }: Values): JsonObject {
   return [...documents, settings].reduce(mergeValues, {});
 }
 
-/** The texts that a value holds at any depth. With `keys`, only those under a key that matches. */
-export function textsIn(value: Json, keys?: RegExp): string[] {
-  if (typeof value !== "object" || value === null) return keys || typeof value !== "string" ? [] : [value];
-  return Object.entries(value).flatMap(([key, member]) => textsIn(member, keys?.test(key) ? undefined : keys));
+/** The texts that a value holds at any depth. */
+export function textsIn(value: Json): string[] {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? [value] : [];
+  return Object.values(value).flatMap(textsIn);
 }
 
 function documentsIn(text: string, index: number): JsonObject[] {

@@ -16,6 +16,8 @@ export interface PrivateState {
   /** The argument, where the attribute still holds an import's guess. */
   wait?: boolean;
   release?: StoredRelease;
+  /** An earlier release wrote the texts of its entries, and no refresh has stored them anew. */
+  hasOldMasks?: boolean;
   /** In the plan of a create: what it declares, for the delete that runs before it. */
   successor?: Successor;
   /** In a plan: the id under which it has claimed its objects, and which a create then takes. */

@@ -57,7 +57,7 @@ interface Chart1
 }
 
 function fromFormat1({ objects, appNamespace, server, chart, awaitsRelease }: Format1): PrivateState {
-  const state = { objects: objects?.map(fromEntry1), appNamespace, server };
+  const state = { objects: objects?.map(fromEntry1), appNamespace, server, hasOldMasks: true };
   if (awaitsRelease) return { release: UNREAD_RELEASE };
   if (chart === undefined) return state;
   const text = String(gunzipSync(Buffer.from(chart, "base64")));

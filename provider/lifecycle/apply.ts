@@ -11,9 +11,9 @@ import { keyOf } from "../kube/object/identity.ts";
 import type { Result } from "../plugin/api.ts";
 import { known, type Pending } from "../plugin/values.ts";
 import { optionsOf, timeoutOf } from "./arguments.ts";
-import { boundBy, desiredStateOf } from "./computed.ts";
 import { type Content, redacted } from "./content.ts";
-import { announceDifferences } from "./differences.ts";
+import { boundBy, desiredStateOf } from "./desired.ts";
+import { announceDifferences, asForecast } from "./differences.ts";
 import { awaitExported, knownExported } from "./exported.ts";
 import { completeInventory } from "./planned-inventory.ts";
 import type { ClusterName, Session } from "./session.ts";
@@ -92,11 +92,11 @@ export async function apply<V extends SharedValues>(
   const warnings = [...operation.warnings.diagnostics(), ...serverWarnings(context, written)];
   const ordered = inDocumentOrder(operation.inventory.entries, content);
   const completed = completeInventory(planned.inventory, ordered);
-  const { entries, documents } = withDistinctKeys(completed?.entries ?? ordered);
+  const { entries, documents } = withDistinctKeys(asForecast(completed?.entries ?? ordered, planned));
   const { values, release } = rollout.stateAfter(operation, hasFailed ? documents : undefined);
   const id = hasFailed && !state ? owner + UNFINISHED : owner;
   const next = {
-    values: { ...values, id, exported, wait: planned.wait },
+    values: { ...values, id, exported, changes: known(planned.changes) ?? null, wait: planned.wait },
     entries: content?.isWriteOnly ? entries.map(withoutTraces) : entries,
     appNamespace,
     server: (await context.cluster.context().catch(() => state))?.server,

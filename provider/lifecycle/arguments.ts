@@ -66,7 +66,7 @@ export function haveSameArguments(prior: SharedValues, config: Arguments, names:
 }
 
 /** Whether all that decides how objects are written is known. */
-export function areArgumentsKnown({ id, manifests, inventory, exported, ...args }: Arguments): boolean {
+export function areArgumentsKnown({ id, changes, manifests, inventory, exported, ...args }: Arguments): boolean {
   return isWhollyKnown(args);
 }
 

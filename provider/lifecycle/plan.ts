@@ -3,6 +3,7 @@ import { formatPrivateState, type PrivateState, type Successor } from "../invent
 import type { Result } from "../plugin/api.ts";
 import { known, type Pending, Unknown } from "../plugin/values.ts";
 import { optionsOf, validateArguments } from "./arguments.ts";
+import { announceKnownChanges } from "./changes.ts";
 import { planComputed } from "./computed.ts";
 import { type Content, redacted } from "./content.ts";
 import { announceDifferences } from "./differences.ts";
@@ -58,6 +59,7 @@ async function planChange<V extends SharedValues>(
     ...proposal.values,
     wait: proposal.values.wait ?? true,
     id: prior?.owner ?? new Unknown(),
+    changes: null,
     manifests: prior?.values.manifests,
     inventory: prior?.values.inventory,
     exported: planExported(config, undefined, undefined),
@@ -67,13 +69,17 @@ async function planChange<V extends SharedValues>(
   const { planned, expected, memory } = proposal;
   const owner = prior?.owner ?? stored.claimant ?? newId();
   const diagnostics = [...proposal.warnings];
+  let ofUnknown: Diagnostic[] = [];
   try {
     const computed = memory?.recalled ?? planComputed(planned, prior);
+    if (computed.changes instanceof Unknown) ofUnknown = announceKnownChanges(planned, prior);
     if (!memory?.recalled) await memory?.keep(computed);
     Object.assign(values, computed, proposal.isGuess && { inventory: new Unknown() });
     diagnostics.push(...(await warningsOfChange(session, prior, owner, expected, values)));
-    if (planned !== expected.content)
-      diagnostics.push(...announceDifferences("will differ from what the plan shows", values, expected, prior));
+    if (planned.content !== expected.content) {
+      const predicate = "will differ from what the plan shows";
+      diagnostics.push(...announceDifferences(predicate, values, expected, prior, !planned.regenerates));
+    }
   } catch (error) {
     diagnostics.push(...diagnosticsOf(error));
   }
@@ -81,7 +87,7 @@ async function planChange<V extends SharedValues>(
   return {
     values,
     private: formatPrivateState({ ...stored, ...ofCreate }),
-    diagnostics: redacted(diagnostics, expected.content, prior?.content),
+    diagnostics: [...ofUnknown, ...redacted(diagnostics, expected.content, prior?.content)],
   };
 }
 

@@ -7,9 +7,12 @@ import { namesOf } from "../kube/object/warnings.ts";
 import type { Result, Stored } from "../plugin/api.ts";
 import type { Content } from "./content.ts";
 import { refreshExported } from "./exported.ts";
+import { listDrift } from "./listings.ts";
 import type { Session } from "./session.ts";
+import { withGeneratedValues } from "./shown.ts";
 import type { Source } from "./source.ts";
-import { readState, type State, storedOptionsOf, writeState } from "./state.ts";
+import { type State, storedOptionsOf, writeState } from "./state.ts";
+import { openState } from "./upgrade.ts";
 import type { SharedValues } from "./values.ts";
 
 export async function read<V extends SharedValues>(
@@ -17,7 +20,7 @@ export async function read<V extends SharedValues>(
   source: Source<V>,
   stored: Stored<V>,
 ): Promise<Result<V>> {
-  let state = readState(stored, source.contentOf);
+  let state = openState(stored, source.contentOf);
   const { cluster: name } = state.values;
   if (!session.isClusterKnown(name) || session.lacksCluster(name)) {
     const detail = session.lacksCluster(name)
@@ -42,10 +45,14 @@ export async function read<V extends SharedValues>(
     const attributes = attributesOf(entries, showDrift(content, refreshed));
     const { server, doubts } = checkServer(state, entries, (await context.cluster.context()).server);
     const { exported, warnings: stale } = await refreshExported(context, state.values, entries, content);
+    const drifted = entries.filter((entry) => entry.status.state === "drifted" || isMissing(entry));
     const values = { ...state.values, exported, wait: state.wait ?? state.values.wait };
     return {
       ...writeState({ ...state, values, entries, server, wait: undefined }, attributes),
-      diagnostics: content.redact([...(ofSource?.warnings ?? []), ...doubts, ...warnings, ...stale]),
+      diagnostics: [
+        ...content.redact([...(ofSource?.warnings ?? []), ...doubts, ...warnings, ...stale]),
+        ...listDrift(drifted, stored.values.manifests, attributes.manifests),
+      ],
     };
   } catch (error) {
     return { ...stored, diagnostics: state.content.redact(diagnosticsOf(error)) };
@@ -74,10 +81,8 @@ function showDrift(content: Content, { entries, drift }: Refreshed): Map<string,
     const drifted = drift.get(entry.key);
     // What to mask in an imported object is not known until a configuration has been applied to it.
     if (!drifted || isImported(entry)) continue;
-    shown.set(
-      entry.key,
-      display.showDrift(drifted, { document: content.declared()?.get(entry.key)?.object, shown: entry.shown }),
-    );
+    const before = { document: content.declared()?.get(entry.key)?.object, shown: entry.shown };
+    shown.set(entry.key, withGeneratedValues(display.showDrift(drifted, before), drifted, before));
   }
   return shown;
 }

@@ -7,7 +7,8 @@ import { plan } from "./plan.ts";
 import { read } from "./read.ts";
 import type { Session } from "./session.ts";
 import type { Source } from "./source.ts";
-import { readState, type State } from "./state.ts";
+import type { State } from "./state.ts";
+import { openState } from "./upgrade.ts";
 import type { SharedValues } from "./values.ts";
 
 /** Refresh, plan, apply and destroy, for a resource whose documents come from `source`. */
@@ -16,7 +17,7 @@ export function lifecycleOf<V extends SharedValues>(
   source: Source<V>,
 ): Pick<Resource<V>, "read" | "plan" | "apply"> {
   const open = (values: V | null, text: string): State<V> | undefined =>
-    values ? readState({ values, private: text }, source.contentOf) : undefined;
+    values ? openState({ values, private: text }, source.contentOf) : undefined;
   const redacting = async <R extends Result<unknown>>(values: Pending<V> | null, work: Promise<R>): Promise<R> => {
     const result = await work;
     const { diagnostics = [] } = result;

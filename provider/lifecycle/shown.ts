@@ -1,16 +1,13 @@
 import type { Showing } from "../changeset/announce.ts";
-import type { DesiredObject, PriorState } from "../changeset/desired.ts";
-import { showingGenerated } from "../helm/generated.ts";
-import { Inventory, isImported, isMissing } from "../inventory/entry.ts";
-import { changedPartOf } from "../kube/fields/field-changes.ts";
+import { keepingGenerated, showingGenerated } from "../helm/generated.ts";
+import { GENERATED } from "../kube/changes/differences.ts";
 import { type Override, UNKNOWN } from "../kube/fields/overrides.ts";
 import { selects } from "../kube/fields/selector.ts";
-import { Display, showIdentity } from "../kube/mask/display.ts";
+import { type Before, Display, showIdentity } from "../kube/mask/display.ts";
 import { secretValuesOf } from "../kube/mask/secrets.ts";
-import { type KubeObject, refOf, stubOf, withIdentityOf } from "../kube/object/identity.ts";
-import { objectAt, parseJson, stringifyForTerraform } from "../kube/object/json.ts";
+import { type KubeObject, refOf } from "../kube/object/identity.ts";
+import { parseJson, stringifyForTerraform } from "../kube/object/json.ts";
 import { selectableRefOf } from "../kube/object/namespace.ts";
-import { spelledAs, storedFormOf } from "../kube/parse/declared.ts";
 import type { Located } from "../kube/parse/objects.ts";
 import { Unknown } from "../plugin/values.ts";
 import { type Content, objectsOf } from "./content.ts";
@@ -35,6 +32,21 @@ export function showAll(whole: Content, prior: State | undefined): Shown | undef
 function show(content: Content, prior: State | undefined): Shown {
   const declared = content.declared() ?? new Map<string, Located>();
   if (content.isWriteOnly) return new Map([...declared].map(([key, { object }]) => [key, showIdentity(refOf(object))]));
+  const displayFor = displaysOf(content);
+  const before = prior?.content.declared();
+  const shownBefore = new Map(prior?.entries.map(({ key, shown }) => [key, shown]));
+  return new Map(
+    [...declared].map(([key, { object }]) => {
+      const shown = shownBefore.get(key);
+      const earlier = shown === undefined ? undefined : { document: before?.get(key)?.object, shown };
+      const text = displayFor(object)?.show(object, earlier);
+      return [key, text && withGeneratedValues(text, object, earlier)];
+    }),
+  );
+}
+
+/** Gives what masks each object of a content. Nothing does if that depends on an unknown override. */
+export function displaysOf(content: Content): (object: KubeObject) => Display | undefined {
   const rules = content.rules();
   const overrides = overridesOf(content.args) ?? [];
   const overridesFor = (object: KubeObject): Override[] =>
@@ -43,25 +55,22 @@ function show(content: Content, prior: State | undefined): Shown {
   // Masks depend on the Secrets' values. Those that overrides set must not reach objects that are planned without them.
   const plain = new Display(rules, objectsOf(content.documents()?.written));
   const overridden = overrides.length > 0 ? new Display(rules, content.allObjects()) : plain;
-  const mayGainSecrets = objectsOf(declared).some(
+  const mayGainSecrets = objectsOf(content.declared()).some(
     (object) => isUnknown(object) && (object.kind === "Secret" || secretValuesOf(object).length > 0),
   );
+  return (object) => {
+    if (overridesFor(object).length === 0) return plain;
+    return mayGainSecrets || isUnknown(object) ? undefined : overridden;
+  };
+}
 
-  const before = prior?.content.declared();
-  const shownBefore = new Map(prior?.entries.map(({ key, shown }) => [key, shown]));
-  return new Map(
-    [...declared].map(([key, { object }]) => {
-      const isOverridden = overridesFor(object).length > 0;
-      if (isOverridden && (mayGainSecrets || isUnknown(object))) return [key, undefined];
-      const shown = shownBefore.get(key);
-      const earlier = shown === undefined ? undefined : { document: before?.get(key)?.object, shown };
-      const text = (isOverridden ? overridden : plain).show(object, earlier);
-      // What an offline rendering could not know is no secret.
-      return [
-        key,
-        text.includes("(sensitive") ? stringifyForTerraform(showingGenerated(parseJson(text), object)) : text,
-      ];
-    }),
+/** What an offline rendering could not know is no secret. Once it is known, it shows so for as long as it stays the same. */
+export function withGeneratedValues(text: string, object: KubeObject, earlier?: Before): string {
+  const wasGenerated = earlier?.shown.includes(GENERATED);
+  if (!wasGenerated && !text.includes("(sensitive")) return text;
+  const masked = showingGenerated(parseJson(text), object);
+  return stringifyForTerraform(
+    earlier && wasGenerated ? keepingGenerated(masked, parseJson(earlier.shown), object, earlier.document) : masked,
   );
 }
 
@@ -77,28 +86,12 @@ function isMaskingKnown(content: Content): boolean {
   );
 }
 
-/**
- * The planned `manifests`. An imported object has shown only its identity, so in full it would look wholly new. Its
- * first update shows just the fields that differ from what was imported, and the next refresh fills in the rest.
- */
-export function planManifests(
-  objects: readonly DesiredObject[],
-  shown: Shown,
-  prior: PriorState,
-): Record<string, string> | Unknown {
-  const inventory = new Inventory(prior.entries);
-  const planned = objects.map(({ key, ref, object }): [string, string | Unknown] => {
-    const [entry, text] = [inventory.get(ref), shown.get(key)];
-    if (!entry?.document || !isImported(entry) || isMissing(entry)) return [key, text ?? new Unknown()];
-    if (text === undefined) return [entry.key, new Unknown()];
-    const imported = spelledAs(object, storedFormOf(entry.document, ref.namespace));
-    const changed = objectAt(changedPartOf(parseJson(text), object, imported));
-    return [entry.key, stringifyForTerraform(withIdentityOf(stubOf(ref), changed))];
-  });
-  const manifests = Object.fromEntries(planned);
-  return planned.some(([, value]) => value instanceof Unknown)
-    ? new Unknown(manifests)
-    : (manifests as Record<string, string>);
+/** The planned `manifests`. Write-only content may differ from the plan to the apply. */
+export function planManifests(content: Content, prior: State | undefined): Record<string, string> | Unknown {
+  const shown = content.declared() && !content.isWriteOnly ? showAll(content, prior) : undefined;
+  if (shown === undefined) return new Unknown();
+  const manifests = Object.fromEntries([...shown].map(([key, text]) => [key, text ?? new Unknown()]));
+  return [...shown.values()].includes(undefined) ? new Unknown(manifests) : (manifests as Record<string, string>);
 }
 
 /** Masks a live object and what it will become, as a plan does with drift. */

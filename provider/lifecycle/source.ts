@@ -46,6 +46,14 @@ export interface Target {
   inherited?: readonly InventoryEntry[];
 }
 
+/** A target as far as it can be told without a cluster. */
+export interface Forecast extends Target {
+  /** Each generated value is replaced. Otherwise those that exist are expected to stay. */
+  regenerates?: boolean;
+  /** It was rendered with placeholders for unknown values, so only its list of objects can be planned. */
+  isSketch?: boolean;
+}
+
 /** A source's part of a plan. */
 export type Proposal<V extends SharedValues> =
   { changes: "nothing" } | { changes: "arguments"; values: Pending<V> } | ObjectsProposal<V>;
@@ -54,7 +62,7 @@ export interface ObjectsProposal<V extends SharedValues> {
   changes: "objects";
   values: Pending<V>;
   /** From the configuration and the prior state alone. The planned values follow from it. */
-  planned: Content;
+  planned: Forecast;
   /** What the apply is expected to send. It may depend on the cluster, and so gives only warnings and errors. */
   expected: Target;
   warnings: Diagnostic[];
@@ -65,7 +73,7 @@ export interface ObjectsProposal<V extends SharedValues> {
 }
 
 /** The attributes that a plan computes from a content. */
-export type Computed = Pick<Pending<SharedValues>, "manifests" | "inventory" | "exported">;
+export type Computed = Pick<Pending<SharedValues>, "changes" | "manifests" | "inventory" | "exported">;
 
 /** A source's part of an apply. */
 export interface Rollout<V extends SharedValues> {

@@ -35,7 +35,7 @@ export function readState<V extends SharedValues>(
   { values, private: text }: Stored<V>,
   contentOf: (stored: Omit<State<V>, "content">) => Content,
 ): State<V> {
-  const { objects, appNamespace, server, wait, release } = parsePrivateState(text);
+  const { objects, appNamespace, server, wait, release, hasOldMasks } = parsePrivateState(text);
   const stored = {
     values,
     owner: (values.id ?? "").replace(UNFINISHED, ""),
@@ -44,6 +44,7 @@ export function readState<V extends SharedValues>(
     server,
     wait,
     release,
+    hasOldMasks,
   };
   return { ...stored, content: contentOf(stored) };
 }

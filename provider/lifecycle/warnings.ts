@@ -11,10 +11,10 @@ import { preview, withLeavers } from "../engine/preview.ts";
 import type { InventoryEntry } from "../inventory/entry.ts";
 import { formatRef, type Ref } from "../kube/object/identity.ts";
 import { namesOf } from "../kube/object/warnings.ts";
-import type { Pending } from "../plugin/values.ts";
+import { known, type Pending } from "../plugin/values.ts";
 import { areArgumentsKnown, assumedOptionsOf, checkSelectors, optionsOf } from "./arguments.ts";
-import { boundBy, desiredStateOf } from "./computed.ts";
 import { redacted } from "./content.ts";
+import { boundBy, desiredStateOf } from "./desired.ts";
 import { checkExports } from "./exported.ts";
 import type { ClusterName, Session } from "./session.ts";
 import { showingFor } from "./shown.ts";
@@ -43,6 +43,7 @@ export async function warningsOfChange(
     content.refs(),
     tracked.map(({ ref }) => ref),
   );
+  const said = Object.values(known(planned.changes) ?? {}).join("\n");
   const stateWith = (options: ApplyOptions): [DesiredState, PriorState] => [
     desiredStateOf(target, state, options),
     boundBy(planned, priorStateOf(state, options), target),
@@ -50,7 +51,10 @@ export async function warningsOfChange(
   if (!session.isClusterKnown(args.cluster) || !areArgumentsKnown(args)) {
     // It asks for no consent, which may be among what is unknown.
     const [desired, prior] = stateWith(assumedOptionsOf(args, owner, state?.appNamespace));
-    return [...ofSelectors, ...announce(computeChangeset(resolveDesired(desired, prior), prior, desired))];
+    return [
+      ...ofSelectors,
+      ...announce(computeChangeset(resolveDesired(desired, prior), prior, desired), undefined, said),
+    ];
   }
   try {
     const context = await session.connect(args.cluster as ClusterName);
@@ -61,7 +65,7 @@ export async function warningsOfChange(
       context,
       changeset.writes.map(({ ref }) => ref),
     );
-    return [...ofSelectors, ...announce(changeset, showingFor(content, state)), ...warnings, ...ofServer];
+    return [...ofSelectors, ...announce(changeset, showingFor(content, state), said), ...warnings, ...ofServer];
   } catch (error) {
     if (state || !hasCause(error, "no kubeconfig yet")) throw error;
     const detail = `${error.detail} The apply fails unless it writes the file first.`;

@@ -32,7 +32,7 @@ test("hooks run by event, weight and policy, and a repair runs none", async ({ e
   );
   await declareChart("wait = false");
   expect(await terraform.apply()).toMatch(
-    /will run hooks.*Account\/hooks.*Job\/first pre-install: Job\/second post-install: Job\/after/,
+    /will run hooks.*Account\/hooks.*Job\/first, Job\/second post-install: Job\/after/,
   );
   const [second, made] = [await kubectl.get("job/second"), await kubectl.get("configmap/settings")];
   expect(Number(second.metadata.resourceVersion)).toBeLessThan(Number(made.metadata.resourceVersion));
@@ -88,7 +88,7 @@ test("a failed hook stops the release, and trying again loses nothing", async ({
   await terraform.failedApply();
   expect(await word()).toBe("two");
   await declareChart();
-  expect(await terraform.changedPlan()).toMatch(/~ word += "two" -> "one".*upgrade of .* will run hooks/);
+  expect(await terraform.changedPlan()).toMatch(/upgrade of .* will run hooks.*data.word: two -> one/);
 });
 
 test("a tainted chart runs its delete hooks too, and one that fails keeps the objects until it is excluded", async ({

@@ -39,8 +39,8 @@ test.for(HELMS)(
       );
     await declare("20240101");
     const created = await terraform.apply();
-    expect(created).toMatch(/\+ image += "web:20240101"/);
-    expect(created).toMatch(/\+ fresh += "\(generated\)".*\+ kept += "\(generated\)"/);
+    expect(created).toMatch(/image: web:20240101/);
+    expect(created).toMatch(/fresh: \(generated\) kept: \(generated\)/);
     expect(created).not.toMatch(/hunter2|Warning/);
     expect((await shim.calls()).join()).not.toMatch(/hunter2|20240101/);
     expect(await terraform.attributes()).toMatchObject({
@@ -58,14 +58,14 @@ test.for(HELMS)(
     await terraform.emptyPlan();
     await kubectl("set", "image", "deployment/web", "main=edited:1");
     await kubectl("delete", "secret/keys");
-    expect(await terraform.apply()).toMatch(/~ image += "edited:1" -> "web:20240101"/);
+    expect(await terraform.apply()).toMatch(/drift: \S+image: edited:1 -> web:20240101/);
     expect((await kubectl.get("secret/keys")).data).toEqual(first);
-    expect((await terraform.attributes()).manifests["configmap/facts"]).not.toContain("(generated)");
+    expect((await terraform.attributes()).manifests["configmap/facts"]).toContain("(generated)");
     expect(await shim.calls()).toEqual([]);
 
     await declare("2");
     const upgraded = await terraform.apply();
-    expect(upgraded).toMatch(/~ image += "web:20240101" -> "web:2"/);
+    expect(upgraded).toMatch(/image: web:20240101 -> web:2/);
     expect(upgraded).toMatch(/will be generated anew.* secret\/keys: fresh /);
     expect(imageOf(await kubectl.get("deployment/web"))).toBe("web:2");
     const second = (await kubectl.get("secret/keys")).data;
@@ -96,7 +96,7 @@ test("CRDs are upgraded before the chart renders, and are never deleted", async 
     "crds/widgets.json": widgetDefinition(group, { size: { type: "integer" }, colour: { type: "string" } }),
     "templates/widget.yaml": served(widget(group, "one", { size: 1, colour: "red" })),
   });
-  expect(await terraform.apply()).toMatch(/\+ colour += "red"/);
+  expect(await terraform.apply()).toMatch(/spec.colour: added red/);
   expect((await kubectl.get(`widget.${group}/one`)).spec).toEqual({ size: 1, colour: "red" });
   await terraform.destroy();
   expect(await kubectl.names(`widgets.${group},configmaps`)).toEqual([]);
@@ -117,7 +117,7 @@ test("a chart plans before its cluster exists, and a new name replaces it", asyn
       provider "k8s" { kubeconfig = terraform_data.cluster.output }`,
     );
   await declare("one");
-  expect(await terraform.apply()).toMatch(/\+ "configmap\/one" = jsonencode/);
+  expect(await terraform.apply()).toMatch(/\+ "configmap\/one" = <<-EOT create/);
   const { gitVersion } = JSON.parse(await kubectl("get", "--raw", "/version"));
   expect((await kubectl.get("configmap/one", "-n", `${namespace}-new`)).data).toEqual({ server: gitVersion });
 
@@ -201,7 +201,7 @@ test("a plan names the cause of each failure, and waits for what the same apply 
   await writeChart({ "templates/a.yaml": configMapTemplate("a", { host: `${found} | required "No site"` }) });
   const site = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "site" }, data: { host: "example.com" } };
   await declareChart("depends_on = [k8s_manifest.site]", await resource("site", [site]));
-  expect(await terraform.apply()).toMatch(/manifests += \(known after apply\).*are unknown until apply.*No site/);
+  expect(await terraform.apply()).toMatch(/changes += \(known after apply\).*are unknown until apply.*No site/);
   expect((await kubectl.get("configmap/a")).data).toEqual({ host: "example.com" });
 });
 
@@ -241,7 +241,7 @@ test("a chart follows its cluster to a new name, and rolls a workload whose Conf
   await declare("east", "one");
   await terraform.apply();
   await declare("west", "two");
-  expect(await terraform.apply()).toMatch(/~ word += "one" -> "two".*0 added, 1 changed, 0 destroyed/);
+  expect(await terraform.apply()).toMatch(/data.word: one -> two.*0 added, 1 changed, 0 destroyed/);
   expect((await kubectl.get("deployment/web")).metadata.generation).toBe(2);
   await terraform.emptyPlan();
 });
@@ -292,9 +292,7 @@ test("overrides, exclude and export reach objects, CRDs and hooks, and outlast a
       output "address" { value = k8s_chart.test.exported.address }`,
     );
   await declare("one", 2);
-  expect(await terraform.apply()).toMatch(
-    /"deployment.apps\/web" += \(known after apply\).*\+ fresh += "\(generated\)"/,
-  );
+  expect(await terraform.apply()).toMatch(/deployment.apps\/web: create \(known after apply\).*fresh: \(generated\)/);
   expect((await terraform.outputs()).address).toBe((await kubectl.get("service/web")).spec.clusterIP);
   expect((await kubectl.get("configmaps")).items).toMatchObject([{ data: { key: "mine" } }]);
   expect((await kubectl.get(`crd/widgets.${namespace}.example.com`)).metadata.labels).toEqual({ by: "me" });

@@ -157,7 +157,7 @@ test("a Secret's values stay out of its annotations, and keys still go", async (
   expect(await annotations()).not.toMatch(/-value|Zmlyc3Qt|c2Vjb25k/);
   await kubectl.patch("secret/new", { stringData: { password: "edited-value", theirs: "1" } });
   await declare(objects({ password: "first-value" }));
-  expect(await terraform.apply()).toContain("changed outside Terraform");
+  expect(await terraform.apply()).toMatch(/drift: \w+.password: changes to \(sensitive/);
   expect((await kubectl.get("secret/new")).data).toEqual({ password: btoa("first-value"), theirs: btoa("1") });
   expect((await kubectl.get("secret/old")).data).toEqual({ password: btoa("first-value") });
   expect(await annotations()).not.toContain(LAST_APPLIED);

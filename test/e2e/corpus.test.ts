@@ -56,7 +56,7 @@ describe("real install files", () => {
 
     if (name === "microservices-demo") {
       await kubectl("set", "image", "-n", namespace, "deployment/frontend", "server=edited:1");
-      expect(await terraform.changedPlan()).toMatch(/~ image += "edited:1" -> /);
+      expect(await terraform.changedPlan()).toMatch(/drift: \S+image: edited:1 -> /);
     }
     await terraform.destroy();
     expect(await present()).toEqual([]);

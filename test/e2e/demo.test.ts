@@ -42,8 +42,8 @@ test("the demo shows a plan, drift by field, the repair, a failed rollout and de
   t.expect(exitCode, all).toBe(0);
   t.expect(all).toContain('"deployment.apps/hello/web"');
   t.expect(all).not.toContain("never-shown-in-a-plan");
-  t.expect(all).toContain('"nginx:1.25" -> "nginx:1.27"');
-  t.expect(all).toMatch(/replicas += 5 -> 2/);
+  t.expect(all).toContain("nginx:1.25 -> nginx:1.27");
+  t.expect(all).toMatch(/replicas: 5 -> 2/);
   t.expect(all.split("== Apply repairs it")[1]).toMatch(/^web +2\/2 .* nginx:1\.27 /m);
   const failure = all.split("== A release crashes")[1];
   t.expect(failure).toMatch(/CrashLoopBackOff.*web: cannot go on.*was rolled back/s);

@@ -47,12 +47,12 @@ test.for([
   await kubectl.patch("secret/db", { stringData: { password: "edited-value" } });
   await kubectl.patch("role/reader", { rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["get", "delete"] }] });
   const plan = await terraform.apply();
-  expect(plan).toMatch(/~ image += "web:hacked" -> "web:1"/);
-  expect(plan).toMatch(/~ replicas += 5 -> 2/);
-  expect(plan).toMatch(/- extra += "applied-by-hand"/);
-  expect(plan).toMatch(/\+ "configmap\/deleted"/);
-  expect(plan).toContain('- "delete"');
-  expect(plan).toContain('"(sensitive, changed outside Terraform)" -> "(sensitive, revision 1)"');
+  expect(plan).toMatch(/drift: \S+image: web:hacked -> web:1/);
+  expect(plan).toMatch(/drift: spec.replicas: 5 -> 2/);
+  expect(plan).toMatch(/drift: data.extra: removed \(was applied-by-hand\)/);
+  expect(plan).toMatch(/"configmap\/deleted" = "create \(drift: deleted outside Terraform\)"/);
+  expect(plan).toContain("drift: rules[0].verbs[1]: removed (was delete)");
+  expect(plan).toContain("drift: stringData.password: changes to (sensitive, revision 1)");
   expect(plan).not.toMatch(/by-others|500m|1Gi|edited-value|declared-value|\(status\)/);
 
   const live = await kubectl.get("deployment/web");
@@ -93,7 +93,7 @@ test("a CRD is read whole only once it has changed, and its drift, loss and thef
   const edited = widgetDefinition(`${namespace}.example.com`, { size: { type: "string" } });
   await kubectl.patch(name, { spec: edited.spec });
   await terraform.apply("-refresh-only");
-  expect(await terraform.apply()).toMatch(/~ openAPIV3Schema = "\(schema sha256:\w+\)" -> /);
+  expect(await terraform.apply()).toMatch(/openAPIV3Schema: \(schema sha256:\w+\) -> /);
   expect((await kubectl.get(name)).spec.versions).toEqual(definition.spec.versions);
 
   await kubectl("delete", name);

@@ -32,7 +32,8 @@ test("names stay text, and __proto__ is only a key", async ({ expect }) => {
   expect(await roles()).toEqual([...names, "bystander", "x"].sort());
   expect(JSON.stringify((await kubectl.get("configmap/odd")).data)).toBe(JSON.stringify(data));
   await kubectl.apply(...names.map((name) => role(name, [])));
-  expect((await terraform.apply()).match(/~ "role\./g)).toHaveLength(names.length);
+  const plan = await terraform.apply();
+  for (const name of names) expect(plan).toContain(`role.rbac.authorization.k8s.io/${name}`);
   await terraform.emptyPlan();
   await terraform.destroy();
   expect(await roles()).toEqual(["bystander", "x"]);

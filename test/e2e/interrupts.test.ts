@@ -74,7 +74,7 @@ describe.for(Object.keys(ENDINGS))("%s leaves no kubectl and no temporary file",
     await interruptApply(async () => imageOf(await kubectl.get("deployment/web")) === "web:2");
 
     await declareOld();
-    expect(await terraform.apply()).toContain('"web:2" -> "web:1"');
+    expect(await terraform.apply()).toContain("web:2 -> web:1");
     const [container] = (await kubectl.get("deployment/web")).spec.template.spec.containers;
     expect([container.image, container.args]).toEqual(["web:1", undefined]);
     expect((await kubectl.get("secret/db")).data).toEqual({ a: btoa("old") });

@@ -10,7 +10,7 @@ test.for(programs)("%s creates, updates, prunes and destroys", async (program, {
   const { declare, terraform, kubectl, namespace } = await createWorkspace({ program });
   await declare([deployment("web"), service("web"), configMap("old"), secret("db", { password: "first-password" })]);
   const created = await terraform.apply();
-  expect(created).toContain('"deployment.apps/web" = jsonencode');
+  expect(created).toContain('"deployment.apps/web" = <<-EOT create');
   expect(created).not.toContain("first-password");
   const { id, inventory } = await terraform.attributes();
   const web = await kubectl.get("deployment/web");
@@ -32,8 +32,8 @@ test.for(programs)("%s creates, updates, prunes and destroys", async (program, {
     secret("db", { password: "second-password" }),
   ]);
   const updated = await terraform.apply();
-  expect(updated).toMatch(/~ image += "web:1" -> "web:2"/);
-  expect(updated).toContain('"(sensitive, revision 1)" -> "(sensitive, revision 2)"');
+  expect(updated).toMatch(/image: web:1 -> web:2/);
+  expect(updated).toContain("password: changes to (sensitive, revision 2)");
   expect(imageOf(await kubectl.get("deployment/web"))).toBe("web:2");
   expect(await kubectl.uid("deployment/web")).toBe(web.metadata.uid);
   expect((await kubectl.get("service/web")).metadata.resourceVersion).toBe(untouched);

@@ -96,7 +96,7 @@ test("server_side reports conflicts, force_conflicts takes the fields, and the w
   await kubectl.patch("configmap/a", { data: { key: "theirs" } });
   expect(await terraform.failedPlan()).toMatch(/conflict with "kubectl-patch".*force_conflicts = true/);
   await declare([configMap("a", { key: "ours", leaving: "1" })], `${serverSide}\nforce_conflicts = true`);
-  expect(await terraform.apply()).toMatch(/"theirs" -> "ours"/);
+  expect(await terraform.apply()).toMatch(/theirs -> ours/);
   await declare([configMap("a", { key: "ours" })]);
   await terraform.apply();
   expect((await kubectl.get("configmap/a")).data).toEqual({ key: "ours" });
@@ -148,7 +148,7 @@ test("a mutating webhook causes no standing diff, and is waited for while it is 
 
   await kubectl("scale", "deployment/web", "--replicas=4");
   const plan = await terraform.changedPlan();
-  expect(plan).toMatch(/replicas = 4 -> 1/);
+  expect(plan).toMatch(/replicas: 4 -> 1/);
   expect(plan).not.toMatch(/mirror\/|sidecar/);
   await terraform.destroy();
 });

@@ -17,7 +17,7 @@ test("a custom resource, its CRD and its Namespace apply in any order, and go in
     namespaceObject(inner),
   ]);
   const output = await terraform.apply();
-  expect(output).toMatch(/openAPIV3Schema = "\(schema sha256:\w+\)"/);
+  expect(output).toMatch(/openAPIV3Schema: \(schema sha256:\w+\)/);
   expect(output).not.toContain("Warning");
   await terraform.emptyPlan();
 

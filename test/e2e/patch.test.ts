@@ -64,7 +64,7 @@ test("fields change alone, drift is repaired, and destroy restores each object e
   await kubectl.patch("secret/s", { stringData: { password: "edited-password" } });
   await declare({ D: "2", E: "2" }, "next-password");
   outputs.push(await terraform.apply());
-  expect(outputs[1]).toMatch(/"edited" -> "new".*"back" -> null/);
+  expect(outputs[1]).toMatch(/drift: data.changed: edited -> new drift: data.removed: back -> null/);
   const updated = await kubectl.get("deployment/web");
   expect(
     containerOf(updated)

@@ -125,8 +125,8 @@ test.for(["terraform", "tofu"])(
 
     await declareWith("web:2", "second");
     const plan = await terraform.apply();
-    expect(plan).toMatch(/~ image += "web:1" -> "web:2"/);
-    expect(plan).toMatch(/~ "service\/web" = .*\(known after apply\)/);
+    expect(plan).toMatch(/image: web:1 -> web:2/);
+    expect(plan).toMatch(/service\/web: update \(known after apply\)/);
     expect((await kubectl.get("service/web")).metadata.annotations["example.com/role"]).toBe("second");
 
     await declareWith("web:2", "placeholder-2", '"secret/s:stringData.key" = terraform_data.role.output');
@@ -163,7 +163,7 @@ test("ingress-nginx takes overrides unedited, and an image change shows beside a
   const live = await kubectl.get("deployment/ingress-nginx-controller", "-n", "ingress-nginx");
   expect(live.spec).toMatchObject({ replicas: 3, template: { spec: { tolerations: [{ key: "edge" }] } } });
   await declareWith(text.replace(imageOf(live), "controller:next"), "second");
-  expect(await terraform.apply()).toMatch(/~ image += "\S+" -> "controller:next"/);
+  expect(await terraform.apply()).toMatch(/image: \S+ -> controller:next/);
   const account = await kubectl.get("serviceaccount/ingress-nginx", "-n", "ingress-nginx");
   expect(account.metadata.annotations["example.com/role"]).toBe("second");
   await terraform.destroy();
@@ -180,12 +180,12 @@ test("the first change after an import shows what changes, masked as the configu
   await declare(objects("web:2", "new-licence"), 'sensitive_fields = ["configmap:data.licence"]');
   await terraform.run(["import", "k8s_manifest.test", "deployment/web;configmap/a;service/web"]);
   const plan = await terraform.apply();
-  expect(plan).toMatch(/\+ image += "web:2"/);
+  expect(plan).toMatch(/image: web:1 -> web:2/);
   expect(plan).toContain('containers[name=main].image is changed, "web:1" -> "web:2"');
   expect(plan).not.toMatch(/-licence|--stays|"service\//);
   await terraform.emptyPlan();
   await declare(objects("web:3", "new-licence"), 'sensitive_fields = ["configmap:data.licence"]');
-  expect(await terraform.changedPlan()).toMatch(/~ image += "web:2" -> "web:3"/);
+  expect(await terraform.changedPlan()).toMatch(/image: web:2 -> web:3/);
 });
 
 test.for(["", "server_side = true"])(
@@ -207,7 +207,7 @@ test.for(["", "server_side = true"])(
     await terraform.emptyPlan();
     await patch(pod({ hostNetwork: true, containers: [{ name: "debug", image: "debug:1" }] }));
     await kubectl("set", "env", "deployment/web", "-c", "main", "BY=hand");
-    expect(await terraform.apply()).toMatch(/- image += "debug:1".*- hostNetwork += true/);
+    expect(await terraform.apply()).toMatch(/containers\[name=debug\]: removed.*hostNetwork: removed \(was true\)/);
 
     const { metadata, spec } = await kubectl.get("deployment/web");
     const { containers, hostNetwork } = spec.template.spec;

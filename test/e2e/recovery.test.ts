@@ -56,8 +56,8 @@ test("after a failed update the plan shows only what remains, and old secrets st
 
   await kubectl("create", "namespace", `${namespace}-missing`);
   const plan = await terraform.apply();
-  expect(plan).toMatch(/- "configmap\/leaving".*\+ "deployment.apps\/\S+\/web"/);
-  expect(plan).not.toMatch(/~ "secret\/db"|-password/);
+  expect(plan).toMatch(/"configmap\/leaving" = "delete".*"deployment.apps\/\S+\/web" = <<-EOT create/);
+  expect(plan).not.toMatch(/"secret\/db"|-password/);
   expect(await kubectl.names("configmaps")).toEqual([]);
   await terraform.emptyPlan();
 });
@@ -79,7 +79,7 @@ test("after a failed wait the plan shows what is not ready, and a failed Job run
   await kubectl.releaseJob("migrate", "migrate:1");
   await kubectl.release("app=web", "web:1");
   const plan = await retried;
-  expect(plan.match(/- "\(status\)" = "not ready"/g)).toHaveLength(2);
+  expect(plan.match(/not ready when the last apply ended/g)).toHaveLength(2);
   expect(await kubectl.uid("deployment/web")).toBe(web);
   await terraform.emptyPlan();
 });

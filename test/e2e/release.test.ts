@@ -55,7 +55,7 @@ async function createUser(t, program) {
 
 async function expectRepairAndDestroy({ expect }, { terraform, workspace: { kubectl }, server }) {
   await kubectl.patch("configmap/settings", { data: { mode: "green" } });
-  expect(await terraform.apply()).toContain('"green" -> "blue"');
+  expect(await terraform.apply()).toContain("green -> blue");
   expect((await kubectl.get("configmap/settings")).data).toEqual({ mode: "blue" });
   await terraform.destroy();
   expect(await kubectl.get("configmap/settings")).toBeUndefined();

@@ -46,7 +46,7 @@ test("rollback restores the previous objects, spares stored data, and leaves a t
     "configmap/settings",
     "persistentvolumeclaim/data",
   ]);
-  expect(await terraform.changedPlan()).toContain('"web:1" -> "web:2-crash"');
+  expect(await terraform.changedPlan()).toContain("web:1 -> web:2-crash");
   await declare([...first.slice(0, 3), ...second.slice(2), job("migrate", "migrate:2")], args);
   await terraform.emptyPlan();
 });

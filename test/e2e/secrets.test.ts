@@ -43,7 +43,7 @@ test("no masked value or credential reaches a plan, an error, the debug log or a
   await declareWith("one");
   const outputs = [await terraform.apply()];
   expect(outputs[0]).toContain("postgres://app:(sensitive, revision 1)@db/shop");
-  expect(outputs[0]).toContain('"visible"');
+  expect(outputs[0]).toContain("plain: visible");
   expect(outputs[0]).toMatch(/kubectl version [^(]*\(exit code 0, \d+ ms\)/);
   expect(outputs[0]).toMatch(/POST \/api\/v1\/namespaces\/\w+\/secrets\?\S+ \(201, \d+ ms\)/);
 
@@ -133,8 +133,8 @@ test("keys are masked, and settings and the namespace are not", async ({ expect 
   ];
   await declare(objects, `namespace = "${namespace}"`);
   const output = await terraform.apply();
-  expect(output).toContain('name = "TOKEN_TTL" + value = "300"');
-  expect(output).toContain(`"${host}"`);
+  expect(output).toMatch(/name: TOKEN_TTL value: ["']300["']/);
+  expect(output).toContain(`value: ${host}`);
   expect(leaksIn(output, ["sk-live-1", "471100"])).toEqual([]);
   await terraform.emptyPlan();
 

@@ -12,6 +12,7 @@ const FEWEST_SHARING = 3;
 /** Past this many, the objects that share a change are counted by kind. */
 const MOST_NAMED = 10;
 const DRIFT = "drift: ";
+const CHANGED = "changed outside Terraform";
 const DELETED = "deleted outside Terraform";
 
 export interface ObjectChange {
@@ -25,6 +26,12 @@ export interface ObjectChange {
   live?: Json;
   /** Opens the object's entry. It stands in place of "create" or "delete". */
   action?: string;
+  /** Said beside its fields. */
+  remark?: string;
+  /** Said if nothing else is. */
+  fallback?: string;
+  /** `before` may hold the server's defaults, so a field that only it has is not known to go. */
+  hasDefaults?: boolean;
 }
 
 export interface ChangeOptions {
@@ -50,7 +57,7 @@ export function describeDrift(objects: readonly ObjectChange[]): Record<string, 
     objects.map(({ key, before, live }): Entry => {
       if (live === undefined || live === null) return [key, live === null ? [DELETED] : []];
       const drift = differencesOf(before, live).filter((one) => !isGenerated(one));
-      return [key, drift.length > 0 ? drift.map(statementOf) : ["changed outside Terraform"]];
+      return [key, drift.length > 0 ? drift.map(statementOf) : [CHANGED]];
     }),
   );
 }
@@ -79,16 +86,28 @@ function headingOf({ before, after, live, action }: ObjectChange, isShownWhole: 
   return [(action ?? "create") + (images.length > 0 ? ` (${images.join(", ")})` : "")];
 }
 
-function statementsOf({ before, after, live }: ObjectChange, { keepsGenerated }: ChangeOptions): string[] {
+function statementsOf(object: ObjectChange, options: ChangeOptions): string[] {
+  const statements = [...fieldStatementsOf(object, options), ...(object.remark ? [object.remark] : [])];
+  return statements.length === 0 && object.fallback ? [object.fallback] : statements;
+}
+
+function fieldStatementsOf(
+  { before, after, live, hasDefaults }: ObjectChange,
+  { keepsGenerated }: ChangeOptions,
+): string[] {
   if (after === undefined || (before ?? live ?? null) === null) return [];
   const changesFrom = (start: Json | undefined): Difference[] =>
-    differencesOf(start, after).filter((one) => !(keepsGenerated && isGenerated(one)));
+    differencesOf(start, after).filter(
+      (one) => !(keepsGenerated && isGenerated(one)) && !(hasDefaults && one.after === undefined),
+    );
   if (before === undefined || live === undefined || live === null) return changesFrom(before ?? live).map(statementOf);
 
   const declared = new Map(changesFrom(before).map((one) => [statementOf(one), one.path]));
   const actual = new Map(changesFrom(live).map((one) => [statementOf(one), one.path]));
   const paths = new Set(actual.values());
+  const edited = keepsGenerated ? differencesOf(before, live).filter(isOverGenerated) : [];
   return [
+    ...edited.flatMap(({ path }) => (paths.has(path) ? [] : `${DRIFT}${path}: ${CHANGED}`)),
     ...[...actual.keys()].map((statement) => (declared.has(statement) ? statement : DRIFT + statement)),
     // The cluster has these values already, but the configuration changes all the same.
     ...[...declared].flatMap(([statement, path]) => (paths.has(path) ? [] : statement)),
@@ -97,6 +116,10 @@ function statementsOf({ before, after, live }: ObjectChange, { keepsGenerated }:
 
 function isGenerated({ before, after }: Difference): boolean {
   return after === GENERATED && before !== undefined;
+}
+
+function isOverGenerated({ before, after }: Difference): boolean {
+  return before === GENERATED && after !== GENERATED;
 }
 
 /** The keys of the objects that each shared statement holds for. */

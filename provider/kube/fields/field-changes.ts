@@ -1,4 +1,4 @@
-import { at, equal, isEmpty, isObject, type Json, listAt, mapObject, objectAt } from "../object/json.ts";
+import { at, equal, isObject, type Json } from "../object/json.ts";
 import { counterpartsIn, formatKey, itemKeyOf } from "./path.ts";
 
 /** One field that is added, changed or removed. */
@@ -15,24 +15,6 @@ export function fieldChanges(before: Json | undefined, after: Json | undefined, 
   const members = membersOf(before, after);
   if (members.length === 0) return [{ path, before, after }];
   return members.flatMap(([step, one, other]) => fieldChanges(one, other, (path + step).replace(/^\./, "")));
-}
-
-/** The part of a masked document in which the document differs from an earlier one. Items keep what names them. */
-export function changedPartOf(masked: Json, document: Json | undefined, earlier: Json | undefined): Json | undefined {
-  if (document !== undefined && equal(document, earlier)) return undefined;
-  if (isObject(masked) && isObject(earlier)) {
-    const part = mapObject(masked, (value, key) => changedPartOf(value, at(document, key), at(earlier, key)));
-    return isEmpty(part) ? undefined : part;
-  }
-  const itemKey = Array.isArray(document) && Array.isArray(earlier) ? itemKeyOf(document) : undefined;
-  if (itemKey === undefined || !Array.isArray(masked) || masked.length !== listAt(document).length) return masked;
-  const inEarlier = counterpartsIn(earlier, itemKey);
-  const items = masked.flatMap((item, index) => {
-    const own = listAt(document)[index] ?? null;
-    const part = changedPartOf(item, own, inEarlier(own, index));
-    return part === undefined ? [] : [{ [itemKey]: at(item, itemKey) ?? null, ...objectAt(part) }];
-  });
-  return items.length > 0 ? items : undefined;
 }
 
 type Member = [step: string, before: Json | undefined, after: Json | undefined];

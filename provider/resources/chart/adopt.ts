@@ -25,7 +25,7 @@ export function moveChart({ typeName, providerAddress, stateJson, private: text 
   const state = objectAt(parseJson(stateJson));
   // This provider, installed under another source address.
   if (typeName === "k8s_chart" && state.inventory !== undefined) {
-    return { values: { ...blankOf(chartBlock), ...state }, private: text };
+    return { values: { ...blankOf(chartBlock), ...state, changes: null }, private: text };
   }
   const [name, chart] = [textAt(state, "name"), textAt(state, "chart")];
   if (typeName !== "helm_release" || !name || !chart) {

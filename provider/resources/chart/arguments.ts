@@ -4,6 +4,7 @@ import { type Diagnostic, Problem } from "../../diagnostics.ts";
 import { refuseChangedLiterals } from "../../helm/literals.ts";
 import { parseSetting, type Setting } from "../../helm/set.ts";
 import { mergedValues, readValues, textsIn, type Values } from "../../helm/values.ts";
+import { secretsInValues } from "../../kube/mask/chart-values.ts";
 import { SecretFinder } from "../../kube/mask/secrets.ts";
 import { equal, type Json, type JsonObject } from "../../kube/object/json.ts";
 import { known, type Pending, Unknown } from "../../plugin/values.ts";
@@ -22,7 +23,6 @@ const OPTIONS = ["skip_crds", "skip_schema_validation", "postrender", "verify", 
 export const INPUTS = ["name", "namespace", ...SOURCE, ...VALUES, ...OPTIONS] as const;
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
-const SECRET_KEY = /passw(?:or)?d|token|secret|key/i;
 
 export function validateChartArguments(config: Config): void {
   const name = known(config.name);
@@ -107,13 +107,26 @@ export function checkAdoptedValues(config: Config, recorded: JsonObject): void {
   refuseChangedLiterals([...settingsIn(config, "set"), ...settingsIn(config, "set_sensitive")], recorded);
 }
 
-/** `sensitive_values`, and each value of `set_sensitive` both as it is written and as the chart gets it. */
-export function sensitiveValuesOf(config: Config): string[] | null | Unknown {
+/**
+ * `sensitive_values`, each value of `set_sensitive` both as it is written and as the chart gets it, and the other values
+ * whose keys tell of a secret.
+ */
+export function sensitiveValuesOf(config: Config): string[] | Unknown {
   const { sensitive_values: own, set_sensitive: settings } = config;
-  if (own instanceof Unknown || !settings) return own;
-  if (settings instanceof Unknown) return new Unknown();
+  if (own instanceof Unknown || settings instanceof Unknown) return new Unknown();
   const given = textsOf(config, "set_sensitive");
-  return [...new Set([...(own ?? []), ...given])];
+  return [...new Set([...(own ?? []), ...given, ...namedSecretsOf(config)])];
+}
+
+function namedSecretsOf(config: Config): string[] {
+  const names = [config.name, config.namespace, config.chart].flatMap((name) => known(name) ?? []);
+  try {
+    return secretsInValues(mergedValues(valuesOf(withoutWriteOnly(config))), names);
+  } catch (error) {
+    // State that was moved here may hold what this provider refuses.
+    if (error instanceof Problem) return [];
+    throw error;
+  }
 }
 
 /** Each value both as it is written and as the chart gets it. */
@@ -133,7 +146,7 @@ export function withoutSecrets(diagnostics: Diagnostic[], config: Config, more: 
     ...textsOf(config, "set_wo"),
     ...more,
   ];
-  const finder = new SecretFinder(textsIn(mergedValues(valuesOf(config)), SECRET_KEY), exact.filter(Boolean));
+  const finder = new SecretFinder(namedSecretsOf(config), exact.filter(Boolean));
   return diagnostics.map((diagnostic) => ({ ...diagnostic, detail: finder.redact(diagnostic.detail) }));
 }
 

@@ -11,7 +11,9 @@ import type { Config } from "./arguments.ts";
 import type { Prior } from "./content.ts";
 
 const [, TYPES] = typeOfBlock(chartBlock);
-const COMPUTED = Object.entries(TYPES).filter(([name]) => ["manifests", "inventory", "exported"].includes(name));
+const COMPUTED = Object.entries(TYPES).filter(([name]) =>
+  ["changes", "manifests", "inventory", "exported"].includes(name),
+);
 const COMPUTED_TYPE = ["object", Object.fromEntries(COMPUTED)] as const;
 
 /**
@@ -26,6 +28,10 @@ export class PlanMemory {
     const { rendering = "", revision, latest } = prior?.release ?? {};
     const hash = createHash("sha256").update(JSON.stringify([providerVersion, helmVersion, revision, latest]));
     hash.update(rendering);
+    // What becomes of an object depends on its entry. A fingerprint changes with every status.
+    for (const { status, helmDocument, ...entry } of prior?.entries ?? []) {
+      hash.update(JSON.stringify([entry, status.state, helmDocument !== undefined]));
+    }
     for (const values of [{ ...config, repository_password: null, set_wo: null }, prior?.values ?? null]) {
       hash.update(encodeValue(values, typeOfBlock(chartBlock)));
     }

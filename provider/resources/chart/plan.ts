@@ -7,6 +7,7 @@ import {
   asksCluster,
   failsWhereItAsksCluster,
   isDeterministic,
+  looksUp,
   mayRenderWithCluster,
   renderOffline,
 } from "../../helm/offline.ts";
@@ -20,7 +21,7 @@ import { objectsOf } from "../../lifecycle/content.ts";
 import type { ClusterName } from "../../lifecycle/session.ts";
 import type { ObjectsProposal, Proposal } from "../../lifecycle/source.ts";
 import { isSettled } from "../../lifecycle/state.ts";
-import { known, Unknown } from "../../plugin/values.ts";
+import { isWhollyKnown, known, Unknown } from "../../plugin/values.ts";
 import {
   areKnown,
   type Config,
@@ -37,6 +38,7 @@ import { type Prior, releaseOf, renderedContent, storedContent, storedRenderingO
 import { expectedRevision, revisionOf } from "./history.ts";
 import { PlanMemory } from "./plan-memory.ts";
 import { contentToTry } from "./reveal.ts";
+import { sketch } from "./sketch.ts";
 import { hasWriteOnly, renderBlind } from "./write-only.ts";
 
 /** Unknown notes also tell the apply that it is to make a revision. */
@@ -66,7 +68,8 @@ export async function propose(
   const content = renderedContent(config);
   const detail = "There is no such folder or archive. The apply fails, unless something that it does first writes it.";
   const warnings = isLoadable ? [warning(`The chart ${config.chart} is not there yet`, detail)] : [];
-  return { changes: "objects", values: { ...values, ...PENDING }, planned: content, expected: { content }, warnings };
+  const planned = (prior && (await sketch(attempts, prior, config))) ?? { content };
+  return { changes: "objects", values: { ...values, ...PENDING }, planned, expected: { content }, warnings };
 }
 
 /** The arguments whose planned value is the prior one, because their change means nothing. */
@@ -106,7 +109,7 @@ async function proposeStored(
   return {
     changes: "objects",
     values,
-    planned: content,
+    planned: { content, release: releaseOf(config, content, latest && revisionOf(expectedRevision(prior))) },
     expected: { content: (await contentToTry(attempts, config, prior)) ?? content, release },
     warnings: next?.warnings ?? [],
   };
@@ -133,7 +136,7 @@ async function proposeRendering(
   const isAsExpected = revision === attempt.revision && action === attempt.action;
   const renderer = isAsExpected ? attempt.renderer : charts.renderer(config, chart, revision, action === "upgrade");
   const memory = new PlanMemory(config, prior, renderer, await charts.helm.supportedVersion());
-  const recalled = await memory.recall();
+  const recalled = isWhollyKnown(config) ? await memory.recall() : undefined;
 
   const capabilities = prior?.release && storedRenderingOf(prior.release).capabilities;
   const rendering = context && attempts.render(attempt, config);
@@ -180,7 +183,11 @@ async function proposeRendering(
   return {
     changes: "objects",
     values: { chart_version: chart.version, app_version: chart.appVersion },
-    planned,
+    planned: {
+      content: planned,
+      release: releaseOf(config, planned, { revision, action }),
+      regenerates: !looksUp(renderer),
+    },
     expected: { content, release, inherited: attempt.inherited },
     warnings,
     memory: offline.error ? undefined : { recalled, keep: (computed) => memory.keep(computed) },

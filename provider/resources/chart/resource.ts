@@ -1,11 +1,10 @@
-import { blankOf } from "../../../schema/block.ts";
 import { CHART_STATE_VERSION, type ChartValues, chartBlock } from "../../../schema/chart.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
-import { parseJson } from "../../kube/object/json.ts";
 import { validateArguments } from "../../lifecycle/arguments.ts";
 import { lifecycleOf } from "../../lifecycle/resource.ts";
 import type { Session } from "../../lifecycle/session.ts";
 import type { Source } from "../../lifecycle/source.ts";
+import { upgradeValues } from "../../lifecycle/upgrade.ts";
 import type { Resource } from "../../plugin/api.ts";
 import { importChart, moveChart } from "./adopt.ts";
 import { haveSame, validateChartArguments, withDefaults, withoutSecrets } from "./arguments.ts";
@@ -43,8 +42,7 @@ export function createChartResource(session: Session): Resource<ChartValues> {
     },
     upgrade(version, stateJson) {
       refuseNewerFormat(version, CHART_STATE_VERSION);
-      // Attributes that were added since are null.
-      return { ...blankOf(chartBlock), ...(parseJson(stateJson) as object) };
+      return upgradeValues(chartBlock, stateJson, source.contentOf);
     },
     import: async (id) => importChart(session, id),
     move: moveChart,

@@ -73,7 +73,7 @@ export function moveManifest({
   const state = objectAt(parseJson(stateJson));
   // This provider, installed under another source address.
   if (typeName === "k8s_manifest" && state.inventory !== undefined)
-    return { values: state as ManifestValues, private: privateState };
+    return { values: { ...state, changes: null } as ManifestValues, private: privateState };
 
   const typed = moveTyped(typeName, state);
   if (typed) return typed;

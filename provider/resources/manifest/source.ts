@@ -36,7 +36,7 @@ export function createTextSource(cache: ContentCache): Source<ManifestValues> {
       const values = { ...config, ...(prior && keptValues(prior, config, isSame)), content_wo: null };
       if (prior && content.isWriteOnly && !isWriteOnlyDue(prior, config)) return { changes: "arguments", values };
       const warnings = warnOfHelmHooks(objectsOf(content.declared()));
-      return { changes: "objects", values, planned: content, expected: { content }, warnings };
+      return { changes: "objects", values, planned: { content }, expected: { content }, warnings };
     },
 
     rollout(prior, planned, config) {

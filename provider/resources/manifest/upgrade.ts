@@ -1,8 +1,8 @@
-import { blankOf } from "../../../schema/block.ts";
 import { MANIFEST_STATE_VERSION, type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
-import { parseJson } from "../../kube/object/json.ts";
+import { upgradeValues } from "../../lifecycle/upgrade.ts";
 import { moveManifest } from "./move.ts";
+import { createTextSource } from "./source.ts";
 
 /** Step N turns the JSON of a version N state into that of version N + 1. */
 const STEPS: readonly ((stateJson: string) => string)[] = [
@@ -16,6 +16,5 @@ const STEPS: readonly ((stateJson: string) => string)[] = [
 export function upgradeManifest(version: number, stateJson: string): ManifestValues {
   refuseNewerFormat(version, MANIFEST_STATE_VERSION);
   const current = STEPS.slice(version).reduce((json, step) => step(json), stateJson);
-  // Attributes that were added since are null.
-  return { ...blankOf(manifestBlock), ...(parseJson(current) as object) };
+  return upgradeValues(manifestBlock, current, createTextSource(new Map()).contentOf);
 }

@@ -8,14 +8,17 @@ import { forEachObject } from "../../engine/failures.ts";
 import type { Wanted } from "../../engine/patch.ts";
 import { previewPatch } from "../../engine/patch-preview.ts";
 import { formatRef, uidOf } from "../../kube/object/identity.ts";
-import { equal } from "../../kube/object/json.ts";
+import { equal, isEmpty } from "../../kube/object/json.ts";
+import { namesOf } from "../../kube/object/warnings.ts";
 import { patchOf, readPatches } from "../../kube/patch/documents.ts";
 import { fieldsOf } from "../../kube/patch/fields.ts";
 import { formatPath } from "../../kube/patch/path.ts";
+import { listKnownChanges } from "../../lifecycle/listings.ts";
 import type { ClusterName, Session } from "../../lifecycle/session.ts";
 import type { PlanRequest, Result } from "../../plugin/api.ts";
 import { isWhollyKnown, type Pending, Unknown } from "../../plugin/values.ts";
 import { locateAll, validateArguments, wantedBy } from "./arguments.ts";
+import { changesOf } from "./changes.ts";
 import { masksOf, redactorOf, reported } from "./display.ts";
 import { readState } from "./state.ts";
 
@@ -40,6 +43,7 @@ export async function planPatch(
     restore: config.restore ?? true,
     wait: config.wait ?? true,
     id: prior?.id ?? new Unknown(),
+    changes: new Unknown(),
     manifests: new Unknown(),
     restore_data: new Unknown(),
   };
@@ -56,7 +60,13 @@ export async function planPatch(
     const diagnostics = isAtHand ? clashes(await session.connect(prior.cluster), claimant, targets) : [];
     return { values: prior, private: claimant, diagnostics };
   }
-  if (cluster instanceof Unknown || !session.isClusterKnown(cluster)) return result;
+  const changes = changesOf(prior, wanted, {
+    restores: planned.restore !== false,
+    isMoving: prior?.namespace !== namespace,
+  });
+  if (isWhollyKnown(config)) planned.changes = isEmpty(changes) ? null : changes;
+  const listed = isWhollyKnown(config) ? [] : listKnownChanges(`the patch of ${namesOf(wanted)}`, changes);
+  if (cluster instanceof Unknown || !session.isClusterKnown(cluster)) return { ...result, diagnostics: listed };
   try {
     const context = await session.connect(cluster);
     // A missing kubeconfig fails here with its cause, which the errors of `locateAll` no longer carry.
@@ -67,7 +77,7 @@ export async function planPatch(
     const { diagnostics, seen } = await context.stopping.race(previewPatch(context.cluster, located, targets, options));
     const all = [...clashes(context, claimant, located), ...diagnostics];
     const redactor = (summaries: string[]) => redactorOf(planned, targets, [...documents, ...seen], summaries);
-    return { ...result, diagnostics: reported(context.cluster, all, located, redactor) };
+    return { ...result, diagnostics: [...listed, ...reported(context.cluster, all, located, redactor)] };
   } catch (error) {
     if (prior || !hasCause(error, "no kubeconfig yet")) return { ...result, diagnostics: diagnosticsOf(error) };
     const detail = `${error.detail} The apply fails unless it writes the file first.`;
@@ -80,7 +90,7 @@ function isUnchanged(prior: PatchValues, planned: Config, wanted: Wanted[]): boo
   const { targets, isUnfinished } = readState(prior);
   const isRecorded = ({ key, document }: Wanted): boolean =>
     targets.some((one) => one.key === key && equal(one.document, document));
-  const comparable = (values: Config): unknown => ({ ...values, content: null, restore_data: null });
+  const comparable = (values: Config): unknown => ({ ...values, content: null, changes: null, restore_data: null });
   return (
     !isUnfinished &&
     targets.length === wanted.length &&

@@ -7,12 +7,13 @@ import { namesOf } from "../../kube/object/warnings.ts";
 import { driftedFields } from "../../kube/patch/change.ts";
 import { patchOf } from "../../kube/patch/documents.ts";
 import { fieldsOf } from "../../kube/patch/fields.ts";
+import { listDrift } from "../../lifecycle/listings.ts";
 import type { Session } from "../../lifecycle/session.ts";
 import type { Result } from "../../plugin/api.ts";
 import { showLive } from "./display.ts";
 import { readState, withState } from "./state.ts";
 
-/** Drift shows in `manifests` alone. An object that is gone loses its entry, so the plan patches its successor. */
+/** Drift is stored in `manifests` alone. An object that is gone loses its entry, so the plan patches its successor. */
 export async function readPatch(session: Session, values: PatchValues): Promise<Result<PatchValues>> {
   const { targets, isUnfinished } = readState(values);
   if (!session.isClusterKnown(values.cluster) || session.lacksCluster(values.cluster)) {
@@ -26,7 +27,9 @@ export async function readPatch(session: Session, values: PatchValues): Promise<
   const present = refreshed.targets.filter(({ key }) => refreshed.live.has(key));
   const manifests = Object.fromEntries(present.map((one) => [one.key, show(values, one, refreshed.live.get(one.key))]));
   const state = { targets: refreshed.targets, isUnfinished: isUnfinished || refreshed.isBehind };
-  return { values: { ...withState(values, state), manifests }, diagnostics: refreshed.diagnostics };
+  const drifted = refreshed.targets.filter(({ key, shown }) => manifests[key] !== shown);
+  const diagnostics = [...refreshed.diagnostics, ...listDrift(drifted, values.manifests, manifests)];
+  return { values: { ...withState(values, state), manifests }, diagnostics };
 }
 
 function show(values: PatchValues, target: Target, live: KubeObject | undefined): string {

@@ -19,7 +19,9 @@ export function createPatchResource(session: Session): Resource<PatchValues> {
     validate: validateArguments,
     upgrade(version, stateJson) {
       if (version > PATCH_STATE_VERSION) throw newerProviderProblem();
-      return withCurrentMasks(JSON.parse(stateJson));
+      const stored = JSON.parse(stateJson);
+      // Each plan starts without `changes`. The releases that had none masked less.
+      return { ...("changes" in stored ? stored : withCurrentMasks(stored)), changes: null };
     },
     read: ({ values }) => readPatch(session, values),
     plan: (request) => planPatch(session, request),

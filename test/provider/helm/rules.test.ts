@@ -83,6 +83,6 @@ test("says which of the values cannot be read", () => {
   expect(() => readValues(["values.yaml"], [])).toThrow(/^values\[0\]: .*use file\(\)/);
 });
 
-test("finds texts under certain keys", () => {
-  expect(textsIn({ a: "x", auth: { tokens: ["y", { b: "z" }], size: 1 } }, /token/)).toEqual(["y", "z"]);
+test("finds texts at any depth", () => {
+  expect(textsIn({ a: "x", auth: { tokens: ["y", { b: "z" }], size: 1 } })).toEqual(["x", "y", "z"]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { changedPartOf, fieldChanges } from "../../../../provider/kube/fields/field-changes.ts";
+import { fieldChanges } from "../../../../provider/kube/fields/field-changes.ts";
 
 const [a, b] = ["a", "b"].map((name) => ({ name, value: "1" }));
 const changed = { ...b, value: "2" };
@@ -34,23 +34,4 @@ test.for([
   ["a change of type", { k: [a] }, { k: "a" }, [["k", [a], "a"]]],
 ])("names %s", ([, from, to, expected]) => {
   expect(fieldChanges(from, to)).toEqual(expected.map(([path, before, after]) => ({ path, before, after })));
-});
-
-test.for([
-  ["nothing of an equal document", { k: 1 }, { k: 1 }, undefined],
-  ["all of a new document", undefined, { k: 1 }, { k: 1 }],
-  ["changed and added keys", { m: { i: 1, j: 1 }, n: 1 }, { m: { i: 1, j: 2, k: 1 }, n: 1 }, { m: { j: 2, k: 1 } }],
-  ["nothing of a key that goes", { j: 1, k: 1 }, { k: 1 }, undefined],
-  [
-    "a changed item, with its name",
-    { env: [a, { ...b, k: 1 }] },
-    { env: [a, { ...changed, k: 1 }] },
-    { env: [changed] },
-  ],
-  ["nothing of items that stay", { env: [a, b] }, { env: [a] }, undefined],
-  ["a whole list without names", { args: ["x", "y"] }, { args: ["x", "z"] }, { args: ["x", "z"] }],
-  ["the mask of a changed value", { j: "1", k: "1" }, { j: "1", k: "2" }, { k: "*" }, { j: "*", k: "*" }],
-  ["the mask of a whole list", { env: [a, b] }, { env: [a, changed] }, { env: "*" }, { env: "*" }],
-])("the changed part is %s", ([, earlier, document, expected, masked = document]) => {
-  expect(changedPartOf(masked, document, earlier)).toEqual(expected);
 });
