@@ -179,8 +179,8 @@ function announceWrite(
   if (!live || isResumed) return;
   if (action === "adopt") announceAdoption(warnings, change, options);
   else if (entry && isImported(entry)) {
-    // Otherwise `changes` has it all, from the document that was last applied.
-    const mayDiffer = entry.status.state === "drifted" || (change.isDocumentChanged && !entry.traits.wasAppliedByHelm);
+    // Otherwise `changes` has it all, from the document that Helm applied.
+    const mayDiffer = entry.status.state === "drifted" || !entry.traits.wasAppliedByHelm;
     const note = mayDiffer && describeChanges(live, requestFor(change, live, options).merge, showing);
     const detail =
       "It has not been written since it was imported. These are the live fields that this apply sets or removes.";

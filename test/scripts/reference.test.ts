@@ -21,6 +21,6 @@ test("an attribute's row has its type and marks, and computed ones stand apart",
   expect(settable).toContain("| `content_wo` | `string`, sensitive, write-only |");
   expect(settable).toMatch(/### The `timeouts` block[\s\S]*\| `delete` \| `string` \|/);
   expect(settable).not.toContain("| `manifests` |");
-  expect(readOnly).toContain("| `manifests` | `map(string)` |");
+  expect(readOnly).toContain("| `manifests` | `map(string)`, sensitive |");
   expect(pages.get("data-sources/object.md")).toContain("| `kind` | `string`, required |");
 });
