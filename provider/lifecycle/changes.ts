@@ -28,6 +28,7 @@ import type { Forecast } from "./source.ts";
 import { priorStateOf, type State } from "./state.ts";
 import type { SharedValues } from "./values.ts";
 
+const UNSHOWN_DRIFT = "drift: changed outside Terraform";
 const UNFINISHED = {
   unwritten: "not written by the last apply",
   unready: "not ready when the last apply ended",
@@ -122,7 +123,7 @@ function sidesOf(
     return {
       ...compare(document, object),
       hasDefaults: !entry.traits.wasAppliedByHelm,
-      remark: isDrifted ? "drift: changed outside Terraform" : remark,
+      remark: isDrifted ? UNSHOWN_DRIFT : remark,
     };
   }
   // A field that is ignored from now on is not removed, and a new mask is no new value.
@@ -136,7 +137,7 @@ function sidesOf(
     before: isSame ? after : visible(entry.shown),
     after,
     live: isMissing(entry) ? null : hasDrift ? visible(stored) : undefined,
-    remark,
+    remark: isDrifted && !hasDrift ? UNSHOWN_DRIFT : remark,
     fallback: isMissing(entry) || isOnlyShownAnew ? undefined : `update: ${reason}`,
   };
 }
