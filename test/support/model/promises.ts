@@ -20,17 +20,20 @@ export function namedAs(words, diagnostics = []) {
 export function readPlan(changes) {
   const all = (namesOf) => new Set(changes.flatMap(namesOf));
   const warned = (words) => all(({ planned }) => namedAs(words, planned.diagnostics));
+  const listed = (pattern) =>
+    all(({ action, planned }) =>
+      Object.entries((action !== "none" && planned.values?.changes) || {}).flatMap(([key, text]) =>
+        pattern.test(text) ? namesIn(key.startsWith("(") ? text : key) : [],
+      ),
+    );
   return {
     deleted: warned("Will be deleted"),
     recreated: warned("Will be recreated:"),
     mayBeRecreated: warned("Will be recreated"),
     released: warned("will be released"),
     mayGo: warned(MAY_GO),
-    changed: all(({ action, state, planned }) => {
-      const before = action === "update" || action === "none" ? state.values.manifests : {};
-      const after = Object.entries(planned.values?.manifests ?? {});
-      return after.flatMap(([key, shown]) => (shown === before[key] ? [] : namesIn(key)));
-    }),
+    changed: listed(/./),
+    listedAsGoing: listed(/^(?:delete|release, or|\w+, or recreate)/),
     // Terraform itself shows the objects of a resource that it destroys.
     destroyed: all(({ action, state, planned }) => {
       if (action !== "delete" && action !== "replace") return [];
@@ -50,6 +53,7 @@ export function checkWrite({ verb, ref: { name }, before, after }, { said, holde
   const isRecreation = said.mayBeRecreated.has(name) && declarers.length > 0;
   const isNamed = isRecreation || said.deleted.has(name) || said.destroyed.has(name) || said.mayGo.has(name);
   assert(isNamed, `${name} was deleted, and the plan did not name it`);
+  assert(said.listedAsGoing.has(name) || said.destroyed.has(name), `${name} was deleted, and changes did not say so`);
   assert(isRecreation || holders.length === 0, `${name} was deleted while ${holders} declared it`);
   const hasConsent = isRecreation && declarers.some(({ allow_recreate }) => allow_recreate);
   assert(hasConsent || !outsider.made.has(before.metadata.uid), `${name} was deleted, and was somebody else's`);
