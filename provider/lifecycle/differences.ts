@@ -31,7 +31,7 @@ export function announceDifferences(
     const [forecast, before] = [parseJson(shown), keepsGenerated ? prior?.content.declared()?.get(key) : undefined];
     const paths = [
       ...unforeseenPaths(forecast, parseJson(real)),
-      ...regeneratedPaths(forecast, before?.object, target.content.declared()?.get(key)?.object),
+      ...regeneratedPaths(forecast, before?.object, target.content.visible().declared()?.get(key)?.object),
     ];
     return paths.length > 0 ? `${key}: ${listSome(paths, 5)}` : [];
   });

@@ -186,7 +186,8 @@ async function proposeRendering(
     planned: {
       content: planned,
       release: releaseOf(config, planned, { revision, action }),
-      regenerates: !looksUp(renderer),
+      // What comes from `set_wo` counts as generated.
+      regenerates: !looksUp(renderer) || config.set_wo_revision !== (prior?.values.set_wo_revision ?? null),
     },
     expected: { content, release, inherited: attempt.inherited },
     warnings,

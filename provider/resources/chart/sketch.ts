@@ -22,6 +22,8 @@ const UNKNOWN = "(known after apply)";
  * is unknown, and Terraform prints every item as leaving.
  */
 export async function sketch(attempts: Attempts, prior: Prior, config: Config): Promise<Forecast | undefined> {
+  // A warning would show what the chart makes of its values.
+  if (config.set_wo !== null) return undefined;
   const configs = PLACEHOLDERS.map((placeholder) => filled(config, placeholder));
   const [first] = configs as [ChartValues];
   const capabilities = prior.release && storedRenderingOf(prior.release).capabilities;
