@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { ADOPTED, configMap, deployment, holdersIn, secret } from "../support/objects.ts";
+import { ADOPTED, configMap, deployment, holdersIn, secret, service } from "../support/objects.ts";
 import { beforeWriting, startGateway } from "../support/servers.ts";
 import { until } from "../support/until.ts";
 import { createWorkspace, oneResourceEach } from "../support/workspace.ts";
@@ -56,7 +56,8 @@ test("an object that is refused until an earlier document exists is applied, as 
     const isFirst = gateway.requests.filter((one) => one.isWrite && one.url === url).length === 1;
     return isWrite && url.includes("/secrets") && isFirst ? 422 : undefined;
   };
-  await declare([configMap("earlier"), secret("later", { a: "b" })]);
+  // A create writes its first object alone.
+  await declare([service("first"), configMap("earlier"), secret("later", { a: "b" })]);
   await terraform.apply();
   context.expect(await kubectl.names("configmaps,secrets")).toEqual(["configmap/earlier", "secret/later"]);
 });

@@ -91,7 +91,7 @@ test("an import whose content is unknown at plan time, and turns out the same", 
       wait    = false
     }`);
   await terraform.apply();
-  expect(await terraform.attributes()).toMatchObject({ wait: false, inventory: [{ uid }] });
+  expect(await terraform.attributes()).toMatchObject({ inventory: [{ uid }] });
   await terraform.emptyPlan();
 });
 

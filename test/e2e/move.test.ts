@@ -114,7 +114,7 @@ test("a cluster-scoped object to which the old state gave a namespace survives a
   const clusterRole = object("rbac.authorization.k8s.io/v1", "ClusterRole", namespace);
   await kubectl.apply(clusterRole);
   const uid = await kubectl.uid(`clusterrole/${namespace}`);
-  await declare([clusterRole]);
+  await declare([clusterRole], 'cascade = "foreground"');
   const id = `default::${clusterRole.apiVersion}::ClusterRole::${namespace}`;
   await replaceProvider(workspace, "banzaicloud", { id, content: documents(clusterRole) });
   await terraform.apply("-refresh=false");
