@@ -8,6 +8,7 @@ import type { Step } from "../kube/fields/path.ts";
 import { forServerSide, withoutDroppedFields } from "../kube/merge/client-side.ts";
 import { fieldOwnersOf } from "../kube/merge/managed-fields.ts";
 import { intendedMerge, type Merge, mergePatchBetween } from "../kube/merge/merge.ts";
+import { keepingDefaults } from "../kube/object/defaults.ts";
 import { type KubeObject, type Ref, resourceVersionOf, stubOf } from "../kube/object/identity.ts";
 import { at, withAt, withoutNulls } from "../kube/object/json.ts";
 import { isKind } from "../kube/object/kinds.ts";
@@ -99,7 +100,7 @@ function documentFor(
   const paths = unmanagedPathsOf(subject, options);
   // Leaving such a field out would delete it.
   if (live && paths.length > 0) object = withLiveFields(object, paths, declaredPartOf(live), previousOf(subject, live));
-  object = withMarks(keepingRestart(object, live), marks);
+  object = withMarks(keepingRestart(keepingDefaults(object, live), live), marks);
   const isForced =
     !options.mode.serverSide &&
     (subject.entry?.traits.serverSide || needs("server-side", { object, live, isServerSide: false }));

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gunzipSync, inflateRawSync } from "node:zlib";
@@ -125,7 +125,7 @@ test("set_wo reaches the cluster, and nothing that Terraform stores", async ({ e
   expect((await kubectl.get("configmap/farewell")).data.word).toBe(words[3]);
 });
 
-test("set_wo moves from helm_release, and is repaired even without a record", async ({ expect }) => {
+test("set_wo moves from helm_release, and is repaired from Helm's record", async ({ expect }) => {
   const workspace = await createHelmWorkspace(SECRET_CHART);
   const { declareRelease, declareChart, terraform, kubectl, write, startedJobs } = workspace;
   const [word, flag] = ["moved-cherry", "-var=word=moved-cherry"];
@@ -136,12 +136,27 @@ test("set_wo moves from helm_release, and is repaired even without a record", as
   expect(await terraform.apply(flag)).toContain("0 added, 0 changed, 0 destroyed");
   expect(await tracesOf([word], workspace)).toEqual([]);
 
-  await kubectl("delete", "secret", "-l", "owner=helm");
   await kubectl("delete", "secret/db");
-  expect(await tracesOf([word], workspace, await terraform.apply(flag))).toEqual([]);
+  expect(await tracesOf([word], workspace, await terraform.apply("-var=word=another"))).toEqual([]);
   expect(await wordsIn(workspace)).toEqual([word, word]);
   expect(await startedJobs()).toEqual([]);
   await terraform.emptyPlan(flag);
+});
+
+test("set_wo is repaired by a new rendering, where the release is too large for a record", async ({ expect }) => {
+  const workspace = await createChartWorkspace({
+    ...SECRET_CHART,
+    "ballast.txt": randomBytes(900_000).toString("hex"),
+  });
+  const { declareChart, terraform, kubectl, startedJobs } = workspace;
+  const [word, flag] = ["large-quince", "-var=word=large-quince"];
+  await declareChart(writeOnly(1, "wait = false"), WORD);
+  await terraform.apply(flag);
+  await kubectl("delete", "secret/db");
+  expect(await tracesOf([word], workspace, await terraform.apply(flag))).toEqual([]);
+  expect(await wordsIn(workspace)).toEqual([word, word]);
+  expect(await terraform.destroy(flag)).toContain("has had no delete hook");
+  expect([await startedJobs(), await kubectl.names("configmaps,secrets")]).toEqual([[], []]);
 });
 
 test("a move keeps helm_release's settings, warns of those that are lost, and sees an edited subchart", async ({
@@ -151,6 +166,7 @@ test("a move keeps helm_release's settings, warns of those that are lost, and se
   const workspace = await createHelmWorkspace({
     ...chartFiles({
       "settings.yaml": configMapTemplate("settings", { from: '"upstream"', salt: "randAlpha 20" }),
+      "misplaced.yaml": deployment("web", { securityContext: { fsGroup: 1 } }),
       "delete.yaml": hookTemplate("leaving", "pre-delete"),
     }),
     "charts/part/Chart.yaml": "apiVersion: v2\nname: part\nversion: 1.0.0\n",
@@ -185,11 +201,7 @@ test("a move keeps helm_release's settings, warns of those that are lost, and se
 
 test("after a move, an upgrade drops a key: server-side, and after a failed pre hook", async ({ expect }) => {
   const version = (data, more = {}) => ({ "settings.yaml": JSON.stringify(configMap("settings", data)), ...more });
-  const misplaced = deployment("web");
-  misplaced.spec.template.spec.containers[0].securityContext = { fsGroup: 1 };
-  const workspace = await createHelmWorkspace(
-    chartFiles(version({ size: "1", leaves: "1" }, { "web.yaml": misplaced })),
-  );
+  const workspace = await createHelmWorkspace(chartFiles(version({ size: "1", leaves: "1" })));
   const { declareRelease, declareChart, writeChart, terraform, kubectl } = workspace;
   await declareRelease("wait = false");
   await terraform.apply();
@@ -200,7 +212,7 @@ test("after a move, an upgrade drops a key: server-side, and after a failed pre 
   await terraform.failedApply();
 
   await declareChart("server_side = true\nwait = false", MOVED_RELEASE);
-  expect(await terraform.apply()).toContain("fsGroup");
+  await terraform.apply();
   expect((await kubectl.get("configmap/settings")).data).toEqual({ size: "2" });
   await terraform.emptyPlan();
 });

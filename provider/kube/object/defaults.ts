@@ -1,4 +1,7 @@
-import { at, equal, type Json, type JsonObject, textAt } from "./json.ts";
+import { counterpartsIn, itemKeyOf } from "../fields/path.ts";
+import type { KubeObject } from "./identity.ts";
+import { at, equal, isObject, type Json, type JsonObject, mapObject, textAt } from "./json.ts";
+import { CRD, isBuiltIn, isKind } from "./kinds.ts";
 
 type Default = Json | ((parent: JsonObject, value: Json) => boolean);
 
@@ -44,6 +47,7 @@ const DEFAULTS: readonly [place: RegExp, fields: Record<string, Default>][] = [
   [/\.volumeMounts\[\]$/, { mountPropagation: "None" }],
   [/\.(?:configMap|secret|projected|downwardAPI)$/, { defaultMode: 0o644 }],
   [/\.(?:configMap|secret)(?:Ref|KeyRef)?$/, { optional: false }],
+  [/\.tolerations\[\]$/, { operator: "Equal" }],
   [/\.hostPath$/, { type: "" }],
   [/^\.webhooks\[\]$/, { failurePolicy: "Fail", matchPolicy: "Equivalent", reinvocationPolicy: "Never" }],
   [/^\.webhooks\[\]$/, { timeoutSeconds: 10, namespaceSelector: {}, objectSelector: {} }],
@@ -52,6 +56,9 @@ const DEFAULTS: readonly [place: RegExp, fields: Record<string, Default>][] = [
   [/^\.spec\.conversion$/, { strategy: "None" }],
 ];
 
+/** The lists of a pod that an apply replaces whole, and in which the server would not restore such a default. */
+const REPLACED_WHOLE = /\.(?:envFrom|tolerations|projected\.sources)$/;
+
 /** Whether a member of a built-in kind's map has its default. `place` is written as `.spec.containers[]`. */
 export function hasDefault(parent: JsonObject, key: string, place: string): boolean {
   const value = at(parent, key) ?? null;
@@ -59,4 +66,25 @@ export function hasDefault(parent: JsonObject, key: string, place: string): bool
     const usual = Object.hasOwn(fields, key) && pattern.test(place) ? fields[key] : undefined;
     return typeof usual === "function" ? usual(parent, value) : equal(usual, value);
   });
+}
+
+/** A document with the live lists that differ from its own only by defaults. Without those, the pods would restart. */
+export function keepingDefaults(document: KubeObject, live: KubeObject | undefined): KubeObject {
+  const kept = (value: Json, found: Json | undefined, place: string): Json => {
+    if (found === undefined) return value;
+    if (REPLACED_WHOLE.test(place)) return equal(withoutDefaults(found, place), value) ? found : value;
+    if (isObject(value)) return mapObject(value, (member, key) => kept(member, at(found, key), `${place}.${key}`));
+    if (!Array.isArray(value)) return value;
+    const inLive = counterpartsIn(found, itemKeyOf(value));
+    return value.map((item, index) => kept(item, inLive(item, index), `${place}[]`));
+  };
+  return isBuiltIn(document) && !isKind(document, CRD) ? (kept(document, live, "") as KubeObject) : document;
+}
+
+function withoutDefaults(value: Json, place: string): Json {
+  if (Array.isArray(value)) return value.map((item) => withoutDefaults(item, `${place}[]`));
+  if (!isObject(value)) return value;
+  return mapObject(value, (one, key) =>
+    hasDefault(value, key, place) ? undefined : withoutDefaults(one, `${place}.${key}`),
+  );
 }
