@@ -78,12 +78,9 @@ export function visiblePartOf({ objects, hooks, notes }: Rendered, decoy?: Rende
   };
 }
 
-/** The arguments, with a decoy for each value of `set_wo`. A decoy need not fit the chart's schema. */
-export function withDecoys(config: ChartValues, value: string = DECOYS[0]): ChartValues {
+/** A decoy need not fit the chart's schema. */
+function rendererWith(value: string, charts: Charts, config: ChartValues, { chart, release }: Renderer): Renderer {
   const settings = config.set_wo?.map((item) => item && { ...item, value, type: "string" }) ?? null;
-  return { ...config, set_wo: settings, skip_schema_validation: true };
-}
-
-function rendererWith(decoy: string, charts: Charts, config: ChartValues, { chart, release }: Renderer): Renderer {
-  return charts.renderer(withDecoys(config, decoy), chart, release.revision, release.isUpgrade);
+  const blind = { ...config, set_wo: settings, skip_schema_validation: true };
+  return charts.renderer(blind, chart, release.revision, release.isUpgrade);
 }
