@@ -41,6 +41,13 @@ export function isUninstalled({ release, entries }: Prior): boolean {
   );
 }
 
+/** Whether a record is that of the revision in state. Restored from a backup, it has another uid but the same labels. */
+export function isStoredRevision(prior: Prior | undefined, found: Revision): boolean {
+  const { record, revision } = prior?.release ?? {};
+  const isRestored = record?.holder !== undefined && found.holder === record.holder && found.number === revision;
+  return uidOf(found.secret) === record?.uid || (isRestored && !isPending(found));
+}
+
 /** The next revision by the state alone, from which the planned values follow. */
 export function expectedRevision(prior: Prior | undefined): NextRevision {
   if (prior === undefined) return { action: "install", revision: 1 };
@@ -73,12 +80,12 @@ export async function nextRevision(
 
   const { record: own, latest: refreshed } = prior?.release ?? {};
   // Only a refresh finds what an outside revision has added, and without that it would stay for ever.
-  if (own && !latest.holder && uidOf(latest.secret) !== own.uid && refreshed?.revision !== latest.number) {
+  if (own && !latest.holder && !isStoredRevision(prior, latest) && refreshed?.revision !== latest.number) {
     throw changedSincePlan(name, latest);
   }
 
   const record = await readRecord(cluster, latest);
-  const isUnrecorded = latest.holder !== undefined && uidOf(latest.secret) !== prior?.release?.record?.uid;
+  const isUnrecorded = latest.holder !== undefined && !isStoredRevision(prior, latest);
   const recorded = isUnrecorded ? releaseIn(record) : undefined;
   const firstDeployed = record.info.first_deployed;
   const action = !prior || latest.status === "pending-install" ? "install" : "upgrade";

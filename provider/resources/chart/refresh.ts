@@ -18,7 +18,7 @@ import type { Connected } from "../../lifecycle/connect.ts";
 import { importedState } from "../../lifecycle/import.ts";
 import { namespaceOf, valuesOf } from "./arguments.ts";
 import { type Prior, storedContent } from "./content.ts";
-import { entriesFor } from "./history.ts";
+import { entriesFor, isStoredRevision } from "./history.ts";
 import { visiblePartOf } from "./write-only.ts";
 
 type Refreshed = { state: Prior; warnings: Diagnostic[] };
@@ -47,7 +47,7 @@ export async function refreshRelease(state: Prior, context: Connected): Promise<
     return { state: withRelease({ latest: { revision: last?.number ?? 0, state: "uninstalled" } }), warnings };
   }
   const progress = last.progress?.event.endsWith("delete") ? { ...last.progress, run: last.run } : undefined;
-  const own = history.findIndex(({ secret }) => uidOf(secret) === release.record?.uid);
+  const own = history.findIndex((one) => isStoredRevision(state, one));
   if (own === history.length - 1) return { state: withRelease({ latest: undefined, progress }), warnings: [] };
 
   const entries = await stopping.race(withRevisions(cluster, state, history.slice(own + 1), name));
