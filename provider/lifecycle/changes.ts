@@ -122,7 +122,6 @@ function sidesOf(
     const document = entry.document && spelledAs(object, storedFormOf(entry.document, ref.namespace));
     return {
       ...compare(document, object),
-      hasDefaults: !entry.traits.wasAppliedByHelm,
       remark: isDrifted ? UNSHOWN_DRIFT : remark,
     };
   }

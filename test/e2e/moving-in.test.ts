@@ -332,7 +332,7 @@ test("typed resources of hashicorp/kubernetes move with a plan that changes noth
   expect(await tracesOf(["typed-melon"], workspace)).toEqual([]);
 
   await declare({ stays: "1" }, "", 'keep = ["deployment"]');
-  await terraform.apply();
+  expect(await terraform.apply()).toContain("data.leaves");
   expect(await specs()).toBe(before);
   const settings = await kubectl.get("configmap/settings");
   expect([settings.data, settings.metadata.labels.team]).toEqual([{ stays: "1" }, "a"]);

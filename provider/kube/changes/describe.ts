@@ -30,8 +30,6 @@ export interface ObjectChange {
   remark?: string;
   /** Said if nothing else is. */
   fallback?: string;
-  /** `before` may hold the server's defaults, so a field that only it has is not known to go. */
-  hasDefaults?: boolean;
 }
 
 export interface ChangeOptions {
@@ -91,15 +89,10 @@ function statementsOf(object: ObjectChange, options: ChangeOptions): string[] {
   return statements.length === 0 && object.fallback ? [object.fallback] : statements;
 }
 
-function fieldStatementsOf(
-  { before, after, live, hasDefaults }: ObjectChange,
-  { keepsGenerated }: ChangeOptions,
-): string[] {
+function fieldStatementsOf({ before, after, live }: ObjectChange, { keepsGenerated }: ChangeOptions): string[] {
   if (after === undefined || (before ?? live ?? null) === null) return [];
   const changesFrom = (start: Json | undefined): Difference[] =>
-    differencesOf(start, after).filter(
-      (one) => !(keepsGenerated && isGenerated(one)) && !(hasDefaults && one.after === undefined),
-    );
+    differencesOf(start, after).filter((one) => !(keepsGenerated && isGenerated(one)));
   if (before === undefined || live === undefined || live === null) return changesFrom(before ?? live).map(statementOf);
 
   const declared = new Map(changesFrom(before).map((one) => [statementOf(one), one.path]));
