@@ -15,7 +15,7 @@ const {
 const settings = ["list", ["object", { name: "string", value: "string", type: "string" }]] as const;
 
 export const chartBlock = {
-  description: "A Helm chart. Helm renders it, and its objects are planned and applied as those of a `k8s_manifest`.",
+  description: "A Helm release, whose objects are planned and applied as those of a `k8s_manifest`.",
   attributes: {
     name: { type: "string", use: "required", description: "The release's name. A new one replaces the resource." },
     namespace: {
@@ -37,13 +37,16 @@ export const chartBlock = {
     },
     repository_username: { type: "string", description: "For the repository. Helm's own logins work too." },
     repository_password: { type: "string", sensitive: true, description: "For the repository." },
-    verify: { type: "bool", description: "Check the chart's signed provenance file before anything reads the chart." },
-    keyring: { type: "string", description: "The public keys that `verify` trusts. Default: `~/.gnupg/pubring.gpg`." },
+    verify: { type: "bool", description: "Check an archive's signed `.prov` file before anything reads the chart." },
+    keyring: {
+      type: "string",
+      description: "The keys that `verify` trusts, from `gpg --export`. Default: `~/.gnupg/pubring.gpg`.",
+    },
     values: { type: ["list", "string"], sensitive: true, description: "YAML texts. Later ones win." },
     set: {
       type: settings,
       description:
-        'Single values, as Helm\'s `--set` reads them. They win over `values`. `type` is `"auto"` (default), `"string"` or `"literal"`.',
+        'Single values, as Helm\'s `--set` reads them. They win over `values`. `type` is `"auto"` (default), or `"string"` or `"literal"` as in `--set-string` and `--set-literal`.',
     },
     set_list: {
       type: ["list", ["object", { name: "string", value: ["list", "string"] }]],

@@ -79,7 +79,7 @@ export const manifestBlock = {
     keep: { type: strings, description: "Selectors of objects to release instead of deleting." },
     allow_prune: {
       type: strings,
-      description: "Selectors of Namespaces, CRDs, volumes and claims that an update may delete.",
+      description: "Selectors of Namespaces, CRDs, volumes and claims whose stored data an update may delete.",
     },
     allow_recreate: {
       type: strings,
@@ -87,15 +87,22 @@ export const manifestBlock = {
     },
     cascade: { type: "string", description: 'As kubectl\'s: `"background"` (default), `"foreground"` or `"orphan"`.' },
     app: { type: "string", description: "Records the objects in the cluster as an application of this name." },
-    take_ownership: { type: "bool", description: "Take over objects that belong to another application." },
+    take_ownership: {
+      type: "bool",
+      description:
+        "Take over objects of other holders or another application. For a chart, also those of another release or of nobody.",
+    },
     server_side: { type: "bool", description: "Use server-side apply for every object." },
-    force_conflicts: { type: "bool", description: "With `server_side`, take fields from other managers." },
+    force_conflicts: {
+      type: "bool",
+      description: "With `server_side`, take fields from other managers. Otherwise a conflict fails the plan.",
+    },
     field_manager: { type: "string", description: "The manager name that the server records. Default: kubectl's." },
     cluster: {
       ...clusterAttribute,
       description: `${clusterAttribute.description} A change replaces the resource, unless its objects are there too.`,
     },
-    id: { type: "string", use: "computed", description: "Random. The owner annotation of each object holds it." },
+    id: { type: "string", use: "computed", description: "Random. Each object's holder annotation names it." },
     changes: {
       type: ["map", "string"],
       use: "computed",
@@ -121,7 +128,7 @@ export const manifestBlock = {
       ],
       use: "computed",
       description:
-        "The objects in the cluster. `namespace` is empty for cluster-scoped ones. It is unknown on a create. An update leaves a `uid` unknown only if its object is new or may be recreated. Look items up by name, not by position.",
+        "The objects in the cluster. `namespace` is empty for cluster-scoped ones. It is unknown on a create. Look items up by name, not by position.",
     },
   },
   blocks: {

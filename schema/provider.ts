@@ -18,7 +18,7 @@ const connection = {
   insecure: { type: "bool", description: "Skip verifying the server's certificate." },
   tls_server_name: { type: "string", description: "The name to expect in the server's certificate." },
   proxy_url: { type: "string", description: "An `http`, `https` or `socks5` proxy for all requests." },
-  kubectl_path: { type: "string", description: "The kubectl to run. Default: `kubectl` on PATH." },
+  kubectl_path: { type: "string", description: "The kubectl to run. Default: the one on PATH, or else the release's." },
 } as const satisfies Block["attributes"];
 
 const exec = {
@@ -32,10 +32,13 @@ const exec = {
 } as const satisfies Block;
 
 export const providerBlock = {
-  description: "Applies raw Kubernetes manifests with kubectl.",
+  description: "Applies Kubernetes manifests and Helm charts with kubectl.",
   attributes: {
     ...connection,
-    helm_path: { type: "string", description: "The helm that `k8s_chart` runs. Default: `helm` on PATH." },
+    helm_path: {
+      type: "string",
+      description: "The helm that `k8s_chart` runs. Default: the one on PATH, or else the release's.",
+    },
     registries: {
       ...nested("list", {
         url: {
@@ -67,7 +70,7 @@ export const providerBlock = {
 /** The `cluster` argument of whatever reads or writes one. */
 export const clusterAttribute = {
   type: "string",
-  description: "A name in the provider's `clusters`. Default: the cluster of the provider block itself.",
+  description: "A name in the provider's `clusters`. Default: the block's own cluster.",
 } as const satisfies Attribute;
 
 export type ProviderValues = Values<typeof providerBlock>;

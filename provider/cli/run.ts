@@ -14,7 +14,7 @@ const COMMANDS: Record<string, Command> = {
 };
 
 const HELP = [
-  `terraform-provider-k8s ${version} applies raw Kubernetes manifests with kubectl.\n` +
+  `terraform-provider-k8s ${version} applies Kubernetes manifests and Helm charts with kubectl.\n` +
     "It is a plugin that Terraform or OpenTofu starts. By hand, it has these commands:",
   ...Object.values(COMMANDS).map(({ usage }) => usage.trim()),
   "Usage: terraform-provider-k8s --help | --version",

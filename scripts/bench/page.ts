@@ -45,22 +45,15 @@ function method({ command, rounds }: Report): string {
   return `## Method and hardware
 
 - Command: \`${command}\`. After an untimed warm-up, the tools take turns for ${rounds} round${rounds === 1 ? "" : "s"}, or ${rounds * ROUNDS_FACTOR_IF_BRIEF} for the shortest work: one remote object, the 5 ConfigMaps and podinfo.
-- The 5 ConfigMaps take turns too, between a namespace that holds the others and an empty one in the same cluster.
 - Machine: ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${memory}, ${type()} ${process.arch}.
 - Versions: Node ${process.versions.node}, ${versions.join(", ")}.
-- One control plane on loopback shares the machine with the tools. No pod runs and etcd does not sync to disk.
-- A remote cluster is the same one behind a relay that adds ${ROUND_TRIP_MS} ms to each round trip, with a credential plugin that
-  takes ${PLUGIN_SECONDS} s. Other work uses a static token.
-- Generated objects are ConfigMaps, Deployments and Services in equal numbers. An update changes one field of each, and
-  so does drift.
-- Charts are local archives, on a second control plane where Jobs complete. Their update changes one field of one
-  Deployment. Their CRDs are deleted between rounds. In its empty plan, hashicorp/helm reads the release and no object.
-- A time is one whole command: \`terraform apply -auto-approve\`, \`plan\` or \`destroy -auto-approve\`. Providers have their
-  default settings, except that none waits for rollouts. For one file, alekc/kubectl uses \`kubectl_file_documents\` and
-  \`for_each\`, and hashicorp/kubernetes uses \`yamldecode\` and \`for_each\`.
-- Bare kubectl runs \`apply --openapi-patch=false\` (\`--server-side\` for Argo CD), \`get -f\` in place of a plan, and
-  \`delete --wait=false\`.
-- After each step, kubectl checks that the cluster holds what was declared. An empty plan must be empty.
-- Memory is the peak of the provider's largest process in any step, without kubectl's. A hook reads it and counts kubectl's
-  starts, inside this provider's timed commands.`;
+- The control plane shares the machine. No pod runs, and etcd does not sync to disk. "Remote" adds ${ROUND_TRIP_MS} ms to each
+  round trip, and a credential plugin that takes ${PLUGIN_SECONDS} s.
+- Objects are ConfigMaps, Deployments and Services in equal numbers. An update or drift changes one field of each.
+- Charts are local archives, and their CRDs are deleted between rounds. An update changes one Deployment. In its empty plan,
+  hashicorp/helm reads no object.
+- A time is one whole Terraform command, with default settings but no wait for rollouts. kubectl then checks the cluster.
+  The other providers split a file with \`for_each\`.
+- Bare kubectl runs \`apply --openapi-patch=false\` (\`--server-side\` for Argo CD), \`get -f\` and \`delete --wait=false\`.
+- Memory is the provider's peak, without kubectl's. The probe that reads it runs inside the timed commands.`;
 }

@@ -1,3 +1,4 @@
+import type { Block } from "../../schema/block.ts";
 import type { catalogue } from "../../schema/index.ts";
 import { chartNotes } from "./notes/chart.ts";
 import { clusterNotes, ephemeralObjectNotes, objectNotes, objectsNotes, renderNotes } from "./notes/data-sources.ts";
@@ -11,6 +12,8 @@ export interface Notes {
   /** HCL that passes `terraform validate` by itself. */
   example: string;
   remarks?: string;
+  /** What is shared with this block is only named, with a Markdown link to the page that describes it. */
+  sharesWith?: { block: Block; link: string };
   /** Link texts, by path from docs/. */
   seeAlso: Record<string, string>;
 }

@@ -40,13 +40,16 @@ export function referencePages(): Map<string, string> {
 
 function pagesOf(part: Part): Page[] {
   const { folder, noun } = PARTS[part];
-  return Object.entries<Block | FunctionSignature>(catalogue[part]).map(([name, entry]) => ({
-    path: `${folder}/${name.replace(/^k8s_/, "")}.md`,
-    title: `${name} (${noun})`,
-    description: entry.description,
-    notes: (NOTES[part] as Record<string, Notes>)[name] as Notes,
-    sections: "attributes" in entry ? blockSections(entry) : functionSections(name, entry),
-  }));
+  return Object.entries<Block | FunctionSignature>(catalogue[part]).map(([name, entry]) => {
+    const notes = (NOTES[part] as Record<string, Notes>)[name] as Notes;
+    return {
+      path: `${folder}/${name.replace(/^k8s_/, "")}.md`,
+      title: `${name} (${noun})`,
+      description: entry.description,
+      notes,
+      sections: "attributes" in entry ? blockSections(entry, notes.sharesWith) : functionSections(name, entry),
+    };
+  });
 }
 
 function render({ path, title, description, notes, sections }: Page): string {

@@ -1,21 +1,31 @@
 import { type Attribute, type Block, type FunctionSignature, type ValueType, wireTypeOf } from "../../schema/block.ts";
 import { table } from "../markdown.ts";
+import type { Notes } from "./notes.ts";
 
-export function blockSections(block: Block): string[] {
-  const nested = Object.entries(block.blocks ?? {}).flatMap(([name, inner]) => [
-    `### The \`${name}\` block`,
-    inner.description,
-    attributeTable(Object.entries(inner.attributes)),
-  ]);
+export function blockSections(block: Block, sharesWith?: Notes["sharesWith"]): string[] {
+  const other = { ...sharesWith?.block.attributes, ...sharesWith?.block.blocks };
+  const isOwn = ([name, entry]: [string, unknown]): boolean => other[name] !== entry;
+  const describe = (attributes: [string, Attribute][], blocks: [string, Block][] = []): string[] => {
+    const own = attributes.filter(isOwn);
+    const shared = [...attributes, ...blocks].filter((entry) => !isOwn(entry)).map(([name]) => `\`${name}\``);
+    return [
+      ...(own.length > 0 ? [attributeTable(own)] : []),
+      ...(shared.length > 0 ? [`As in ${sharesWith?.link}: ${shared.join(", ")}.`] : []),
+      ...blocks.filter(isOwn).flatMap(nestedSections),
+    ];
+  };
   const attributes = Object.entries(block.attributes);
+  const settable = attributes.filter(([, { use }]) => use !== "computed");
   const computed = attributes.filter(([, { use }]) => use === "computed");
   return [
     "## Arguments",
-    "Optional unless marked as required.",
-    attributeTable(attributes.filter((attribute) => !computed.includes(attribute))),
-    ...nested,
-    ...(computed.length > 0 ? ["## Read-only attributes", attributeTable(computed)] : []),
+    ...describe(settable, Object.entries(block.blocks ?? {})),
+    ...(computed.length > 0 ? ["## Read-only attributes", ...describe(computed)] : []),
   ];
+}
+
+function nestedSections([name, { description, attributes }]: [string, Block]): string[] {
+  return [`### The \`${name}\` block`, description, attributeTable(Object.entries(attributes))];
 }
 
 export function functionSections(name: string, { parameter, returns }: FunctionSignature): string[] {

@@ -1,5 +1,4 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { cp } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { describe, test } from "vitest";
 import { ROOT } from "../../scripts/paths.ts";
@@ -11,7 +10,8 @@ const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs"), { recursive: true
   .filter((page) => page.endsWith(".md"))
   .map((page) => ({ page, text: readFileSync(join(ROOT, page), "utf8") }));
 
-const BLOCKS = PAGES.flatMap(({ page, text }) =>
+// The tutorial's blocks build on each other, so it has a test of its own.
+const BLOCKS = PAGES.filter(({ page }) => page !== "docs/guides/tutorial.md").flatMap(({ page, text }) =>
   [...text.matchAll(/^```hcl\n(.*?)^```/gms)].map(({ 1: hcl, index }) => ({
     place: `${page}:${text.slice(0, index).split("\n").length}`,
     hcl,
@@ -21,8 +21,8 @@ const BLOCKS = PAGES.flatMap(({ page, text }) =>
 /** What the pages call app.yaml. */
 const appFor = (team) => [deployment("web", {}, {}, { labels: { team } }), service("web")];
 
-/** These need a cloud, a registry, ytt, Docker or another provider's state, or hold nothing to apply. */
-const VALIDATED_ONLY = /^provider "k8s"|oci:\/\/|"ytt"|docker run|kubectl_manifest|^terraform \{(?![\s\S]*^resource)/m;
+/** These need a cloud, a registry or another provider's state, or hold nothing to apply. */
+const VALIDATED_ONLY = /^provider "k8s"|oci:\/\/|kubectl_manifest|^terraform \{(?![\s\S]*^resource)/m;
 
 const inNamespace = (kubectl, namespace, ...objects) =>
   kubectl.run(["apply", "-f", "-", "-n", namespace], { input: documents(namespaceObject(namespace), ...objects) });
@@ -30,7 +30,6 @@ const inNamespace = (kubectl, namespace, ...objects) =>
 /** What a block takes for granted. */
 const PREPARATIONS = [
   [/^import/m, ({ kubectl, namespace }) => kubectl.apply(...appFor(namespace))],
-  [/"helm"/, ({ dir }) => cp(join(ROOT, "examples/helm/chart"), join(dir, "chart"), { recursive: true })],
   [/overlays\/production/, ({ write }) => write("overlays/production/settings.yaml", documents(configMap("settings")))],
   [/"postgres"/, ({ kubectl }) => inNamespace(kubectl, "postgres", secret("credentials", { password: "example" }))],
   [/"postgres"/, ({ kubectl }) => inNamespace(kubectl, "shop")],

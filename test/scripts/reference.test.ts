@@ -24,3 +24,10 @@ test("an attribute's row has its type and marks, and computed ones stand apart",
   expect(readOnly).toContain("| `manifests` | `map(string)`, sensitive |");
   expect(pages.get("data-sources/object.md")).toContain("| `kind` | `string`, required |");
 });
+
+test("what two blocks share is described once, and named on the other page", () => {
+  const chart = pages.get("resources/chart.md");
+  expect(chart).toMatch(/^As in \[`k8s_manifest`\]\(manifest.md\): .*`keep`.*`timeouts`\.$/m);
+  expect(chart).not.toContain("| `keep` |");
+  expect(chart).toContain("| `namespace` | `string` | The release's namespace.");
+});

@@ -1,3 +1,4 @@
+import { manifestBlock } from "../../../schema/manifest.ts";
 import type { Notes } from "../notes.ts";
 
 export const chartNotes: Notes = {
@@ -14,12 +15,9 @@ resource "k8s_chart" "monitoring" {
   values = [yamlencode({ alertmanager = { enabled = false } })]
   set    = [{ name = "grafana.replicas", value = "2" }]
 }`,
-  remarks: `
-It needs Helm 4, or 3.14 or later, on PATH or in the provider's \`helm_path\`. The import id is \`NAMESPACE/NAME\`, of a
-Helm release, and \`moved\` works from \`helm_release\`.`,
+  sharesWith: { block: manifestBlock, link: "[`k8s_manifest`](manifest.md)" },
   seeAlso: {
     "guides/charts.md": "Helm charts",
-    "resources/manifest.md": "Selectors and fields",
     "guides/migrating.md#from-helm": "Migrating from Helm",
   },
 };

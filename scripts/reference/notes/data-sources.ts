@@ -1,3 +1,4 @@
+import { objectBlock } from "../../../schema/object.ts";
 import type { Notes } from "../notes.ts";
 
 export const objectNotes: Notes = {
@@ -12,21 +13,10 @@ data "k8s_object" "ingress" {
 
 output "address" {
   value = data.k8s_object.ingress.object.status.loadBalancer.ingress[0]
-}
-
-data "k8s_object" "legacy" {
-  api_version = "v1"
-  kind        = "ConfigMap"
-  name        = "legacy-settings"
-  optional    = true
-}
-
-output "has_legacy_settings" {
-  value = data.k8s_object.legacy.object != null
 }`,
   seeAlso: {
     "ephemeral-resources/object.md": "Reading an object without storing it in state",
-    "guides/applying.md": "Order, retries and waiting",
+    "guides/rollouts.md#waiting": "Waiting",
   },
 };
 
@@ -51,8 +41,8 @@ resource "k8s_manifest" "copy" {
   remarks: `
 Nothing that it reads is stored in a plan or in state. Ephemeral resources need Terraform 1.10 or OpenTofu 1.11.
 \`content_wo\` needs 1.11 of either.`,
+  sharesWith: { block: objectBlock, link: "[the data source](../data-sources/object.md)" },
   seeAlso: {
-    "data-sources/object.md": "The data source",
     "guides/security.md": "What is masked, and what state holds",
   },
 };
@@ -83,10 +73,6 @@ data "k8s_cluster" "this" {}
 
 locals {
   has_prometheus = contains(data.k8s_cluster.this.api_versions, "monitoring.coreos.com/v1/ServiceMonitor")
-}
-
-output "cluster" {
-  value = "\${data.k8s_cluster.this.host} runs \${data.k8s_cluster.this.version}"
 }`,
   seeAlso: { "data-sources/objects.md": "k8s_objects", "guides/connecting.md": "Connecting to a cluster" },
 };
@@ -100,8 +86,5 @@ data "k8s_render" "shop" {
 resource "k8s_manifest" "shop" {
   content = data.k8s_render.shop.content
 }`,
-  remarks: `
-Without \`command\`, a directory with a kustomization goes through \`kubectl kustomize\`. Any other gives its YAML and JSON
-files in name order.`,
   seeAlso: { "guides/render.md": "Rendering manifests", "resources/manifest.md": "k8s_manifest" },
 };

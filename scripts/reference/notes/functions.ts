@@ -44,5 +44,5 @@ resource "k8s_manifest" "account" {
   content = each.value # each.key is "serviceaccount/web" or "serviceaccount/worker"
 }`,
   remarks: "Objects are put in order only within one resource, so keep those that depend on each other together.",
-  seeAlso: { "guides/applying.md": "Order, retries and waiting", "functions/decode.md": "decode" },
+  seeAlso: { "guides/applying.md#order": "Order", "functions/decode.md": "decode" },
 };

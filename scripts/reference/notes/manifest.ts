@@ -3,27 +3,13 @@ import type { Notes } from "../notes.ts";
 export const manifestNotes: Notes = {
   example: `
 resource "k8s_manifest" "shop" {
-  content = <<-YAML
-    apiVersion: v1
-    kind: Namespace
-    metadata:
-      name: shop
-    ---
-    apiVersion: v1
-    kind: ConfigMap
-    metadata:
-      name: settings
-      namespace: shop
-    data:
-      currency: EUR
-  YAML
-
-  keep = ["namespace/shop"]
+  content = file("\${path.module}/app.yaml")
+  keep    = ["service/web"]
 }`,
   remarks: `
 ## Selectors and fields
 
-A **selector** is \`*\`, \`kind\`, \`kind/name\` or \`kind/namespace/name\`. The kind takes any letter case and an optional
+A **selector** is \`*\`, \`kind\`, \`kind/name\` or \`kind/namespace/name\`. The kind is written in full, in any letter case, with an optional
 \`.group\`, and any part may be \`*\`. In every argument, a selector that names a namespace selects nothing cluster-scoped.
 
 A plan must know that without the cluster. It cannot for a document whose namespace is left to the context, or for a custom
@@ -38,10 +24,11 @@ A **field** is \`[selector:]path\`:
 - \`metadata.annotations["a.io/b"]\`
 - \`webhooks[*].clientConfig.caBundle\``,
   seeAlso: {
-    "guides/plans.md": "Reading a plan, and drift",
-    "guides/applying.md": "Order, retries and waiting",
-    "guides/deleting.md": "What gets deleted, and when",
-    "guides/migrating.md": "Importing objects and moving them from other providers",
-    "guides/security.md": "What is masked, and what state holds",
+    "guides/plans.md": "Plans and drift",
+    "guides/applying.md": "Applying",
+    "guides/rollouts.md": "Rollouts",
+    "guides/customising.md": "Customising",
+    "guides/deleting.md": "Deleting",
+    "guides/migrating.md": "Importing",
   },
 };

@@ -1,3 +1,4 @@
+import { manifestBlock } from "../../../schema/manifest.ts";
 import type { Notes } from "../notes.ts";
 
 export const patchNotes: Notes = {
@@ -28,8 +29,6 @@ Documents merge as in \`kubectl patch\`: strategically for built-in kinds, and a
 | Remove such an item | \`- { name: DEBUG, $patch: delete }\` |
 | Change any other list, or one in a custom resource | The whole list |
 
-Where \`kubectl patch\` falls short, a patch is repaired as a manifest is:
-
 - A port is its number and its protocol, which is TCP unless stated.
 - A new item goes last. To put it before another, list that one after it.
 - A field removes those that it excludes, as \`value\` does \`valueFrom\`, and a port replaces one of the same name.
@@ -47,17 +46,15 @@ A string is one field, so a patch of a Corefile or of \`mapRoles\` holds all of 
 
 To let go without restoring, apply \`restore = false\` first. The earlier values are in state, a Secret's included.
 
-They are also in the annotation \`patch.terraform-provider-k8s/ID\`, which is written with the patch and goes with it. So
-they survive a run that is killed, and a replacement with \`create_before_destroy\`. Masked values are never in the
-annotation, nor is what exceeds 32 KiB. In those two cases such a field stays patched, and a warning names it.
+They are also in the annotation \`patch.terraform-provider-k8s/ID\`, so they survive a kill, and \`create_before_destroy\`.
+Masked values and what exceeds 32 KiB are not: such a field then stays patched, with a warning. So does a field of
+a killed create that leaves \`content\` before the next run.
 
 ## Sharing an object
 
-Several patches may set different fields of one object, and a patch may set fields that the object's \`k8s_manifest\` or
-\`k8s_chart\` does not declare. The plan warns of a field that two patches of one provider block set, or that the owner
-declares.`,
+Patches and the object's owner may set different fields. The plan warns where two of one provider block set the same.`,
+  sharesWith: { block: manifestBlock, link: "[`k8s_manifest`](manifest.md)" },
   seeAlso: {
-    "resources/manifest.md": "k8s_manifest, and the syntax of fields",
     "guides/security.md": "What is masked, and what state holds",
   },
 };

@@ -13,17 +13,13 @@ provider "k8s" {
   kubeconfig         = "~/.kube/config"
   kubeconfig_context = "staging"
 }`,
-  remarks: `
-With an empty block, the provider reads the \`KUBE_*\` variables of HashiCorp's provider, such as \`KUBE_CONFIG_PATH\`
-and \`KUBE_CTX\`. Those two also combine with \`config_context\` and \`config_path\`. After them, kubectl's own rules apply.
-An unknown or empty setting never falls back to another cluster.`,
+  remarks: "Start with the [tutorial](guides/tutorial.md). Without a provider block, the cluster is kubectl's.",
   seeAlso: {
     "guides/installing.md": "Installing",
-    "guides/connecting.md": "Connecting to a cluster",
-    "guides/types.md": "Types for Kubernetes kinds",
-    "guides/cdktf.md": "CDKTF",
+    "guides/connecting.md": "Connecting",
+    "guides/typescript.md": "TypeScript",
     "guides/troubleshooting.md": "Troubleshooting",
-    "guides/migrating.md": "Migrating from other providers",
+    "guides/migrating.md": "Migrating",
     "guides/security.md": "Security",
   },
 };
