@@ -4,7 +4,6 @@ import { inState, isMissing } from "../inventory/entry.ts";
 import { restartAnnotationFor } from "../kube/object/restart.ts";
 import { rollsOut } from "../kube/object/workload.ts";
 import type { Applied } from "./applied.ts";
-import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
 import { recordWritten } from "./wait/ready.ts";
 
@@ -24,11 +23,11 @@ export class Restarts {
     const configs = writes.filter((change) => isConfig(change) && change.due !== undefined);
     const isPossible = configs.length > 0 || writes.some(({ entry }) => entry?.traits.owesRestart);
     if (!options.restartOnConfigChange || !isPossible) return new Restarts(operation, new Set());
-    const observed = await forEachObject(
-      [...configs, ...writes.filter(({ object }) => rollsOut(object))],
-      () => operation.describeEnd("read"),
-      async (change) => ({ ...change, observation: { live: await operation.retry(() => operation.read(change.ref)) } }),
-    );
+    const involved = [...configs, ...writes.filter(({ object }) => rollsOut(object))];
+    const observed = await operation.attemptEach(involved, "read", async (change) => ({
+      ...change,
+      observation: { live: await operation.read(change.ref) },
+    }));
     return new Restarts(operation, new Set(decideRestarts(observed, options)));
   }
 
@@ -46,21 +45,16 @@ export class Restarts {
     const { operation } = this;
     const time = new Date().toISOString();
     const items = this.after(phase).map((restart) => ({ restart, ref: restart.workload.ref }));
-    await forEachObject(
-      items,
-      () => operation.describeEnd("restart"),
-      async ({ restart, ref }) => {
-        const own: Applied = applied.get(restart.workload.key) ?? restart.workload;
-        if (!rollsAnyway(restart, own.live)) {
-          const annotations = { [restartAnnotationFor(own.object)]: time };
-          await operation.retry(() => operation.write({ verb: "restart", ref, annotations }));
-          const restarted = { ...own, live: await operation.retry(() => operation.read(ref)) };
-          applied.set(own.key, restarted);
-          recordWritten(operation, restarted);
-        }
-        this.pending.delete(restart);
-      },
-    );
+    await operation.attemptEach(items, "restart", async ({ restart, ref }) => {
+      const own: Applied = applied.get(restart.workload.key) ?? restart.workload;
+      if (!rollsAnyway(restart, own.live)) {
+        const annotations = { [restartAnnotationFor(own.object)]: time };
+        const restarted = { ...own, live: await operation.write({ verb: "restart", ref, annotations }) };
+        applied.set(own.key, restarted);
+        recordWritten(operation, restarted);
+      }
+      this.pending.delete(restart);
+    });
   }
 
   /** After a failure, the next apply finds the configuration unchanged, so the entries must remember. */

@@ -1,5 +1,6 @@
+import { ClusterError } from "../cluster/error.ts";
 import { SecretFinder } from "../kube/mask/secrets.ts";
-import type { ProgramOptions, ProgramResult } from "../system/program.ts";
+import { describeEnding, type ProgramOptions, type ProgramResult } from "../system/program.ts";
 import { Executable } from "./executable.ts";
 import { type ConnectionSettings, credentialsIn } from "./settings.ts";
 import { findRoute, type Place, type Route } from "./target.ts";
@@ -46,12 +47,15 @@ export class Connection {
   }
 
   private findRoute(): Promise<Route> {
-    this.route ??= this.forgetOnFailure(
-      findRoute(this.settings, async (flags, env) =>
-        this.redacted(await this.kubectl.runLocally(["config", "view", "--raw", "-o", "json", ...flags], { env })),
-      ),
-    );
+    this.route ??= this.forgetOnFailure(findRoute(this.settings, (flags, env) => this.viewConfig(flags, env)));
     return this.route;
+  }
+
+  private async viewConfig(flags: string[], env: ProgramOptions["env"]): Promise<ProgramResult> {
+    const result = await this.kubectl.runLocally(["config", "view", "--raw", "-o", "json", ...flags], { env });
+    if (result.ending === "exited") return this.redacted(result);
+    const detail = `kubectl config view ${describeEnding(result)}. It is ${(await this.kubectl.tool()).description}.`;
+    throw new ClusterError("setup", detail, "kubectl does not answer");
   }
 
   private findPlace(): Promise<Place> {

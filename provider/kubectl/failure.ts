@@ -75,9 +75,9 @@ export function failureFrom(message: string, causes?: readonly FieldError[]): Cl
   return new ClusterError(areAllImmutable ? "immutable" : cause, text, undefined, fieldErrors);
 }
 
-/** Why a command has failed, by its last message. */
-export function failureOf(result: ProgramResult): ClusterError {
-  const ending = `kubectl ended without an answer (${describeEnding(result)}).`;
+/** Why a command has failed, by its last message. `program` says which kubectl ran. */
+export function failureOf(result: ProgramResult, program: string): ClusterError {
+  const ending = `kubectl ended without an answer (${describeEnding(result)}). It is ${program}.`;
   if (result.ending !== "exited") return new ClusterError(result.ending === "cancelled" ? "cancelled" : "hung", ending);
   const last = splitMessages(result.stderr).at(-1);
   return last === undefined ? new ClusterError("other", ending) : failureFrom(last);

@@ -70,7 +70,7 @@ export class Runner {
     const result = await process.run(this.kubectl, this.gateway);
     const { unsent } = process;
     if (unsent.length === 0) return [];
-    const failure = failureOf(result);
+    const failure = failureOf(result, (await this.kubectl.tool()).description);
     // Without the server's schema, kubectl can merge only the fields that it was compiled with.
     const needsSchema = failure.cause === "newer than kubectl" && !batch[0].needsSchema;
     for (const job of unsent) job.needsSchema ||= needsSchema;

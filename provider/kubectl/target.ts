@@ -4,8 +4,7 @@ import { ClusterError } from "../cluster/error.ts";
 import { equal, type JsonObject, objectAt, parseJson, stringify, textAt } from "../kube/object/json.ts";
 import { expandHome, inHome } from "../system/home.ts";
 import { scratchPath } from "../system/janitor.ts";
-import type { ProgramResult } from "../system/program.ts";
-import { describeEnding, succeeded } from "../system/program.ts";
+import { type ProgramResult, succeeded } from "../system/program.ts";
 import { NO_SELECTION, noCluster, overlay, type Selection, select, serverOf, withAbsolutePaths } from "./kubeconfig.ts";
 import { type ConnectionSettings, hasInlineSettings } from "./settings.ts";
 
@@ -93,9 +92,6 @@ async function relocatable(text: string): Promise<string> {
 }
 
 function configIn(result: ProgramResult): JsonObject {
-  if (result.ending !== "exited") {
-    throw new ClusterError("setup", `kubectl config view ${describeEnding(result)}.`, "kubectl does not answer");
-  }
   if (succeeded(result) && result.stdout.startsWith("{")) return objectAt(parseJson(result.stdout));
   throw noCluster(result.stderr.trim() || "kubectl printed no kubeconfig.");
 }
