@@ -1,11 +1,11 @@
 import type { RenderValues } from "../../schema/render.ts";
 import { Problem, warning } from "../diagnostics.ts";
+import { registriesIn } from "../lifecycle/registries.ts";
 import type { Session } from "../lifecycle/session.ts";
 import type { DataSource } from "../plugin/api.ts";
 import { known, type Pending } from "../plugin/values.ts";
 import { parseReference } from "../render/reference.ts";
 import { render } from "../render/render.ts";
-import { registriesIn } from "./registries.ts";
 
 export function createRenderSource(session: Session): DataSource<RenderValues> {
   const tools = {

@@ -6,7 +6,7 @@ import { objectAt, parseJson, textAt } from "../../kube/object/json.ts";
 import { splitClusterPrefix } from "../../lifecycle/relocate.ts";
 import type { Session } from "../../lifecycle/session.ts";
 import type { MoveRequest, Result } from "../../plugin/api.ts";
-import { DEFAULT_NAMESPACE } from "./arguments.ts";
+import { DEFAULT_NAMESPACE } from "../../sources/chart/arguments.ts";
 import { carriedArguments, settingsThatMatter } from "./helm-release.ts";
 
 // An import or a move only names a Helm release. The refresh that follows reads it.

@@ -3,7 +3,7 @@ import type { RegistryValues } from "../../../schema/provider.ts";
 import { type Diagnostic, warning } from "../../diagnostics.ts";
 import { addressOf } from "../../helm/address.ts";
 import { at, isEmpty, type Json, type JsonObject, listAt } from "../../kube/object/json.ts";
-import { type Config, releaseNameOf } from "./arguments.ts";
+import { type Config, releaseNameOf } from "../../sources/chart/arguments.ts";
 
 /** What becomes of an argument of hashicorp/helm's helm_release. */
 type Counterpart =

@@ -6,32 +6,16 @@ import type { Session } from "../../lifecycle/session.ts";
 import type { Source } from "../../lifecycle/source.ts";
 import { upgradeValues } from "../../lifecycle/upgrade.ts";
 import type { Resource } from "../../plugin/api.ts";
+import { validateChartArguments } from "../../sources/chart/arguments.ts";
+import { createChartSource } from "../../sources/chart/source.ts";
 import { importChart, moveChart } from "./adopt.ts";
-import { haveSame, validateChartArguments, withDefaults, withoutSecrets } from "./arguments.ts";
-import { Attempts } from "./attempt.ts";
-import { Charts } from "./charts.ts";
-import { storedContent } from "./content.ts";
-import { releaseToDelete, uninstall } from "./destroy.ts";
 import { announceUnmatched } from "./helm-release.ts";
-import { propose } from "./plan.ts";
-import { refreshRelease } from "./refresh.ts";
-import { ChartRollout } from "./rollout.ts";
 
 export function createChartResource(session: Session): Resource<ChartValues> {
-  const attempts = new Attempts(new Charts(session));
   const source: Source<ChartValues> = {
-    validate: validateChartArguments,
-    contentOf: (stored) => storedContent(stored.values, stored, "sent"),
-    redact: (diagnostics, values) => withoutSecrets(diagnostics, values, attempts.recordedSecrets),
+    ...createChartSource(session),
     remarks: ({ values, release }, config) =>
       announceUnmatched(release?.movedSettings ?? [], values, config, session.registries()),
-    refresh: refreshRelease,
-    replacing: (prior, config) =>
-      (["name", "namespace"] as const).filter((name) => !haveSame(prior, withDefaults(config), [name])),
-    propose: (prior, config) => propose(attempts, prior, config),
-    rollout: (prior, planned, config) => new ChartRollout(attempts, prior, planned, config),
-    releaseToDelete,
-    uninstall: (state, operation, successor) => uninstall(attempts, state, operation, successor),
   };
   return {
     ...lifecycleOf(session, source),

@@ -13,8 +13,8 @@ import { splitClusterPrefix } from "../../lifecycle/relocate.ts";
 import type { Session } from "../../lifecycle/session.ts";
 import { withDistinctKeys, writeState } from "../../lifecycle/state.ts";
 import type { Result, Stored } from "../../plugin/api.ts";
+import { textOf } from "../../sources/text/source.ts";
 import { parseImportId } from "./import-id.ts";
-import { textOf } from "./source.ts";
 
 export async function importManifest(session: Session, text: string): Promise<Result<ManifestValues>> {
   const { cluster: name, id } = splitClusterPrefix(session, text);

@@ -5,9 +5,9 @@ import { validateArguments } from "../../lifecycle/arguments.ts";
 import { lifecycleOf } from "../../lifecycle/resource.ts";
 import type { Session } from "../../lifecycle/session.ts";
 import type { Resource } from "../../plugin/api.ts";
+import { createTextSource } from "../../sources/text/source.ts";
 import { importManifest } from "./import.ts";
 import { moveManifest } from "./move.ts";
-import { createTextSource } from "./source.ts";
 import { readMoved } from "./typed.ts";
 import { upgradeManifest } from "./upgrade.ts";
 

@@ -7,8 +7,8 @@ import type { Connected } from "../../lifecycle/connect.ts";
 import type { Source } from "../../lifecycle/source.ts";
 import type { State } from "../../lifecycle/state.ts";
 import type { Stored } from "../../plugin/api.ts";
+import { textOf } from "../../sources/text/source.ts";
 import { importedManifest } from "./import.ts";
-import { textOf } from "./source.ts";
 
 // The state of a typed resource of hashicorp/kubernetes holds no manifest. So a move only names the object, and the
 // refresh that follows reads it.

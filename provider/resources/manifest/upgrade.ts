@@ -1,8 +1,8 @@
 import { MANIFEST_STATE_VERSION, type ManifestValues, manifestBlock } from "../../../schema/manifest.ts";
 import { refuseNewerFormat } from "../../inventory/private-state.ts";
 import { upgradeValues } from "../../lifecycle/upgrade.ts";
+import { createTextSource } from "../../sources/text/source.ts";
 import { moveManifest } from "./move.ts";
-import { createTextSource } from "./source.ts";
 
 /** Step N turns the JSON of a version N state into that of version N + 1. */
 const STEPS: readonly ((stateJson: string) => string)[] = [

@@ -1,6 +1,6 @@
 import { isHook } from "../../../provider/helm/hooks.ts";
 import { withOwnership } from "../../../provider/helm/objects.ts";
-import { namespaceOf, valuesOf } from "../../../provider/resources/chart/arguments.ts";
+import { namespaceOf, valuesOf } from "../../../provider/sources/chart/arguments.ts";
 
 /** A chart that renders the `documents` of its values. */
 export const CHART_FILES = {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Unknown } from "../../../../provider/plugin/values.ts";
-import { haveSameInputs } from "../../../../provider/resources/chart/arguments.ts";
+import { haveSameInputs } from "../../../../provider/sources/chart/arguments.ts";
 import { blankOf } from "../../../../schema/block.ts";
 import { chartBlock } from "../../../../schema/chart.ts";
 

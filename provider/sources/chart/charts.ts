@@ -6,9 +6,9 @@ import { Helm } from "../../helm/program.ts";
 import { type Download, pullChart } from "../../helm/pull.ts";
 import { type Access, Renderer } from "../../helm/render.ts";
 import { verifyArchive } from "../../helm/verify.ts";
+import { loginOf, registriesIn } from "../../lifecycle/registries.ts";
 import type { Session } from "../../lifecycle/session.ts";
 import { expandHome } from "../../system/home.ts";
-import { loginOf, registriesIn } from "../registries.ts";
 import { namespaceOf, valuesOf } from "./arguments.ts";
 
 /** What the charts of one provider block share, for the life of the process. */

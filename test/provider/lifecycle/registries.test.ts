@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { registriesIn } from "../../../provider/resources/registries.ts";
+import { registriesIn } from "../../../provider/lifecycle/registries.ts";
 import { credentialsFor, registryFlags } from "../../../provider/system/registries.ts";
 import { createFolder } from "../../support/folder.ts";
 
