@@ -32,7 +32,9 @@ export function computeChangeset(desired: readonly DesiredObject[], prior: Prior
   const writes = waves.flatMap((wave, phase) =>
     wave.map((object) => {
       const key = keyOf(object.ref);
-      const known = { entry: entries.get(key), phase, confirmedOn, hasDeclaredAutoscaler: scaled.has(key) };
+      const entry = entries.get(key);
+      const isUnplanned = entry === undefined && prior.shownKeys?.has(object.key) === false;
+      const known = { entry, phase, confirmedOn, isUnplanned, hasDeclaredAutoscaler: scaled.has(key) };
       return decideWrite(intentFor(object, known, prior.options, options), undefined, options);
     }),
   );

@@ -35,6 +35,8 @@ export interface PriorState {
   options: ApplyOptions;
   /** The identities of the entries that the plan has shown to stay. The apply deletes none of them. */
   shownAsStaying?: ReadonlySet<string>;
+  /** The keys of the objects that the planned values show, if those are known. The cluster may make a chart add others. */
+  shownKeys?: ReadonlySet<string>;
 }
 
 /** A document, and the object that it stands for. */

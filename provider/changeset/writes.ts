@@ -1,7 +1,8 @@
 import type { ApplyMode } from "../cluster/mode.ts";
+import { Problem } from "../diagnostics.ts";
 import { type InventoryEntry, isImported, isMissing, unfinishedWorkOf } from "../inventory/entry.ts";
 import { isOwned } from "../inventory/ownership.ts";
-import { isTerminating, type KubeObject, type Ref } from "../kube/object/identity.ts";
+import { formatRef, isTerminating, type KubeObject, type Ref } from "../kube/object/identity.ts";
 import { isKind, JOB } from "../kube/object/kinds.ts";
 import { helmReleaseOf, marksOf } from "../kube/object/marks.ts";
 import { readinessOf } from "../kube/status/readiness.ts";
@@ -43,6 +44,8 @@ export interface Intent extends DesiredObject {
   hasDeclaredAutoscaler: boolean;
   /** See `Subject`. */
   confirmedOn?: Ref;
+  /** It is new to the resource, and the planned values lack it. */
+  isUnplanned?: boolean;
 }
 
 export interface WriteChange extends Intent {
@@ -100,6 +103,7 @@ const RULES: readonly Rule[] = [
     reason: "an immutable field changes",
     require: (facts) => {
       requireAccess(facts);
+      requirePlanned(facts);
       requireRecreateConsent(facts.ref, facts.entry, facts.live, facts.options, facts.immutable ?? "");
     },
   },
@@ -114,7 +118,7 @@ const UPDATE: Rule = { when: () => true, action: "update", require: requireUpdat
 
 export function intentFor(
   desired: DesiredObject,
-  known: Pick<Intent, "entry" | "phase" | "hasDeclaredAutoscaler" | "confirmedOn">,
+  known: Pick<Intent, "entry" | "phase" | "hasDeclaredAutoscaler" | "confirmedOn" | "isUnplanned">,
   before: ApplyOptions,
   options: ApplyOptions,
 ): Intent {
@@ -146,6 +150,15 @@ export function decideWrite(intent: Intent, observation: Observation | undefined
 function requireUpdate(facts: Facts & { live: KubeObject }): void {
   requireAccess(facts);
   requireSchemaConsent(facts.ref, facts.prunedFields, facts.options.deletion);
+}
+
+/** The apply cannot tell whether the plan has warned of an object that only the cluster makes a chart render. */
+function requirePlanned({ ref, isUnplanned, immutable }: Facts): void {
+  if (!isUnplanned) return;
+  throw new Problem(
+    `${formatRef(ref)}: an immutable field would change`,
+    `${immutable}\n\nThe chart renders it only against the cluster, so a plan cannot show that it would be recreated. Delete it yourself, or list it in exclude.`,
+  );
 }
 
 function writtenOptionsOf({ app, revertManagers }: ApplyOptions): string {

@@ -4,6 +4,7 @@ import { Problem } from "../diagnostics.ts";
 import { Inventory } from "../inventory/entry.ts";
 import { showIdentity } from "../kube/mask/display.ts";
 import { refOf } from "../kube/object/identity.ts";
+import { known } from "../plugin/values.ts";
 import { identitiesIn } from "./planned-inventory.ts";
 import { showAll } from "./shown.ts";
 import type { Computed, Target } from "./source.ts";
@@ -30,7 +31,9 @@ export function desiredStateOf(
 
 /** The prior state as a plan binds its apply. */
 export function boundBy(planned: Computed, prior: PriorState, { inherited = [] }: Target): PriorState {
-  const known = new Inventory(prior.entries);
-  const entries = [...prior.entries, ...inherited.filter(({ ref }) => !known.get(ref))];
-  return { ...prior, entries, shownAsStaying: identitiesIn(planned.inventory) };
+  const tracked = new Inventory(prior.entries);
+  const entries = [...prior.entries, ...inherited.filter(({ ref }) => !tracked.get(ref))];
+  const manifests = known(planned.manifests);
+  const shownKeys = manifests ? new Set(Object.keys(manifests)) : undefined;
+  return { ...prior, entries, shownAsStaying: identitiesIn(planned.inventory), shownKeys };
 }
