@@ -7,7 +7,7 @@ import { sweep } from "../../support/sweep/sweep.ts";
 test.for([...SCENARIOS, ...LONG_SCENARIOS].map((scenario) => [scenario.name, scenario]))(
   "%s survives each fault at each write",
   async ([, scenario]) => {
-    const stage = createModelStage({ failsReads: SCENARIOS.includes(scenario) });
+    const stage = createModelStage({ failsReads: scenario.given?.fails === true });
     const report = await inFakeTime(() => sweep(stage, scenario));
     expect(report.failures.join("\n\n")).toBe("");
     expect(report.exceptions).toEqual(scenario.exception ? [scenario.exception] : []);

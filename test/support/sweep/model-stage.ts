@@ -17,7 +17,7 @@ export function createModelStage({ failsReads }) {
   const prepared = new Map();
   return {
     batchesOf: (faults) => faults.map((fault) => [fault]),
-    /** Reads are cheap here. One that fails may fail the run, as it does in the plan between a delete and a create. */
+    /** A read that fails may fail the run. In the plan between a delete and a create, that leaves no state. */
     moreFaults: ({ reads }) =>
       Array.from({ length: failsReads ? reads : 0 }, (_, read) => ({
         name: "a 503 for",

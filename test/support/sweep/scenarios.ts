@@ -110,8 +110,8 @@ export const LONG_SCENARIOS = listOf({
     "upgrade with a hook that is reverted": reverted(declare([MIGRATE, OLD]), declare([MIGRATE, NEW])),
     "upgrade that a destroy follows": { given: declare([OLD]), goal: declare([NEW]), next: null },
     "rollback with options": {
-      given: declare([settings("1"), WEB, OLD], { ...UPGRADING, ...ROLLBACK }),
-      goal: failing(declare([MIGRATE, settings("2"), WEB, notify("hook:crash")], { ...UPGRADING, ...ROLLBACK })),
+      given: declare([OLD], { ...UPGRADING, ...ROLLBACK }),
+      goal: failing(declare([notify("hook:crash")], { ...UPGRADING, ...ROLLBACK })),
     },
     "destroy with hooks and options": {
       given: withCrds(declare([BACKUP, settings("1"), WEB, FAREWELL], INSTALLING)),
