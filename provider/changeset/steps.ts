@@ -132,7 +132,7 @@ export function hooksIn(steps: readonly Step[]): (Hook & { event: string })[] {
 }
 
 /** Whether any of these hooks runs a program, which may do anything to the cluster. */
-export function mayChangeObjects(hooks: readonly Hook[]): boolean {
+function mayChangeObjects(hooks: readonly Hook[]): boolean {
   return hooks.some(({ object }) => runsToEnd(object));
 }
 
