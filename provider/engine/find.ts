@@ -15,7 +15,7 @@ export type Query =
   | { type: "app"; app: App }
   | { type: "label"; selector: string };
 
-/** The live objects that a query names. Diagnostic none is an error. */
+/** The live objects that a query names. Finding none is an error. */
 export async function findObjects(cluster: Cluster, query: Query, warnings: Diagnostic[]): Promise<KubeObject[]> {
   if (query.type === "ref") return [await readExisting(cluster, query.ref)];
   if (query.type === "name") {

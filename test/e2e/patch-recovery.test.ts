@@ -136,7 +136,9 @@ test.for([
   await configure((await fixture("resources.tf")).replace(/\}\s*$/, `${lifecycle}\n}\n`));
   let state = await fixture("state.json");
   for (const item of JSON.parse(await fixture("cluster.json")).items.slice(1)) {
-    await kubectl.create(item);
+    // The fixture has no managedFields. These stand for the ones that the patch left.
+    const input = JSON.stringify(item);
+    await kubectl.run(["create", "-f", "-", "--field-manager=terraform-provider-k8s-patch"], { input });
     state = state.replaceAll(item.metadata.uid, await kubectl.uid(`${item.kind}/${item.metadata.name}`));
   }
   await write("terraform.tfstate", state);

@@ -16,7 +16,7 @@ vi.mock("../../../provider/system/cache.ts", () => ({
   },
 }));
 
-vi.mock("../../../provider/resources/chart/charts.ts", async (original) => ({
+vi.mock("../../../provider/sources/chart/charts.ts", async (original) => ({
   ...(await original()),
   Charts: (await import("./charts.ts")).ModelCharts,
 }));
