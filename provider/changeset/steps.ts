@@ -3,6 +3,7 @@ import { type App, appIdOf } from "../inventory/application.ts";
 import { keyOf, type Ref } from "../kube/object/identity.ts";
 import { isKind } from "../kube/object/kinds.ts";
 import type { Hold } from "../kube/object/marks.ts";
+import { decideAnnouncement } from "./additions.ts";
 import { type Goal, isAmong, type PriorState } from "./desired.ts";
 import { type Hook, hooksAt, runsToEnd } from "./hooks.ts";
 import type { DesiredRelease } from "./release.ts";
@@ -28,6 +29,8 @@ export type Step = { reason: string } & (
   | ({ type: "remove" } & RemovalStep)
   /** Changes this resource's hold on objects that it has. */
   | { type: "hold"; refs: readonly Ref[]; change: Hold }
+  /** Names the objects that an update adds in this resource's hold on others, or with none takes the names off. */
+  | { type: "announce"; refs: readonly Ref[]; added?: Ref[] }
   /** Widens an application's parent to where members are about to be. */
   | { type: "widen parent"; app: App; members: readonly Ref[] }
   /** Narrows it to the members that exist. If the resource has left, it goes with the last of them. */
@@ -40,9 +43,10 @@ export type Step = { reason: string } & (
 /** The steps of a create or an update, from its changes. */
 export function stepsOfApply(
   { writes, removals }: { writes: WriteChange[]; removals: RemovalChange[] },
-  { options, release, staying }: Goal,
+  goal: Goal,
   prior: PriorState,
 ): Step[] {
+  const { options, release, staying } = goal;
   const { app } = options;
   const declared = [...writes.map(({ ref }) => ref), ...(staying ?? [])];
   const [pre = [], post = []] = release ? [hooksAt("pre", release), hooksAt("post", release)] : [];
@@ -65,8 +69,17 @@ export function stepsOfApply(
   const [first, rest] = partition(objects, ({ ref }) => ref === anchor);
   const unchanged = objects.filter(({ due }) => due === undefined);
   const former = prior.options.app;
+  const announcement = decideAnnouncement({ writes, removals }, goal);
+  // Once they may be gone, the objects that an earlier update named would cost each refresh a read.
+  const outdated = writes.filter(({ ref, entry }) => entry?.traits.namesAdded && ref !== announcement?.on);
 
   const steps: (Step | false | undefined)[] = [
+    announcement && {
+      type: "announce",
+      refs: [announcement.on],
+      added: announcement.added,
+      reason: "naming new objects",
+    },
     release?.createsNamespace && { type: "namespace", name: release.namespace, reason: "create_namespace is set" },
     ...write(namespaces, "the namespace comes first"),
     app && writes.length > 0 && { type: "widen parent", app, members: declared, reason: "recording the application" },
@@ -84,6 +97,8 @@ export function stepsOfApply(
     ...write(rest, "writing"),
     { type: "wait", reason: "waiting until the objects are ready" },
     remove(late, "pruning"),
+    late.length > 0 &&
+      outdated.length > 0 && { type: "announce", refs: outdated.map(({ ref }) => ref), reason: "pruning" },
     release && hookStep("post", release, post),
     app && !staying && { type: "narrow parent", app, hasLeft: false, reason: "recording the application" },
     former &&

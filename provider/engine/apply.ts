@@ -8,7 +8,7 @@ import { formatRef, isTerminating, refOf } from "../kube/object/identity.ts";
 import { namesOf } from "../kube/object/warnings.ts";
 import { narrowParent, widenParent } from "./application.ts";
 import { Cancellation } from "./cancellation.ts";
-import { changeHolds } from "./holders.ts";
+import { announce, changeHolds } from "./holders.ts";
 import { runHooks } from "./hooks.ts";
 import type { Operation } from "./operation.ts";
 import { deleteRecords, recordProgress, recordRevision } from "./release.ts";
@@ -57,6 +57,8 @@ function run(operation: Operation, step: Step, writes: Writes): Promise<void> {
       return removeObjects(operation, step);
     case "hold":
       return changeHolds(operation, step.refs, step.change);
+    case "announce":
+      return announce(operation, step.refs, step.added);
     case "widen parent":
       return widenParent(operation, step.app, step.members);
     case "narrow parent":

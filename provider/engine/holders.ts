@@ -1,9 +1,13 @@
 import { isAmong } from "../changeset/desired.ts";
 import { marksWithHolds, markWrites } from "../changeset/marks.ts";
-import { hasCause, unlessGone } from "../cluster/error.ts";
-import { type KubeObject, type Ref, refOf } from "../kube/object/identity.ts";
-import { type Hold, type Marks, marksOf } from "../kube/object/marks.ts";
+import type { Cluster } from "../cluster/cluster.ts";
+import { type Cause, hasCause, unlessGone } from "../cluster/error.ts";
+import { entryOfExisting, type InventoryEntry, inState } from "../inventory/entry.ts";
+import { type Holder, observe } from "../inventory/ownership.ts";
+import { type KubeObject, type Ref, refOf, stubOf } from "../kube/object/identity.ts";
+import { type Hold, holdersOf, type Marks, marksOf } from "../kube/object/marks.ts";
 import type { ClusterContext } from "./context.ts";
+import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
 
 /** One attempt to give an object exactly these marks. Returns it, unless it is gone. */
@@ -14,11 +18,36 @@ export async function mark(operation: Operation, live: KubeObject, marks: Marks)
 
 /** Changes this resource's hold on those of some objects that it holds. */
 export async function changeHolds(operation: Operation, refs: readonly Ref[], change: Hold): Promise<void> {
-  const { owner } = operation.options;
-  await markEach(operation, refs, (live) => {
-    const hold = marksOf(live).holders?.[owner];
-    return hold ? { [owner]: { ...hold, ...change } } : {};
-  });
+  await markEach(operation, refs, withOwnHold(operation.options.owner, change));
+}
+
+/** An object that refuses the mark must not stop the update, which does not depend on it. */
+export async function announce(operation: Operation, refs: readonly Ref[], added: Ref[] | undefined): Promise<void> {
+  const { context, options } = operation;
+  // The plan's read of the object is outdated from here on.
+  for (const ref of refs) context.run.claimOf(options.owner)?.takeObservation(ref);
+  await markEach(operation, refs, withOwnHold(options.owner, { added }), ["forbidden", "denied", "invalid"]);
+}
+
+/** Entries for those of the announced objects that an update has added before it died. They go unless they are declared. */
+export async function entriesOfAdded(
+  cluster: Cluster,
+  refs: readonly Ref[],
+  holder: Holder,
+): Promise<InventoryEntry[]> {
+  const entries = await forEachObject(
+    refs.map((ref) => ({ ref })),
+    "refresh failed",
+    async ({ ref }) => {
+      const live = await cluster.get(ref).catch((error) => {
+        if (!hasCause(error, "forbidden")) throw error;
+      });
+      if (!live || !holdersOf(live).includes(holder.owner)) return [];
+      const entry = { ...entryOfExisting(stubOf(refOf(live)), { type: "unknown" }), document: undefined };
+      return [observe(inState(entry, "unpruned"), live, holder)];
+    },
+  );
+  return entries.flat();
 }
 
 /** Takes the marks of creates that have died off all of a resource's objects. */
@@ -58,17 +87,30 @@ export async function deadHoldersOf(
   return (await Promise.all(verdicts)).flat();
 }
 
+type HoldsFor = (live: KubeObject) => Record<string, Hold | undefined>;
+
+function withOwnHold(owner: string, change: Hold): HoldsFor {
+  return (live) => {
+    const hold = marksOf(live).holders?.[owner];
+    return hold ? { [owner]: { ...hold, ...change } } : {};
+  };
+}
+
 async function markEach(
   operation: Operation,
   refs: readonly Ref[],
-  holdsFor: (live: KubeObject) => Record<string, Hold | undefined>,
+  holdsFor: HoldsFor,
+  tolerated: readonly Cause[] = [],
 ): Promise<void> {
   await operation.attemptEach(
     refs.map((ref) => ({ ref })),
     "marking",
     async ({ ref }) => {
       const live = await operation.read(ref);
-      if (live) await mark(operation, live, marksWithHolds(live, holdsFor(live)));
+      if (!live) return;
+      await mark(operation, live, marksWithHolds(live, holdsFor(live))).catch((error) => {
+        if (!hasCause(error, ...tolerated)) throw error;
+      });
     },
   );
 }

@@ -17,14 +17,14 @@ import {
   unfinishedWorkOf,
 } from "../inventory/entry.ts";
 import { observe } from "../inventory/ownership.ts";
-import { isTerminating, type KubeObject, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
+import { isTerminating, type KubeObject, type Ref, refOf, resourceVersionOf, uidOf } from "../kube/object/identity.ts";
 import { expiresByItself, isKind } from "../kube/object/kinds.ts";
 import { HOLDER_PREFIX, holdersOf, marksOf, withMarks } from "../kube/object/marks.ts";
 import { ObjectWarnings } from "../kube/object/warnings.ts";
 import type { ClusterContext } from "./context.ts";
 import { confirmDrift, hasAdditions, type Suspect } from "./drift.ts";
 import { forEachObject } from "./failures.ts";
-import { deadHoldersOf } from "./holders.ts";
+import { deadHoldersOf, entriesOfAdded } from "./holders.ts";
 import { membersOf } from "./members.ts";
 
 export interface Refreshed {
@@ -44,6 +44,7 @@ export async function refresh(
   const { cluster, stopping } = context;
   const warnings = new ObjectWarnings();
   const suspects: Suspect[] = [];
+  const announced: Ref[] = [];
 
   async function look(stored: InventoryEntry): Promise<InventoryEntry> {
     const known = isImported(stored) ? await completeImport(cluster, stored, documentOf) : stored;
@@ -52,6 +53,7 @@ export async function refresh(
       return inState(known, known.traits.expires && !unfinishedWorkOf(known) ? "synced" : "missing");
     }
 
+    announced.push(...(marksOf(live).holders?.[options.owner]?.added ?? []));
     if (known.traits.isGuest) return inState({ ...known, uid: uidOf(live) }, unfinishedWorkOf(known) ?? "synced");
     const dead = (await deadHoldersOf(context, live, options.owner)).map((id) => [id, undefined]);
     const held = dead.length > 0 ? withMarks(live, marksWithHolds(live, Object.fromEntries(dead))) : live;
@@ -82,6 +84,8 @@ export async function refresh(
       }),
     ),
   );
+  const unknown = announced.filter((ref) => !inventory.get(ref));
+  for (const entry of await stopping.race(entriesOfAdded(cluster, unknown, options))) inventory.put(entry);
   const drift = new Map<string, KubeObject>();
   for (const [suspect, document] of await confirmDrift(context, options, suspects, warnings)) {
     const { entry } = suspect;

@@ -76,6 +76,8 @@ export interface Traits {
   isGuest?: boolean;
   /** Helm wrote it last, and Helm keeps no last-applied annotation up to date. */
   wasAppliedByHelm?: boolean;
+  /** Its mark names the objects that an update has added. */
+  namesAdded?: boolean;
 }
 
 export function isSynced({ status }: InventoryEntry): boolean {

@@ -59,6 +59,7 @@ export function observe(known: InventoryEntry, live: KubeObject, holder: Holder)
     ...known.traits,
     hasKeepPolicy: annotationOf(live, "helm.sh/resource-policy")?.trim().toLowerCase() === "keep",
     defines: kindDefinedBy(live) ?? known.traits.defines,
+    namesAdded: marksOf(live).holders?.[holder.owner]?.added !== undefined,
   };
   const before = withImportCompleted(known, live);
   const entry = { ...(isMissing(before) ? inState(before, unfinishedWorkOf(before) ?? "synced") : before), traits };

@@ -172,7 +172,7 @@ test("a range stays resolved until version changes, and a new version shows as f
   await declare("~1.1", "two");
   const upgraded = await terraform.apply();
   expect(upgraded).toMatch(/~ chart_version += "1.0.0" -> "1.1.0"/);
-  expect(upgraded).toMatch(/~ version += "1.0.0" -> "1.1.0"/);
+  expect(upgraded).toMatch(/data\.version: 1\.0\.0 -> 1\.1\.0/);
   expect(await kubectl.names("configmaps")).toEqual(["configmap/a", "configmap/b"]);
 });
 
@@ -188,7 +188,8 @@ test("a plan names the cause of each failure, and waits for what the same apply 
     return terraform.failedPlan();
   };
   expect(await fails("", 'provider "k8s" { helm_path = "/absent/helm" }')).toMatch(/Cannot start helm.*was not found/);
-  expect(await fails('chart = "./chart/templates"')).toContain("is not a chart");
+  await declareChart('chart = "./chart/templates"');
+  expect(await terraform.failedApply()).toMatch(/is not there yet.*is not a chart/);
   expect(await fails()).toMatch(/The chart shop cannot be rendered.*templates\/a.yaml:\d+:\d+\): Set host/);
   const refused = await fails(
     'values = [file("chart/mine.yaml")]',

@@ -279,7 +279,7 @@ test("four verbs on one kind are enough, and read-only credentials see drift", a
   await logIn(reader);
   await kubectl.patch("configmap/c3", { data: { value: "edited" } });
   const plan = await terraform.changedPlan();
-  expect(plan).toContain('edited -> "1"');
+  expect(plan).toMatch(/drift: data\.value: edited -> \\"1\\"/);
   expect(plan).toMatch(/Warning: Secret\/\w+\/s may not be read/);
 
   await logIn(writer);

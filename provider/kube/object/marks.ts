@@ -23,6 +23,8 @@ export interface Hold {
   after?: string[];
   /** The delete that starts the retry of a failed create has left it for that retry. */
   isAbandoned?: boolean;
+  /** The objects that an update of the resource was about to add. */
+  added?: Ref[];
 }
 
 /** What this provider writes on an object beside its content. */
@@ -104,8 +106,8 @@ function metadataOf({ holders = {}, adopted, app, hook }: Marks): MarkChanges {
   };
 }
 
-function formatHold({ release, isMember, isGuest, confirmedOn, after, isAbandoned }: Hold): string {
-  const fields = { release, isMember, isGuest, confirmedOn, after, isAbandoned };
+function formatHold({ release, isMember, isGuest, confirmedOn, after, isAbandoned, added }: Hold): string {
+  const fields = { release, isMember, isGuest, confirmedOn, after, isAbandoned, added };
   return JSON.stringify(fields, (_key, value) => (value === false ? undefined : value)).replace(/^\{\}$/, "");
 }
 

@@ -39,7 +39,8 @@ export async function propose(
     return { ...proposal, values: { ...values, ...PENDING, ...proposal.values } };
   }
   const content = renderedContent(config);
-  const detail = "There is no such folder or archive. The apply fails, unless something that it does first writes it.";
+  const detail =
+    "It is no archive, and no folder with a Chart.yaml. The apply fails, unless something that it does first writes it.";
   const warnings = isLoadable ? [warning(`The chart ${config.chart} is not there yet`, detail)] : [];
   const planned = (prior && (await sketch(attempts, prior, config))) ?? { content };
   return { changes: "objects", values: { ...values, ...PENDING }, planned, expected: { content }, warnings };

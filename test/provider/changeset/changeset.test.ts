@@ -53,3 +53,17 @@ test("phases are in order, without empty ones", () => {
   const [a, b, c] = [3, 0, 3].map((phase, id) => ({ phase, id }));
   expect(inPhases([a, b, c])).toEqual([[b], [a, c]]);
 });
+
+const [kept, added] = [configMap("kept"), configMap("added")];
+test.for([
+  ["an object that changes", [kept, deployment("web", { image: "web:2" }), added], [kept, deployment("web")], ["web"]],
+  ["no workload that is unchanged", [deployment("web"), kept, added], [deployment("web"), kept], ["kept"]],
+  ["an object that stays", [deployment("web"), added], [kept, deployment("web")], ["web"]],
+  ["one that leaves, if all do", [added], [kept], ["kept"]],
+  ["nothing in a create", [added], [], []],
+  ["nothing if it adds none", [configMap("kept", { a: "1" })], [kept, deployment("web")], []],
+])("the objects that an apply adds are first named on %s", ([, documents, applied, marked]) => {
+  const [first] = changesetOf(documents, applied).steps;
+  const steps = marked.map((name) => ({ type: "announce", refs: [{ name }], added: [{ name: "added" }] }));
+  expect(first.type === "announce" ? [first] : []).toMatchObject(steps);
+});

@@ -38,6 +38,7 @@ const manifest = {
     exception: "window",
   },
   update: { given: declare([settings("1"), OLD]), goal: declare([settings("2"), NEW]) },
+  "update that is reverted": reverted(declare([OLD]), declare([OLD, NEW])),
   "update with options": {
     given: declare([settings("1"), fixed("a"), WEB], UPDATING),
     goal: declare([settings("2"), fixed("b"), WEB], UPDATING),
@@ -95,6 +96,16 @@ export const LONG_SCENARIOS = listOf({
   manifest: {
     "destroy after a killed create": { given: declare([settings("1"), NEW]), killedAt: 2, goal: null },
     "prune after a killed create": { given: declare([settings("1"), NEW, OLD]), killedAt: 3, goal: declare([OLD]) },
+    "update that a destroy follows": {
+      given: declare([settings("1"), OLD]),
+      goal: declare([settings("2"), NEW, WEB], { wait: true }),
+      next: null,
+    },
+    "update that another follows": {
+      given: declare([OLD]),
+      goal: declare([OLD, NEW, WEB], APP),
+      next: declare([OLD, settings("1")], APP),
+    },
     "rollback with options": {
       given: declare([settings("1"), WEB, OLD], { ...UPDATING, ...ROLLBACK }),
       goal: failing(declare([settings("2"), WEB, NEW, BROKEN], { ...UPDATING, ...ROLLBACK })),
