@@ -64,9 +64,7 @@ export function stepsOfApply(
   const homes = [release?.namespace, app?.namespace].map((name) => `namespace/${name}`);
   const [namespaces, others] = partition(writes, ({ ref }) => homes.includes(keyOf(ref)));
   const [crds, objects] = partition(others, ({ isFromCrds }) => Boolean(isFromCrds));
-  // Others can tell that the create has not ended only if this object bears its mark first.
   const anchor = writes[0]?.confirmedOn;
-  const [first, rest] = partition(objects, ({ ref }) => ref === anchor);
   const unchanged = objects.filter(({ due }) => due === undefined);
   const former = prior.options.app;
   const announcement = decideAnnouncement({ writes, removals }, goal);
@@ -93,8 +91,7 @@ export function stepsOfApply(
     remove(early, "making room for hooks"),
     release && hookStep("pre", release, pre),
     mayChangeObjects(pre) && { type: "reread", changes: unchanged, reason: "a hook may have deleted objects" },
-    ...write(first, "writing"),
-    ...write(rest, "writing"),
+    ...write(objects, "writing"),
     { type: "wait", reason: "waiting until the objects are ready" },
     remove(late, "pruning"),
     late.length > 0 &&

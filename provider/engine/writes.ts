@@ -91,9 +91,15 @@ function writeSideBySide(
   const patience = AbortSignal.any([operation.signal, giveUp.signal]);
   setMaxListeners(0, patience);
 
+  // A create that dies can be told only by the mark on the object that it confirms on. So that one is tried first.
+  let firstTry: Promise<unknown> | undefined;
+
   async function attempt(change: WriteChange): Promise<Applied> {
     try {
-      const applied = await writeObject(operation, change);
+      if (firstTry) await firstTry;
+      const writing = writeObject(operation, change);
+      if (change.ref === change.confirmedOn) firstTry ??= writing.catch(() => {});
+      const applied = await writing;
       recordWritten(operation, applied);
       return applied;
     } catch (error) {

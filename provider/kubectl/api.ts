@@ -111,7 +111,7 @@ export class Api {
     if (answer.status !== 404 || answer.json?.kind === "Status" || path.startsWith("/openapi/")) return answer;
     const [, groupVersion, plural] = GROUP_PATH.exec(path) ?? [];
     if (groupVersion && !(await this.isListed(groupVersion, plural))) return answer;
-    const detail = `Something other than the API server answered 404 for ${path.split("?")[0]}.`;
+    const detail = `Something other than the API server answered 404${groupVersion ? ` for ${path.split("?")[0]}` : ""}.`;
     const failure = groupVersion
       ? new ClusterError("unavailable", `Error from server (ServiceUnavailable): ${detail}`)
       : new ClusterError("unreachable", detail, "The address does not lead to a Kubernetes API server");

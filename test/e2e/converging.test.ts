@@ -43,7 +43,7 @@ test("lists whose merge key repeats end as declared, beside what others added", 
   });
   await terraform.emptyPlan();
   await kubectl.patch("deployment/web", { spec: { template: { spec: { hostAliases: [alias("one")] } } } });
-  expect(await terraform.apply()).toContain('"two"');
+  expect(await terraform.apply()).toMatch(/drift: spec.template.spec.hostAliases.*two/);
   expect((await podOf(kubectl, "deployment/web")).hostAliases).toEqual(pod.hostAliases);
 });
 
@@ -68,7 +68,7 @@ test.for(["", "server_side = true\nforce_conflicts = true"])(
     const changed = objects({}, { type: "OnDelete" });
     changed[3].metadata.labels = { new: "1" };
     await declare(changed, mode);
-    expect(await terraform.apply()).toMatch(/"by-hand".*8080/);
+    expect(await terraform.apply()).toMatch(/drift: .*by-hand.*drift: .*8080/);
     const pod = await podOf(kubectl, "deployment/web");
     expect([pod.serviceAccountName, pod.serviceAccount, pod.containers[0].env]).toEqual([undefined, undefined, env]);
     expect((await kubectl.get("service/web")).spec.ports).toMatchObject(ports);

@@ -74,9 +74,10 @@ test("a write that the server holds keeps no other object of its process waiting
   const gateway = await startGateway(context, workspace);
   let writes = 0;
   gateway.fault = async ({ isWrite }) => {
-    if (isWrite && writes++ === 0) await until(async () => (await kubectl.names("configmaps")).length === 3);
+    if (isWrite && ++writes === 2) await until(async () => (await kubectl.names("configmaps")).length === 4);
   };
-  await declare(["a", "b", "c", "d"].map((name) => configMap(name)));
+  // A create writes its first object alone, and once more at the end.
+  await declare(["first", "a", "b", "c", "d"].map((name) => configMap(name)));
   await terraform.apply();
-  context.expect([writes, (await kubectl.names("configmaps")).length]).toEqual([4, 4]);
+  context.expect([writes, (await kubectl.names("configmaps")).length]).toEqual([6, 5]);
 });

@@ -15,7 +15,7 @@ import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 test("a new object is stored as kubectl apply stores it", async ({ expect }) => {
-  const { declare, terraform, kubectl } = await createWorkspace();
+  const { configure, resource, terraform, kubectl } = await createWorkspace();
   const objects = [
     configMap("escapes", { text: "<é> & more" }),
     // kubectl drops nulls, even one under a name that the kind does not have.
@@ -35,14 +35,19 @@ test("a new object is stored as kubectl apply stores it", async ({ expect }) => 
     }
     return items;
   };
-  await declare(objects);
+  // A create of several objects would add a write of its own, to confirm.
+  await configure((await Promise.all(objects.map((one, index) => resource(`r${index}`, [one])))).join(""));
   await terraform.apply();
   await terraform.emptyPlan();
-  const annotations = { [holderMark((await terraform.attributes()).id)]: "" };
+  const { resources } = await terraform.state();
+  const marked = objects.map((one, index) => {
+    const annotations = { [holderMark(resources[index].instances[0].attributes.id)]: "" };
+    return { ...one, metadata: { ...one.metadata, annotations } };
+  });
   const ours = await stored();
   expect(ours.map(({ metadata }) => typeof metadata.annotations[LAST_APPLIED])).toEqual(objects.map(() => "string"));
   await terraform.destroy();
-  await kubectl.apply(...objects.map((object) => ({ ...object, metadata: { ...object.metadata, annotations } })));
+  await kubectl.apply(...marked);
   expect(ours).toEqual(await stored());
 });
 

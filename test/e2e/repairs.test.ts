@@ -2,7 +2,16 @@
 import { expect, test } from "vitest";
 import { REPAIRS } from "../../provider/changeset/repairs.ts";
 import { documents } from "../support/kubectl.ts";
-import { configMap, deployment, LAST_APPLIED, secret, service, widget, widgetDefinition } from "../support/objects.ts";
+import {
+  configMap,
+  deployment,
+  holderMark,
+  LAST_APPLIED,
+  secret,
+  service,
+  widget,
+  widgetDefinition,
+} from "../support/objects.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const idle = (name, container) => deployment(name, container, { replicas: 0 });
@@ -10,6 +19,7 @@ const withEnv = (name, ...env) => idle(name, { env });
 const variable = (name, value) => ({ name, value });
 const port = (protocol, targetPort) => ({ name: protocol.toLowerCase(), port: 53, protocol, targetPort });
 const FROM_FIELD = { name: "A", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.name" } } };
+const [OTHERS_MARK, GUEST] = [holderMark("other"), '{"isGuest":true}'];
 const CONTAINER = ".spec.template.spec.containers[0]";
 
 /** `first` is applied, `meddle` is a kubectl command, and `second` is applied. Then `path` must read `value`. */
@@ -98,6 +108,31 @@ const casesFor = (group) => ({
     path: "{.data}",
     value: '{"stays":"1"}',
   },
+  "Helm has left the annotation stale": {
+    name: "configmap/upgraded",
+    first: configMap("upgraded", { stays: "1" }),
+    meddle: ["patch", "configmap/upgraded", "--field-manager=helm", "-p", '{"data":{"leaves":"1"}}'],
+    // It takes a chart. helm-release.test.ts takes this case through the provider.
+    isKubectlOnly: true,
+    second: configMap("upgraded", { stays: "1" }),
+    path: "{.data}",
+    value: '{"stays":"1"}',
+  },
+  "another holder's mark would go": {
+    name: "configmap/held",
+    first: configMap("held"),
+    // This is what another resource leaves that has applied the object.
+    meddle: [
+      "annotate",
+      "--overwrite",
+      "configmap/held",
+      `${OTHERS_MARK}=${GUEST}`,
+      `${LAST_APPLIED}=${JSON.stringify(configMap("held", undefined, { annotations: { [OTHERS_MARK]: GUEST } }))}`,
+    ],
+    second: configMap("held", { key: "new" }),
+    path: `{.metadata.annotations.${OTHERS_MARK.replaceAll(".", "\\.")}}`,
+    value: GUEST,
+  },
   "the server has dropped a field": {
     name: "deployment/misplaced",
     first: idle("misplaced"),
@@ -109,7 +144,7 @@ const casesFor = (group) => ({
       `${LAST_APPLIED}=${JSON.stringify(idle("misplaced", { podSecurityContext: { fsGroup: 1 } }))}`,
     ],
     // A manifest refuses such a field. writes.test.ts takes this case through the provider's code.
-    isLenient: true,
+    isKubectlOnly: true,
     second: idle("misplaced", { image: "web:2", podSecurityContext: { fsGroup: 2 } }),
     path: `{${CONTAINER}.image}`,
     value: "web:2",
@@ -166,7 +201,7 @@ test("the provider reaches the content in each", async () => {
     );
     await terraform.apply();
   };
-  const outcomes = await play(workspace, ({ isLenient }) => !isLenient, apply);
+  const outcomes = await play(workspace, ({ isKubectlOnly }) => !isKubectlOnly, apply);
   for (const { row, found, value } of outcomes) expect.soft(found, row).toEqual(value);
   await terraform.emptyPlan();
 });

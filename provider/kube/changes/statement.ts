@@ -8,7 +8,7 @@ const MOST_LINES = { added: 40, changed: 150 };
 const LONGEST_ROW = 2000;
 const WHOLE_MASK = /^\(sensitive[^()]*\)$/;
 /** Strings that would be misread without quotes. */
-const AMBIGUOUS = /^$|^\s|\s$|^(?:true|false|null|[-+]?[\d.]+(?:e[-+]?\d+)?)$|^["[{]| -> |\p{Cc}/u;
+const AMBIGUOUS = /^$|^\s|\s$|^(?:true|false|null|[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?)$|^["[{]| -> |\p{Cc}/u;
 
 /** One difference in words. It takes several lines for a long text or a structure. */
 export function statementOf({ path, before, after, isOrder }: Difference): string {

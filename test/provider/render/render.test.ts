@@ -14,7 +14,7 @@ const UNSET = { source: null, command: null, values: null, content: null, digest
 
 const configMap = (name) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name } });
 const source = (kubectl = tool("kubectl"), signal = new AbortController().signal) =>
-  createRenderSource(() => kubectl, signal);
+  createRenderSource({ kubectlPath: () => kubectl, registries: () => [], stopped: signal });
 const read = (config, ...tools) => source(...tools).read({ ...UNSET, ...config });
 const objects = async (config) => parseObjects((await read(config)).values.content).map(({ object }) => object);
 const names = async (config) => (await objects(config)).map(({ metadata }) => metadata.name);
@@ -150,7 +150,7 @@ describe("validation", () => {
     [{ source: "https://example.com/a.yaml" }, "https:// is not supported"],
     [{ source: "oci://example.com/web" }, "invalid OCI reference"],
     [{ source: "oci://--help/web:1" }, "invalid OCI reference"],
-    [{ source: "oci://me:hunter2@example.com/web:1" }, /^(?!.*hunter2).*oras login/],
+    [{ source: "oci://me:hunter2@example.com/web:1" }, /^(?!.*hunter2).*registries/],
   ])("refuses %j", (config, message) => {
     expect(() => source().validate({ ...UNSET, ...config })).toThrow(message);
   });
