@@ -3,8 +3,11 @@ export type Span = [start: number, end: number];
 /** A mask of any kind: in `manifests`, with its revision or its drift, or in a message. */
 export const MASKS = /\(sensitive(?:, revision \d+|, changed outside Terraform)?\)/g;
 
+/** `pattern` is global, and matches no empty text. `matchAll` would copy it for each word of a content. */
 export function spansOf(text: string, pattern: RegExp): Span[] {
-  return Array.from(text.matchAll(pattern), ({ index, 0: found }): Span => [index, index + found.length]);
+  const spans: Span[] = [];
+  for (let found = pattern.exec(text); found; found = pattern.exec(text)) spans.push([found.index, pattern.lastIndex]);
+  return spans;
 }
 
 export function replaceSpans(text: string, spans: readonly Span[], maskAt: (index: number) => string): string {
