@@ -11,7 +11,7 @@ export const PRIVATE_FORMAT = 2;
 export interface PrivateState {
   objects?: StoredEntry[];
   appNamespace?: string;
-  /** The address of the API server at which the objects were last found. */
+  /** The address of the API server at which the objects were last written. */
   server?: string;
   /** The argument, where the attribute still holds an import's guess. */
   wait?: boolean;

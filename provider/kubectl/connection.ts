@@ -5,6 +5,9 @@ import { Executable } from "./executable.ts";
 import { type ConnectionSettings, credentialsIn } from "./settings.ts";
 import { findRoute, type Place, type Route } from "./target.ts";
 
+/** Without a server in its kubeconfig, kubectl would try localhost:8080. Nothing can listen on this port. */
+const NO_FALLBACK = { KUBERNETES_MASTER: "http://127.0.0.1:0" };
+
 /** Starts kubectl for one cluster. Credentials go through a private file, never through arguments. */
 export class Connection {
   private route: Promise<Route> | undefined;
@@ -20,20 +23,21 @@ export class Connection {
   async run(args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
     const { env, context } = (await this.findRoute()).target;
     const flags = context ? [`--context=${context}`] : [];
-    return this.redacted(await this.kubectl.run([...args, ...flags], { ...options, env: { ...env, ...options.env } }));
+    const all = { ...NO_FALLBACK, ...env, ...options.env };
+    return this.redacted(await this.kubectl.run([...args, ...flags], { ...options, env: all }));
   }
 
-  /** Fails if the settings name no kubeconfig that exists. It seldom needs kubectl, and so is quick. */
-  async requireKubeconfig(): Promise<void> {
-    await this.findRoute();
+  /** Fails if the settings lead to no cluster. It may take a run of kubectl. */
+  async requireCluster(): Promise<void> {
+    await this.findPlace();
   }
 
-  /** The context's namespace. Fails where kubectl would fall back to localhost:8080. */
+  /** The context's namespace. */
   async defaultNamespace(): Promise<string> {
     return (await this.findPlace()).namespace;
   }
 
-  /** The API server's address, without a password or a final slash. It costs no more than `defaultNamespace`. */
+  /** The API server's address, without a password or a final slash. */
   async server(): Promise<string> {
     return (await this.findPlace()).server.replace(/(?<=:\/\/)[^/]*@|\/+$/g, "");
   }

@@ -25,7 +25,7 @@ export interface Place {
 
 export interface Route {
   target: Target;
-  /** Apart, so that kubectl can start while the kubeconfig is still being read. */
+  /** Apart, because it takes a run of kubectl that a plan without changes can do without. */
   place(): Promise<Place>;
 }
 
@@ -43,7 +43,11 @@ export async function findRoute(settings: ConnectionSettings, view: View): Promi
   const env = files ? { KUBECONFIG: files } : {};
   const read = async (): Promise<Selection> => select(configIn(await view([], env)), settings);
   if (!hasInlineSettings(settings) && !contextCluster && !contextUser) {
-    return { target: { env, context }, place: async () => placeOf(await read(), !files && !context) };
+    const mayBeInCluster = !files && !context;
+    const place = async (): Promise<Place> => placeOf(await read(), mayBeInCluster);
+    // In a pod, kubectl would quietly take that pod's cluster for one that the settings fail to name.
+    if (process.env.KUBERNETES_SERVICE_HOST && !mayBeInCluster) await place();
+    return { target: { env, context }, place };
   }
 
   const below = files ?? (process.env.KUBECONFIG || (inHome(".kube", "config") ?? ""));
@@ -96,7 +100,7 @@ function configIn(result: ProgramResult): JsonObject {
   throw noCluster(result.stderr.trim() || "kubectl printed no kubeconfig.");
 }
 
-/** Fails where kubectl would fall back to localhost:8080. */
+/** Fails if the kubeconfig names no server, unless the pod's own cluster will do. */
 function placeOf({ context, cluster }: Selection, mayBeInCluster: boolean): Place {
   const server = textAt(cluster, "server");
   if (server) return { server, namespace: context.namespace || "default" };

@@ -29,22 +29,34 @@ export class Transport {
     return this.hasAnswered ? this.fastestMs : 0;
   }
 
-  /** Resolves once requests can be sent, and are sure to reach the configured cluster. */
+  /** Resolves once requests can be sent. */
   async open(): Promise<KubectlProxy> {
     if (!this.proxy || this.proxy.isRetired) {
       this.proxy = new KubectlProxy(this.connection);
       this.proxies.push(this.proxy);
     }
     const { proxy } = this;
-    const results = await Promise.allSettled([this.connection.defaultNamespace(), proxy.started]);
+    const [result] = await Promise.allSettled([proxy.started]);
     // A slow proxy may have taken its place back meanwhile.
     if (this.proxy !== proxy && this.proxy?.isRetired === false) return this.open();
-    for (const result of results) if (result.status === "rejected") throw result.reason;
-    return proxy;
+    if (result.status === "fulfilled") return proxy;
+    await this.connection.requireCluster();
+    throw result.reason;
   }
 
   /** A request that changes nothing `isRepeatable`. One that gets no response has a failure, as one that is refused. */
   async send(request: Request, isRepeatable: boolean, signal?: AbortSignal): Promise<Answer> {
+    const answer = await this.answerTo(request, isRepeatable, signal);
+    // The cause may be that the settings lead to no cluster, and then nothing may pass for absent.
+    if (answer.failure) await this.connection.requireCluster();
+    return answer;
+  }
+
+  close(): void {
+    for (const proxy of this.proxies.splice(0)) proxy.close();
+  }
+
+  private async answerTo(request: Request, isRepeatable: boolean, signal?: AbortSignal): Promise<Answer> {
     const proxy = await this.open();
     const startedAt = Date.now();
     try {
@@ -62,10 +74,6 @@ export class Transport {
       if (!(error instanceof ClusterError)) throw error;
       return { status: 502, body: error.detail, failure: error };
     }
-  }
-
-  close(): void {
-    for (const proxy of this.proxies.splice(0)) proxy.close();
   }
 
   private async responseTo(

@@ -1,3 +1,4 @@
+import type { Cluster } from "../cluster/cluster.ts";
 import { type Diagnostic, diagnosticsOf, warning } from "../diagnostics.ts";
 import { type Refreshed, refresh } from "../engine/refresh.ts";
 import { attributesOf } from "../inventory/codec.ts";
@@ -43,7 +44,7 @@ export async function read<V extends SharedValues>(
     );
     const { entries, warnings } = refreshed;
     const attributes = attributesOf(entries, showDrift(content, refreshed));
-    const { server, doubts } = checkServer(state, entries, (await context.cluster.context()).server);
+    const { server, doubts } = await checkServer(context.cluster, state, entries);
     const { exported, warnings: stale } = await refreshExported(context, state.values, entries, content);
     const drifted = entries.filter((entry) => entry.status.state === "drifted" || isMissing(entry));
     const values = { ...state.values, exported, wait: state.wait ?? state.values.wait };
@@ -60,12 +61,15 @@ export async function read<V extends SharedValues>(
 }
 
 /** A cluster may get a new address. Only finding the objects there shows that it is the same one. */
-function checkServer(
+async function checkServer(
+  cluster: Cluster,
   { server }: State,
   entries: readonly InventoryEntry[],
-  current: string,
-): { server: string | undefined; doubts: Diagnostic[] } {
+): Promise<{ server: string | undefined; doubts: Diagnostic[] }> {
   const found = entries.filter((entry) => !isMissing(entry) && entry.ownership === "owned" && !entry.traits.expires);
+  // The address takes a run of kubectl to learn, and each apply records it anew.
+  if (found.length > 0 && server !== undefined) return { server, doubts: [] };
+  const { server: current } = await cluster.context();
   if (found.length > 0) return { server: current, doubts: [] };
   if (server === undefined || server === current || entries.length === 0) return { server, doubts: [] };
   const detail = `This resource wrote its objects to the API server at ${server}, and the one at ${current} does not have them. An apply creates them there, and loses track of the old ones. Check the provider's kubeconfig, context and host.`;

@@ -83,7 +83,7 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
       scenario: "file",
       figure: "kubectl starts",
       comparison: "at most",
-      limits: { plan: 2 },
+      limits: { plan: 1 },
       value: most("file", ({ kubectlStarts }) => kubectlStarts.length),
     },
     {
@@ -97,7 +97,7 @@ function targetsFor(results: Results, scenarios: Record<ScenarioName, Scenario>)
       scenario: "each",
       figure: "kubectl starts",
       comparison: "at most",
-      limits: { plan: 2 },
+      limits: { plan: 1 },
       value: most("each", ({ kubectlStarts }) => kubectlStarts.length),
     },
     {

@@ -21,7 +21,8 @@ test("apply creates and repairs, diff decides on drift without a diff program, a
   };
   await declare([configMap("a")], "", shim.providerBlock);
   expect(await workOf(terraform.apply)).toEqual(["diff", "diff", "apply"]);
-  expect(await workOf(terraform.emptyPlan)).toEqual([]);
+  await workOf(terraform.emptyPlan);
+  expect(await shim.calls()).toEqual([expect.stringMatching(/^proxy /)]);
 
   await kubectl.patch("configmap/a", { data: { key: "edited" } });
   expect(await workOf(() => terraform.changedPlan("-refresh-only"))).toEqual(["diff"]);

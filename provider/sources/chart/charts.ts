@@ -31,7 +31,7 @@ export class Charts {
 
   async access(values: ChartValues): Promise<Access> {
     const { cluster } = await this.session.connect(values.cluster);
-    await cluster.api.open();
+    await Promise.all([cluster.context(), cluster.api.open()]);
     return cluster.readOnlyAccess();
   }
 
