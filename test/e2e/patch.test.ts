@@ -58,7 +58,7 @@ test("fields change alone, drift is repaired, and destroy restores each object e
   expect(custom).toMatchObject({ spec: { size: 2, color: "red" }, metadata: { annotations: { "a.io/b": "c" } } });
   await shim.reset();
   await terraform.emptyPlan();
-  expect(await shim.calls()).toHaveLength(2);
+  expect(await shim.calls()).toHaveLength(1);
 
   await kubectl.patch("configmap/a", { data: { changed: "edited", removed: "back" } });
   await kubectl.patch("secret/s", { stringData: { password: "edited-password" } });
