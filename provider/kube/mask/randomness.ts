@@ -46,7 +46,7 @@ const NEVER_DRAWN: readonly RegExp[] = [
   /^(?=.*(?:\||\.[*+]|\\[.d]|0-9\]|a-z))[^A-Z]+$/,
 ];
 /** Letters, digits and the special characters of `random_password`. */
-export const PASSWORD_BITS = Math.log2(83);
+const PASSWORD_ALPHABET = 83;
 /**
  * A draw must be this much the shorter spelling. Lower masks more names, and higher shows more secrets. Small letters
  * with separators are more often a name made of abbreviations.
@@ -70,10 +70,14 @@ export function writtenBitsOf(text: string): Float64Array {
   return bits;
 }
 
+/** The bits for each character of a text, if it was drawn from the smallest alphabet that holds it. */
+export function drawnBitsOf(text: string): number {
+  return Math.log2(ALPHABETS.find(([pattern]) => pattern.test(text))?.[1] ?? PASSWORD_ALPHABET);
+}
+
 export function looksRandom(text: string): boolean {
   if (NEVER_DRAWN.some((pattern) => pattern.test(text))) return false;
-  const size = ALPHABETS.find(([pattern]) => pattern.test(text))?.[1];
-  const drawnBits = text.length * (size === undefined ? PASSWORD_BITS : Math.log2(size));
+  const drawnBits = text.length * drawnBitsOf(text);
   const mayBeName = /^[-_./:,=\da-z]+$/.test(text) && /[^\da-z]/.test(text);
   return (writtenBitsOf(text).at(-1) ?? 0) - drawnBits >= (mayBeName ? CONVINCING_BITS.name : CONVINCING_BITS.usual);
 }

@@ -1,5 +1,5 @@
 // Secrets that give themselves away by how they look, wherever they stand.
-import { looksRandom, PASSWORD_BITS, writtenBitsOf } from "./randomness.ts";
+import { drawnBitsOf, looksRandom, writtenBitsOf } from "./randomness.ts";
 import { MASKS, type Span, spansOf } from "./spans.ts";
 
 const SHORTEST = 16;
@@ -64,10 +64,11 @@ function generatedPartsOf(word: string): Span[] {
 
 /** A word without what is plainly written at either end, as in `--flag=VALUE` or `https://host/VALUE/path`. */
 function coreOf(word: string): Span {
-  const bits = writtenBitsOf(word);
+  const [bits, drawnBits] = [writtenBitsOf(word), drawnBitsOf(word)];
   const isWritten = (from: number, to: number): boolean =>
-    (to - from) * PASSWORD_BITS - ((bits[to] ?? 0) - (bits[from] ?? 0)) >= WRITTEN_BITS;
-  let [start, end] = [0, word.length];
+    (to - from) * drawnBits - ((bits[to] ?? 0) - (bits[from] ?? 0)) >= WRITTEN_BITS;
+  // The name of a flag may be too short to tell by itself.
+  let [start, end] = [/^--[-a-z]+=/.test(word) ? 2 : 0, word.length];
   for (const [, cut] of spansOf(word, ENDS_LEAD)) {
     // The last word of a name may be too short to tell by itself.
     const endsName = cut - start <= 5 && /^[-_.][a-z\d]+[=:]$/i.test(word.slice(Math.max(0, start - 1), cut));
