@@ -44,7 +44,7 @@ test.for(programs)("%s creates, updates, prunes and destroys", async (program, {
   expect(await kubectl.names("deployments,services,configmaps,secrets")).toEqual([]);
 });
 
-test("form alone plans nothing, and an empty plan starts kubectl twice", async ({ expect }) => {
+test("form alone plans nothing, and an empty plan starts only the proxy", async ({ expect }) => {
   const workspace = await createWorkspace();
   const { declare, terraform } = workspace;
   const shim = await createShim(workspace);
@@ -55,7 +55,7 @@ test("form alone plans nothing, and an empty plan starts kubectl twice", async (
   await declare([{ apiVersion: "v1", kind: "List", items: [configMap("b")] }, yaml], "", shim.providerBlock);
   await shim.reset();
   await terraform.emptyPlan();
-  expect((await shim.calls()).map((call) => call.split(" ")[0]).sort()).toEqual(["config", "proxy"]);
+  expect((await shim.calls()).map((call) => call.split(" ")[0])).toEqual(["proxy"]);
 });
 
 test("a long file that starts with a byte order mark is created and updated", async ({ expect }) => {
