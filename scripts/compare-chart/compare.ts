@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { loadAll } from "js-yaml";
 import { extract } from "tar";
+import { readChart } from "../../provider/helm/chart.ts";
 import { DEFAULT_SOURCE } from "../../schema/index.ts";
 import { tool } from "../tools.ts";
 import { differingPaths, hookJobsOf, type Manifest, type Objects, type Run, snapshot } from "./observe.ts";
@@ -42,7 +43,8 @@ export async function compareChart(
   const { chart, values, helm, namespace, folder } = subject;
   const [runTheirs, runOurs] = [runnerOf(theirs, folder), runnerOf(ours, folder)];
   const release = [NAME, `--namespace=${namespace}`];
-  const source = [await asFolder(chart, folder), ...(values ? [`--values=${values}`] : [])];
+  const unpacked = await asFolder(chart, folder);
+  const source = [unpacked, ...(values ? [`--values=${values}`] : [])];
   const terraform = (...args: string[]): Promise<string> => runOurs(tool("terraform"), [...args, "-no-color"]);
   await writeFile(join(folder, "main.tf"), configurationOf(subject));
   await terraform("init");
@@ -85,9 +87,15 @@ export async function compareChart(
   await byHelm.destroy("--no-hooks");
   const [theirRecord = {}, ourRecord, theirSecond = {}] = records;
 
+  // Helm was given a folder, so its record lacks what an archive holds in spite of .helmignore.
+  const { files } = readChart(unpacked);
+  const ignored = [...readChart(chart).files.keys()].filter((name) => !files.has(name));
+
   const differences = [
     ...(ourRecord
-      ? differencesBetween(theirRecord, theirSecond, ourRecord).map((path) => `The records differ in ${path}`)
+      ? differencesBetween(theirRecord, theirSecond, ourRecord)
+          .filter((path) => !ignored.some((name) => path === `.chart.files.${name}`))
+          .map((path) => `The records differ in ${path}`)
       : ["k8s_chart writes no record"]),
     ...onlyIn(withHelm.installed, withChart.installed).map((key) => `Only Helm makes ${key}`),
     ...onlyIn(withChart.installed, withHelm.installed).map((key) => `Only k8s_chart makes ${key}`),
