@@ -2,7 +2,6 @@ import type { ReleaseStatus } from "../helm/record.ts";
 import { type App, appIdOf } from "../inventory/application.ts";
 import { keyOf, type Ref } from "../kube/object/identity.ts";
 import { isKind } from "../kube/object/kinds.ts";
-import type { Hold } from "../kube/object/marks.ts";
 import { decideAnnouncement } from "./additions.ts";
 import { type Goal, isAmong, type PriorState } from "./desired.ts";
 import { type Hook, hooksAt, runsToEnd } from "./hooks.ts";
@@ -27,8 +26,10 @@ export type Step = { reason: string } & (
   | { type: "reread"; changes: WriteChange[] }
   | { type: "wait" }
   | ({ type: "remove" } & RemovalStep)
-  /** Changes this resource's hold on objects that it has. */
-  | { type: "hold"; refs: readonly Ref[]; change: Hold }
+  /** Ends a create's provisional hold: on `anchor`, or else on each of the `others`. */
+  | { type: "confirm"; anchor: Ref; others: readonly Ref[] }
+  /** Leaves objects to the retry of a failed create. */
+  | { type: "abandon"; refs: readonly Ref[] }
   /** Names the objects that an update adds in this resource's hold on others, or with none takes the names off. */
   | { type: "announce"; refs: readonly Ref[]; added?: Ref[] }
   /** Widens an application's parent to where members are about to be. */
@@ -64,7 +65,6 @@ export function stepsOfApply(
   const homes = [release?.namespace, app?.namespace].map((name) => `namespace/${name}`);
   const [namespaces, others] = partition(writes, ({ ref }) => homes.includes(keyOf(ref)));
   const [crds, objects] = partition(others, ({ isFromCrds }) => Boolean(isFromCrds));
-  const anchor = writes[0]?.confirmedOn;
   const unchanged = objects.filter(({ due }) => due === undefined);
   const former = prior.options.app;
   const announcement = decideAnnouncement({ writes, removals }, goal);
@@ -107,16 +107,15 @@ export function stepsOfApply(
         reason: "leaving the application",
       },
     isRevision && { type: "record", status: "deployed", reason: "ending the revision" },
-    anchor && confirmation(anchor),
+    ...confirmation(writes),
   ];
   return steps.filter((step) => step !== false && step !== undefined);
 }
 
 /** The steps that follow a failure. Each is tried, whatever becomes of the others. */
 export function stepsOfFailure(writes: readonly WriteChange[], { release }: Goal): Step[] {
-  const anchor = writes[0]?.confirmedOn;
   const failure: Step = { type: "record", status: "failed", reason: "ending the revision" };
-  return [...(release && release.action !== "repair" ? [failure] : []), ...(anchor ? [confirmation(anchor)] : [])];
+  return [...(release && release.action !== "repair" ? [failure] : []), ...confirmation(writes)];
 }
 
 /** The steps of a destroy. `spared` are left for the retry of a failed create, which declares `remaining`. */
@@ -128,7 +127,7 @@ export function stepsOfDestroy(
   const steps: (Step | false | undefined)[] = [
     release && hookStep("pre", release, hooksAt("pre", release)),
     { type: "remove", changes: removals, declared: remaining, during: "destroy", reason: "deleting" },
-    spared.length > 0 && { type: "hold", refs: spared, change: { isAbandoned: true }, reason: "handing objects over" },
+    spared.length > 0 && { type: "abandon", refs: spared, reason: "handing objects over" },
     release && hookStep("post", release, hooksAt("post", release)),
     app && spared.length === 0 && { type: "narrow parent", app, hasLeft: true, reason: "leaving the application" },
     release && { type: "delete records", reason: "removing the release" },
@@ -163,8 +162,10 @@ function hookStep(moment: "pre" | "post", { action }: DesiredRelease, hooks: Hoo
   return hooks.length > 0 && { type: "hooks", event, hooks, reason: `running the ${event} hooks` };
 }
 
-function confirmation(anchor: Ref): Step {
-  return { type: "hold", refs: [anchor], change: { confirmedOn: undefined }, reason: "confirming the create" };
+function confirmation(writes: readonly WriteChange[]): Step[] {
+  const anchor = writes[0]?.confirmedOn;
+  const others = writes.map(({ ref }) => ref).filter((ref) => ref !== anchor);
+  return anchor ? [{ type: "confirm", anchor, others, reason: "confirming the create" }] : [];
 }
 
 function partition<T>(items: readonly T[], test: (item: T) => boolean): [T[], T[]] {

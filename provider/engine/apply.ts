@@ -8,7 +8,7 @@ import { formatRef, isTerminating, refOf } from "../kube/object/identity.ts";
 import { namesOf } from "../kube/object/warnings.ts";
 import { narrowParent, widenParent } from "./application.ts";
 import { Cancellation } from "./cancellation.ts";
-import { announce, changeHolds } from "./holders.ts";
+import { abandon, announce, confirmCreate } from "./holders.ts";
 import { runHooks } from "./hooks.ts";
 import type { Operation } from "./operation.ts";
 import { deleteRecords, recordProgress, recordRevision } from "./release.ts";
@@ -55,8 +55,10 @@ function run(operation: Operation, step: Step, writes: Writes): Promise<void> {
       return runHooks(operation, step);
     case "remove":
       return removeObjects(operation, step);
-    case "hold":
-      return changeHolds(operation, step.refs, step.change);
+    case "confirm":
+      return confirmCreate(operation, step.anchor, step.others);
+    case "abandon":
+      return abandon(operation, step.refs);
     case "announce":
       return announce(operation, step.refs, step.added);
     case "widen parent":

@@ -10,15 +10,24 @@ import type { ClusterContext } from "./context.ts";
 import { forEachObject } from "./failures.ts";
 import type { Operation } from "./operation.ts";
 
+/** Rights, a policy or a webhook may allow an object's create and refuse its marks, even one that the content brings. */
+const REFUSALS: readonly Cause[] = ["forbidden", "denied", "invalid", "webhook down"];
+
 /** One attempt to give an object exactly these marks. Returns it, unless it is gone. */
 export async function mark(operation: Operation, live: KubeObject, marks: Marks): Promise<KubeObject | undefined> {
   const [write] = markWrites(live, marks);
   return write ? operation.write(write).catch(unlessGone) : live;
 }
 
-/** Changes this resource's hold on those of some objects that it holds. */
-export async function changeHolds(operation: Operation, refs: readonly Ref[], change: Hold): Promise<void> {
-  await markEach(operation, refs, withOwnHold(operation.options.owner, change));
+/** If the anchor refuses the mark, the other objects say for themselves that the create has ended. */
+export async function confirmCreate(operation: Operation, anchor: Ref, others: readonly Ref[]): Promise<void> {
+  const confirmed = withOwnHold(operation.options.owner, { confirmedOn: undefined });
+  const refused = await markEach(operation, [anchor], confirmed, REFUSALS);
+  if (refused.length > 0) await markEach(operation, others, confirmed, REFUSALS);
+}
+
+export async function abandon(operation: Operation, refs: readonly Ref[]): Promise<void> {
+  await markEach(operation, refs, withOwnHold(operation.options.owner, { isAbandoned: true }));
 }
 
 /** An object that refuses the mark must not stop the update, which does not depend on it. */
@@ -26,7 +35,7 @@ export async function announce(operation: Operation, refs: readonly Ref[], added
   const { context, options } = operation;
   // The plan's read of the object is outdated from here on.
   for (const ref of refs) context.run.claimOf(options.owner)?.takeObservation(ref);
-  await markEach(operation, refs, withOwnHold(options.owner, { added }), ["forbidden", "denied", "invalid"]);
+  await markEach(operation, refs, withOwnHold(options.owner, { added }), REFUSALS);
 }
 
 /** Entries for those of the announced objects that an update has added before it died. They go unless they are declared. */
@@ -96,12 +105,14 @@ function withOwnHold(owner: string, change: Hold): HoldsFor {
   };
 }
 
+/** Returns the objects whose write failed for one of the `tolerated` causes. */
 async function markEach(
   operation: Operation,
   refs: readonly Ref[],
   holdsFor: HoldsFor,
   tolerated: readonly Cause[] = [],
-): Promise<void> {
+): Promise<Ref[]> {
+  const refused: Ref[] = [];
   await operation.attemptEach(
     refs.map((ref) => ({ ref })),
     "marking",
@@ -110,7 +121,9 @@ async function markEach(
       if (!live) return;
       await mark(operation, live, marksWithHolds(live, holdsFor(live))).catch((error) => {
         if (!hasCause(error, ...tolerated)) throw error;
+        refused.push(ref);
       });
     },
   );
+  return refused;
 }

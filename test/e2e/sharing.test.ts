@@ -1,6 +1,7 @@
 import { test } from "vitest";
 import { configMap, namespaceObject, object } from "../support/objects.ts";
 import { startGateway } from "../support/servers.ts";
+import { until } from "../support/until.ts";
 import { createWorkspace } from "../support/workspace.ts";
 
 const clusterRole = (name) => object("rbac.authorization.k8s.io/v1", "ClusterRole", name);
@@ -34,6 +35,63 @@ test.for(["false", "true"])(
     expect(await terraform.changedPlan()).toContain(`Will be deleted: ClusterRole/${namespace}`);
     await terraform.apply();
     expect(await kubectl.uid(name)).toBeUndefined();
+  },
+);
+
+const admission = (kind, name, rest) => object("admissionregistration.k8s.io/v1", kind, name, rest);
+const updatesOfFrozen = (namespace) => ({
+  namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
+  objectSelector: { matchLabels: { frozen: "yes" } },
+});
+const UPDATES = [{ apiGroups: [""], apiVersions: ["v1"], operations: ["UPDATE"], resources: ["configmaps"] }];
+const REFUSERS = {
+  "a policy": (name) => [
+    admission("ValidatingAdmissionPolicy", name, {
+      spec: {
+        matchConstraints: { ...updatesOfFrozen(name), resourceRules: UPDATES },
+        validations: [{ expression: "false" }],
+      },
+    }),
+    admission("ValidatingAdmissionPolicyBinding", name, { spec: { policyName: name, validationActions: ["Deny"] } }),
+  ],
+  "a webhook that is down": (name) => [
+    admission("ValidatingWebhookConfiguration", name, {
+      webhooks: [
+        {
+          name: "down.example.com",
+          clientConfig: { service: { namespace: name, name: "absent" } },
+          sideEffects: "None",
+          admissionReviewVersions: ["v1"],
+          rules: UPDATES,
+          ...updatesOfFrozen(name),
+        },
+      ],
+    }),
+  ],
+};
+
+test.for(Object.keys(REFUSERS))(
+  "a create ends and holds its objects, though %s refuses updates of the first",
+  async (refuser, { expect }) => {
+    const [one, two] = await Promise.all([createWorkspace(), createWorkspace()]);
+    const { kubectl, namespace } = one;
+    const frozen = (name) => configMap(name, undefined, { namespace, labels: { frozen: "yes" } });
+    await kubectl.create(frozen("probe"), ...REFUSERS[refuser](namespace));
+    const probe = ["annotate", "configmap/probe", "a=b", "--dry-run=server"];
+    await until(() =>
+      kubectl(...probe).then(
+        () => false,
+        () => true,
+      ),
+    );
+    const shared = configMap("b", undefined, { namespace });
+    await Promise.all([one.declare([frozen("a"), shared]), two.declare([shared])]);
+    await one.terraform.apply();
+    await two.terraform.apply();
+    await two.terraform.destroy();
+    await one.terraform.emptyPlan();
+    await one.terraform.destroy();
+    expect(await kubectl.names("configmaps")).toEqual(["configmap/probe"]);
   },
 );
 
