@@ -23,6 +23,7 @@ export class Job {
   isDelayed = false;
   /** kubectl is to be given the OpenAPI document. */
   needsSchema = false;
+  private isRead = false;
   private resolve: (stored: KubeObject) => void = () => {};
   private reject: (error: unknown) => void = () => {};
   private writing: Promise<unknown> | undefined;
@@ -52,6 +53,7 @@ export class Job {
     // This also ends kubectl's own retries after a conflict, which would merge with the same read again.
     if (this.isSettled) return refusal(410);
     const { live } = this.command;
+    this.isRead ||= request.method === "GET";
     if (request.method === "GET" && !this.isSent) return live ? responseWith(live) : refusal(404);
     if (request.method === "GET") return this.server.api.forward(request);
     const writing = this.write(request);
@@ -63,6 +65,12 @@ export class Job {
   async finish(): Promise<void> {
     await this.writing;
     if (this.stored) this.succeed(this.stored);
+  }
+
+  /** Call when kubectl has succeeded without a write. `diff` asks the server nothing if its patch is empty. */
+  acceptUnchanged(): void {
+    const { isDryRun, live } = this.command;
+    if (isDryRun && live && this.isRead) this.succeed(live);
   }
 
   fail(error: unknown): void {

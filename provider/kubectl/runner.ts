@@ -68,6 +68,7 @@ export class Runner {
       void this.share(jobs);
     });
     const result = await process.run(this.kubectl, this.gateway);
+    if (result.exitCode === 0) for (const job of process.unsent) job.acceptUnchanged();
     const { unsent } = process;
     if (unsent.length === 0) return [];
     const failure = failureOf(result, (await this.kubectl.tool()).description);

@@ -33,6 +33,19 @@ test("apply creates and repairs, diff decides on drift without a diff program, a
   expect(await kubectl.names("configmaps")).toEqual([]);
 });
 
+test("objects that already are as the new content says pass their dry run", async ({ expect }) => {
+  const { declare, terraform, kubectl } = await createWorkspace();
+  const names = ["a", "b", "c"];
+  const objects = (key) => names.map((name) => configMap(name, { key }));
+  await declare(objects("old"));
+  await terraform.apply();
+  for (const name of names) await kubectl.patch(`configmap/${name}`, { data: { key: "new" } });
+  await declare(objects("new"));
+  expect(await terraform.changedPlan("-refresh=false")).not.toContain("Warning");
+  await terraform.apply();
+  await terraform.emptyPlan();
+});
+
 test("every request that is not a GET comes from a kubectl process", async (context) => {
   const { expect } = context;
   const workspace = await createWorkspace();
