@@ -100,6 +100,14 @@ export function postponed(
   return [...reverted, ...departing.map((entry) => inState({ ...entry, document: undefined }, "unpruned"))];
 }
 
+/** The entries of objects that the update has failed to add. With their documents, the next rollback would make them. */
+export function neverAdded(previous: readonly InventoryEntry[], current: readonly InventoryEntry[]): InventoryEntry[] {
+  const wasThere = isAmong(previous.filter((entry) => !isLeftByEarlierTry(entry)).map(({ ref }) => ref));
+  return current
+    .filter((entry) => isMissing(entry) && !wasThere(entry.ref))
+    .map((entry) => ({ ...entry, document: undefined, status: { state: "missing", unfinished: "unpruned" } }));
+}
+
 function isLeftByEarlierTry(entry: InventoryEntry): boolean {
   return unfinishedWorkOf(entry) === "unpruned" && !entry.document && !entry.helmDocument;
 }

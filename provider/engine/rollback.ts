@@ -1,7 +1,7 @@
 import { computeChangeset } from "../changeset/changeset.ts";
 import type { PriorState } from "../changeset/desired.ts";
 import type { DesiredRelease } from "../changeset/release.ts";
-import { decideRollback, postponed, type Rollback } from "../changeset/rollback.ts";
+import { decideRollback, neverAdded, postponed, type Rollback } from "../changeset/rollback.ts";
 import { type Diagnostic, diagnosticsOf } from "../diagnostics.ts";
 import { asRollback } from "../helm/record.ts";
 import { formatRef, refOf } from "../kube/object/identity.ts";
@@ -21,7 +21,7 @@ export async function rollBack(failed: Operation, prior: PriorState, timeoutMs: 
     ? [report("The update was not rolled back", "It was interrupted.")]
     : await undo(failed, decide(), timeoutMs);
   const pending = failed.isInterrupted ? postponed(decide(), prior.entries, failed.inventory) : [];
-  for (const entry of pending) failed.inventory.put(entry);
+  for (const entry of [...pending, ...neverAdded(prior.entries, failed.inventory.entries)]) failed.inventory.put(entry);
   return outcome;
 }
 

@@ -51,6 +51,20 @@ test("rollback restores the previous objects, spares stored data, and leaves a t
   await terraform.emptyPlan();
 });
 
+test("a rollback does not make what an earlier try failed to add", async ({ expect }) => {
+  const { declare, terraform, kubectl, namespace } = await createWorkspace();
+  const args = "wait = true\nrollback = true";
+  const later = `${namespace}-later`;
+  await declare([configMap("settings")], args);
+  await terraform.apply();
+  const broken = job("work", "job:crash", { backoffLimit: 0 });
+  await declare([configMap("settings"), configMap("new", {}, { namespace: later }), broken], args);
+  expect(await terraform.failedApply()).toContain("not found");
+  await kubectl("create", "namespace", later);
+  expect(await terraform.failedApply()).toMatch(/Removed again: .*ConfigMap\S+new/);
+  expect(await kubectl.names("configmaps", `--namespace=${later}`)).toEqual([]);
+});
+
 test("a rollback that fails says so beside the failure of the update", async ({ expect }) => {
   const { declare, terraform, kubectl } = await createWorkspace();
   const args = "wait = true\nrollback = true";
