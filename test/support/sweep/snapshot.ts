@@ -1,7 +1,8 @@
 import { holdersIn, LAST_APPLIED } from "../objects.ts";
 
 /** These hold ids and counts, which differ between any two runs. */
-const VARIES = /^terraform-provider-k8s\/hook$|controller-uid$|\.kubernetes\.io\/(revision|id|part-of)$/;
+const VARIES =
+  /^terraform-provider-k8s\/(hook|last-applied-keys)$|controller-uid$|\.kubernetes\.io\/(revision|id|part-of)$/;
 /** These name a resource's id. */
 const MARK = /^(holder|patch)\.terraform-provider-k8s\//;
 
