@@ -97,7 +97,7 @@ export function postponed(
       const now = current.get(ref);
       return now ? inState({ ...now, key, shown, document }, "unwritten") : inState(before, "missing");
     });
-  return [...reverted, ...departing.map((entry) => inState({ ...entry, document: undefined }, "unpruned"))];
+  return [...reverted, ...departing.map(leftForNextTry)];
 }
 
 /** The entries of objects that the update has failed to add. With their documents, the next rollback would make them. */
@@ -105,7 +105,11 @@ export function neverAdded(previous: readonly InventoryEntry[], current: readonl
   const wasThere = isAmong(previous.filter((entry) => !isLeftByEarlierTry(entry)).map(({ ref }) => ref));
   return current
     .filter((entry) => isMissing(entry) && !wasThere(entry.ref))
-    .map((entry) => ({ ...entry, document: undefined, status: { state: "missing", unfinished: "unpruned" } }));
+    .map((entry) => inState(leftForNextTry(entry), "missing"));
+}
+
+function leftForNextTry(entry: InventoryEntry): InventoryEntry {
+  return inState({ ...entry, document: undefined }, "unpruned");
 }
 
 function isLeftByEarlierTry(entry: InventoryEntry): boolean {
