@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { mkdir, readdir, readFile, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -9,6 +8,7 @@ import { TOOLS_BIN } from "../../scripts/tools.ts";
 import { copyBasicExample, createHome } from "../support/home.ts";
 import { createKubectl } from "../support/kubectl.ts";
 import { createTerraform } from "../support/terraform.ts";
+import { newNamespace } from "../support/workspace.ts";
 
 /** A repository of the working tree. Packing runs the build, which must not replace the dist/ that other tests use. */
 async function createCheckout(dir) {
@@ -55,7 +55,7 @@ test.for(Object.keys(ROUTES))(
     await rm(join(project, "node_modules"), { recursive: true });
 
     const cluster = inject("cluster");
-    const namespace = `p${randomBytes(4).toString("hex")}`;
+    const namespace = newNamespace();
     await copyBasicExample(project, namespace);
     const terraform = createTerraform(project, {
       ...env,

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { inject } from "vitest";
@@ -14,6 +14,11 @@ export const REQUIRED_PROVIDERS = `terraform {
 }
 `;
 
+/** Letters and digits take turns, so that every name looks generated, and no test depends on its luck with the masks. */
+export function newNamespace() {
+  return `t${Array.from({ length: 4 }, () => `${randomInt(10)}${randomInt(10, 36).toString(36)}`).join("")}`;
+}
+
 /**
  * An empty folder and a new namespace. Terraform finds the cluster through KUBECONFIG, whose context has that
  * namespace. Options: `program` ("tofu"), `cluster` (another control plane's access), `env`.
@@ -21,7 +26,7 @@ export const REQUIRED_PROVIDERS = `terraform {
 export async function createWorkspace(options = {}) {
   const cluster = options.cluster ?? inject("cluster");
   const dir = await mkdtemp(join(inject("env").HOME, "w-"));
-  const namespace = `t${randomBytes(4).toString("hex")}`;
+  const namespace = newNamespace();
   const kubectl = createKubectl(cluster, namespace);
   const write = async (name, text, mode = 0o644) => {
     await mkdir(dirname(join(dir, name)), { recursive: true });

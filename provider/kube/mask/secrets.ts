@@ -1,4 +1,5 @@
 import { at, isObject, type Json, objectAt, withUnicodeEscapes } from "../object/json.ts";
+import { withoutIdentities } from "./identities.ts";
 import { namedValuesIn } from "./named-values.ts";
 import { Needles } from "./needles.ts";
 import { generatedValuesIn, privateKeysIn, urlPasswordsIn } from "./shapes.ts";
@@ -12,8 +13,6 @@ const SHORTEST_INSIDE_WORDS = 6;
 const SHORTEST_LINE = 8;
 /** What indenting, folding, quoting and escaping add to a value or change in it, however often they are applied. */
 const LAYOUT = /\\+(?:[nrt]|u00(?:3[ce]|2[67]))?|&(?:lt|gt|amp|quot|apos|#3[49]);|[\s"'<>]+|&/g;
-/** In a message, the id of an object or of a resource. */
-const ID = /\b(?:uid|id|owner)(?: in [\w ]{1,30})?\W{1,4}[-\da-f]{36}\b/gi;
 
 /** What to find beside the values that a finder was given. */
 interface Scope {
@@ -79,7 +78,7 @@ export class SecretFinder {
 
   /** A message for people, which is also without what a name or its shape gives away, although no document may hold it. */
   redact(text: string): string {
-    const generated = this.generatedIn(text.replace(ID, (found) => " ".repeat(found.length)));
+    const generated = this.generatedIn(withoutIdentities(text));
     return redacted(text, [...this.find(text, { byContext: true, byShape: false }), ...generated]);
   }
 

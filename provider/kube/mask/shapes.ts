@@ -28,9 +28,9 @@ const NO_SECRETS: readonly RegExp[] = [
   /-[b-df-hj-np-tv-xz24-9]{6,10}-[b-df-hj-np-tv-xz24-9]{5}(?![a-zA-Z\d])|\bpvc-[-\da-f]{36}/g,
   // This provider's marks, which name a resource or an application by its id.
   /\bterraform-provider-k8s\/[-\da-f]{36}|\bapplyset-[\w-]{43}-v1\b/g,
-  // The ids and host names of a cloud's resources.
+  // The ids of a cloud's resources, and the host names of those and of Services.
   /\b(?:ami|eipalloc|eni|fs|fsap|i|sg|snap|subnet|vol|vpc)-[\da-f]{17}\b/g,
-  /(?<![^\s"'=,/@])[a-z\d][-a-z\d.]{0,200}\.amazonaws\.com\b/gi,
+  /(?<![^\s"'=,/@])[a-z\d][-a-z\d.]{0,200}\.(?:amazonaws\.com|svc)\b/gi,
 ];
 
 /** Where a name may end before a value, and where more text may start after it. */

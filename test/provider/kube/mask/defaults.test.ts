@@ -73,6 +73,7 @@ test.for([
   `registry.example.com:5000/shop/web:${HEX}@sha256:${HEX}${HEX}`,
   `image: web:${HEX} --sidecar=shop/proxy:v1-${HEX}`,
   `web-7d4b9c8f6d-x2k4p pvc-${UUID} subnet-0a1b2c3d4e5f67890 a${HEX}-12.eu-west-1.elb.amazonaws.com`,
+  `db.t7a6h8e6s.svc http://web.pr-${HEX}.svc.cluster.local:8080/«${HEX}» redis://app:«swordfish»@cache.t7a6h8e6s.svc`,
   "settings-7h2k9fb6t4 2026-01-02T03:04:05Z 10.128.0.0/14,172.16.0.0/12 v1.31.2-eks-7f9249a 1767225600000000000",
   "arn:aws:iam::123456789012:role/AmazonEKSLoadBalancerControllerRole ELBSecurityPolicy-TLS13-1-2-2021-06",
   "-XX:MaxRAMPercentage=75.0 -XX:+UseG1GC org.apache.kafka.common.serialization.ByteArraySerializer",
@@ -116,6 +117,26 @@ test("what the cluster makes, and the name of an object, stay visible", () => {
   expect(display.show({ ...named, status: { id: HEX } })).not.toContain("(sensitive");
   const message = `configmaps "c${HEX}" has the uid ${UUID} and holder.terraform-provider-k8s/${UUID}=""`;
   expect(display.redactor()(message)).toBe(message);
+});
+
+test.for([
+  "spec.color: Widget/t8cc7cba0/red",
+  "Widget/tbb4a0fb8/stuck (held by the finalizers example.com/hold)",
+  `ConfigMap/pr-${HEX}/a, Pod/shop/${UUID}; ClusterRole/system:${HEX}: it is left (Namespace/${HEX}).`,
+  ...["HTTPRoute", "GRPCRoute", "CSIDriver", "EC2NodeClass", "VMRule", "Job", "KafkaTopic"].map(
+    (kind) => `${kind}/t7a6h8e6s/${HEX}`,
+  ),
+  `cannot list resource "pods" in the namespace "pr-${HEX}", and namespaces "${HEX}" not found`,
+  `kubectl delete pod web-0 --namespace pr-${HEX}`,
+  `Widget/t8cc7cba0/red: Invalid value: "«${HEX}»"`,
+  `https://example.com/Hooks/«${HEX}»`,
+  "cannot use «Xk3dF9aB2cQ4eZ/a1» here",
+])("in a message, objects that no document declares keep their names: %j", (text) => {
+  expect(starred(redact(plain(text)))).toBe(masked(text));
+});
+
+test("a sensitive value is masked in a message although it is an object's name", () => {
+  expect(displayOf([], { sensitiveValues: [HEX] }).redactor()(`Pod/shop/${HEX}`)).toBe("Pod/shop/(sensitive)");
 });
 
 const PLACES = [
