@@ -1,5 +1,6 @@
 // A message also names objects that no document declares, and a name may look generated.
 import { looksRandom } from "./randomness.ts";
+import { blank } from "./spans.ts";
 
 /** The id of an object or of a resource. */
 const ID = /\b(?:uid|id|owner)(?: in [\w ]{1,30})?\W{1,4}[-\da-f]{36}\b/gi;
@@ -12,7 +13,6 @@ const SHORTEST_JUDGED = 10;
 
 /** The same text, with spaces in place of the ids and names. */
 export function withoutIdentities(message: string): string {
-  const blank = (found: string): string => " ".repeat(found.length);
   const isBase64 = (kind: string): boolean => kind.length >= SHORTEST_JUDGED && looksRandom(kind);
   return message
     .replace(ID, blank)

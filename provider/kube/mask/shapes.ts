@@ -1,6 +1,6 @@
 // Secrets that give themselves away by how they look, wherever they stand.
 import { drawnBitsOf, looksRandom, writtenBitsOf } from "./randomness.ts";
-import { MASKS, type Span, spansOf } from "./spans.ts";
+import { blank, MASKS, type Span, spansOf } from "./spans.ts";
 
 const SHORTEST = 16;
 /** Printable ASCII without spaces and quotes. */
@@ -50,7 +50,7 @@ export function urlPasswordsIn(text: string): Span[] {
 /** What `random_password`, `openssl rand`, a UUID generator or a cloud's key service may have made. */
 export function generatedValuesIn(text: string): Span[] {
   if (text.length < SHORTEST || text.search(WORD) < 0) return [];
-  const rest = NO_SECRETS.reduce((left, pattern) => left.replace(pattern, (found) => " ".repeat(found.length)), text);
+  const rest = NO_SECRETS.reduce((left, pattern) => left.replace(pattern, blank), text);
   return spansOf(rest, WORD).flatMap(([offset, end]) =>
     generatedPartsOf(rest.slice(offset, end)).map(([from, to]): Span => [offset + from, offset + to]),
   );

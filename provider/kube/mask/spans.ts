@@ -15,6 +15,11 @@ export function replaceSpans(text: string, spans: readonly Span[], maskAt: (inde
   return parts.join("") + text.slice(spans.at(-1)?.[1] ?? 0);
 }
 
+/** Spaces in place of a text, so that what is around it keeps its position. */
+export function blank(text: string): string {
+  return " ".repeat(text.length);
+}
+
 /** The same stretches, in order and apart. */
 export function joinOverlaps(spans: Span[]): Span[] {
   const joined: Span[] = [];
